@@ -1,0 +1,49 @@
+"""The `opihouse` command.
+
+Each module here is one command: `COMMAND` holds its words, the docstring is its help, `configure(parser)`
+adds the arguments and `run(arguments)` does the work. They import libraries inside `run`, so that
+`--help` stays quick.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from opihouse.errors import OpihouseError
+
+GROUP_HELP = {"train": "Train a skill model and score it on surgeons that it has not seen."}
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="opihouse", description="Measure skill in robot-assisted surgery.")
+    groups = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
+    for found in pkgutil.iter_modules(__path__):
+        module = importlib.import_module(f"{__name__}.{found.name}")
+        group, _, name = module.COMMAND.rpartition(" ")
+        if group not in groups:
+            group_parser = groups[""].add_parser(group, help=GROUP_HELP[group])
+            groups[group] = group_parser.add_subparsers(required=True, metavar="KIND")
+        command = groups[group].add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(run_command=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    try:
+        arguments.run_command(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader of a pipe such as `| head` has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (OpihouseError, OSError) as error:
+        print(f"opihouse: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("opihouse: Interrupted.", file=sys.stderr)
+        return 130
+    return 0

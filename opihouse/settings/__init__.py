@@ -1,0 +1,11 @@
+"""What `study.yml` may say. Each module holds the settings of one part of the product."""
+
+from opihouse.settings.features import FeatureSettings
+from opihouse.settings.files import FileSettings
+from opihouse.settings.opis import OpiSettings
+from opihouse.settings.physiology import PhysiologySettings
+from opihouse.settings.statistics import StatisticsSettings
+
+
+class Settings(FileSettings, FeatureSettings, OpiSettings, StatisticsSettings, PhysiologySettings):
+    synthetic: bool = False

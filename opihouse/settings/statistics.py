@@ -1,0 +1,5 @@
+from opihouse.settings.section import Section
+
+
+class StatisticsSettings(Section):
+    pass

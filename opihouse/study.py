@@ -1,0 +1,51 @@
+"""Where things are in a study folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from opihouse.errors import OpihouseError
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> "Study":
+        """The study in a folder that already exists."""
+        root = Path(path).expanduser().resolve()
+        if not root.is_dir():
+            raise OpihouseError(f"There is no study folder at {root}. `opihouse init` starts one.")
+        return cls(root)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "study.yml"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def results(self) -> Path:
+        """Training and validation runs, which a build cannot recreate."""
+        return self.root / "results"
+
+    @property
+    def state(self) -> Path:
+        """Everything here can be recreated by a build."""
+        return self.root / ".opihouse"
+
+    @property
+    def warehouse_copy(self) -> Path:
+        """The warehouse as last published, which no user's client ever holds open."""
+        return self.state / "published.duckdb"
+
+    def store(self, name: str) -> Path:
+        """A folder of immutable files, each named by a key of everything that went into it."""
+        return self.state / "store" / name
+
+    def relative(self, path: Path) -> str:
+        """A file's name as messages show it."""
+        return path.relative_to(self.root).as_posix()
