@@ -1,0 +1,1 @@
+"""Skill models, trained from the warehouse and scored on surgeons that they have not seen."""
