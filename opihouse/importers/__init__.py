@@ -1,0 +1,52 @@
+"""Add public data sets and annotation tools' exports to a study.
+
+Each module here is one format, named as on the command line with `_` for `-`. It defines:
+
+- `wanted(name: PurePosixPath) -> bool`: whether it reads a file of that name. No other is unpacked.
+- `read(files: list[SourceFile], out: Contribution) -> None`: gives `out` the rows and recordings.
+
+`framework` does the rest: archives, locking, merging with what the study holds, and safe writing.
+"""
+
+import importlib
+import os
+import pkgutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opihouse.errors import OpihouseError
+
+if TYPE_CHECKING:
+    from opihouse.importers.framework.contribution import ImportReport
+
+
+def format_names() -> list[str]:
+    return sorted(found.name.replace("_", "-") for found in pkgutil.iter_modules(__path__) if not found.ispkg)
+
+
+def import_source(
+    format_name: str,
+    source: str | os.PathLike[str],
+    study_path: str | os.PathLike[str],
+    *,
+    case_id: str | None = None,
+    annotator_id: str | None = None,
+    restore: bool = False,
+) -> "ImportReport":
+    """Add a file, folder or archive to a study, creating the study if it is absent.
+
+    `case_id` and `annotator_id` replace those in an annotation tool's export. `restore` brings back what
+    was imported earlier and has since been deleted from the study.
+    """
+    from opihouse.importers.framework.contribution import Options
+    from opihouse.importers.framework.run import run_import
+
+    name = format_name.lower().replace("_", "-")
+    if name not in format_names():
+        raise OpihouseError(f"There is no format {format_name!r}. Choose from {', '.join(format_names())}.")
+    return run_import(
+        importlib.import_module(f"{__name__}.{name.replace('-', '_')}"),
+        Path(source).expanduser(),
+        Path(study_path).expanduser().resolve(),
+        Options(case_id, annotator_id, restore),
+    )
