@@ -58,7 +58,9 @@ def connect(study: str | os.PathLike[str]) -> "DuckDBPyConnection":
         # Unlike duckdb.connect(path), attaching sees a replaced file while older connections live.
         connection = duckdb.connect(config=dict(OFFLINE))
         try:
-            connection.execute(f"attach {sql_text(path)} as warehouse (type duckdb, read_only); use warehouse")
+            connection.execute(
+                f"attach {sql_text(path)} as warehouse (type duckdb, read_only); use warehouse"
+            )
         except duckdb.Error as error:
             connection.close()
             failures.append(error)

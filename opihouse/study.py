@@ -6,6 +6,9 @@ from pathlib import Path
 
 from opihouse.errors import OpihouseError
 
+# Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
+FORMAT_VERSION = 1
+
 
 @dataclass(frozen=True)
 class Study:
@@ -42,9 +45,15 @@ class Study:
         """The warehouse as last published, which no user's client ever holds open."""
         return self.state / "published.duckdb"
 
-    def store(self, name: str) -> Path:
-        """A folder of immutable files, each named by a key of everything that went into it."""
-        return self.state / "store" / name
+    @property
+    def work_database(self) -> Path:
+        """Where dbt builds, out of readers' sight."""
+        return self.state / "work.duckdb"
+
+    @property
+    def store(self) -> Path:
+        """Traces and other per-recording files, which models name relative to this folder."""
+        return self.state / "store"
 
     def relative(self, path: Path) -> str:
         """A file's name as messages show it."""

@@ -1,5 +1,7 @@
 """What `study.yml` may say. Each module holds the settings of one part of the product."""
 
+from pydantic import Field
+
 from opihouse.settings.features import FeatureSettings
 from opihouse.settings.files import FileSettings
 from opihouse.settings.opis import OpiSettings
@@ -8,4 +10,4 @@ from opihouse.settings.statistics import StatisticsSettings
 
 
 class Settings(FileSettings, FeatureSettings, OpiSettings, StatisticsSettings, PhysiologySettings):
-    synthetic: bool = False
+    synthetic: bool = Field(False, description="Marks a simulated study wherever it shows.")

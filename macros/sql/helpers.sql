@@ -1,0 +1,22 @@
+{# A value of study.yml, or its default, such as `setting('gaps.bridge_s')`. #}
+{% macro setting(path, type='double') -%}
+    (getvariable('settings') ->> '$.{{ path }}')::{{ type }}
+{%- endmacro %}
+
+
+{# Identifies a row of a cached model's work by all of its values. #}
+{% macro work_key(row_alias) -%}
+    md5_number({{ row_alias }}::varchar)
+{%- endmacro %}
+
+
+{# DuckDB gives NaN or infinity for some undefined values, and NaN compares above every threshold. #}
+{% macro finite(expression) -%}
+    case when isfinite({{ expression }}) then {{ expression }} end
+{%- endmacro %}
+
+
+{# Times closer than this are the same moment. #}
+{% macro time_tolerance_s() -%}
+    1e-6
+{%- endmacro %}

@@ -1,0 +1,59 @@
+{#
+    The statements that give analysts `samples(case_id)` and `speeds(case_id, profile)`.
+
+    A table function takes no subquery, so the files of this build are written into lookup macros.
+#}
+{% macro trace_macros() %}
+    {% set store, recordings, grids = run_query("
+        select
+            getvariable('store'),
+            (select json_group_object(case_id, file) from main.stg_study__recordings where file is not null),
+            (
+                select json_group_object(profile || '/' || case_id, {file: file, first_s: first_s, rate_hz: rate_hz})
+                from main.int_grids where file is not null
+            )
+    ")[0] %}
+
+    create schema traces;
+
+    create macro traces.entry(entries, name, missing) as coalesce(
+        json_extract_string(entries, '/' || replace(replace(name, '~', '~0'), '/', '~1')), error(missing)
+    );
+
+    create macro traces.recording(case_id) as traces.entry(
+        {{ sql_text(recordings or '{}') }}, case_id, 'There is no recording of case ' || case_id || '.'
+    );
+
+    create macro traces.grid(case_id, profile) as traces.entry(
+        {{ sql_text(grids or '{}') }},
+        profile || '/' || case_id,
+        'Case ' || case_id || ' has no profile ' || profile || '. See fct_feature_exclusions.'
+    );
+
+    create macro samples(case_id) as table
+    select columns(*)::double
+    from read_parquet({{ sql_text(store) }} || traces.recording(case_id), hive_partitioning = false);
+
+    create macro speeds(case_id, profile) as table
+    with grid as (
+        select
+            json_extract(traces.grid(case_id, profile), '$.first_s')::double as first_s,
+            json_extract(traces.grid(case_id, profile), '$.rate_hz')::double as rate_hz
+    )
+    select
+        first_s + (sample_number - 0.5) / rate_hz as time_s,
+        left_step_mm * rate_hz as left_speed_mm_s,
+        right_step_mm * rate_hz as right_speed_mm_s
+    from ({{ grid_steps(
+        sql_text(store) ~ " || json_extract_string(traces.grid(case_id, profile), '$.file')",
+        'order by file_row_number'
+    ) }}), grid
+    where sample_number > 0
+    order by sample_number;
+
+    comment on macro table samples is
+    'One row per sample of a case as it was logged: time_s and each track''s columns, in mm.';
+
+    comment on macro table speeds is
+    'One row per interval of a profile''s grid: its middle, time_s, and each hand''s speed in mm/s, NULL in a gap.'
+{% endmacro %}

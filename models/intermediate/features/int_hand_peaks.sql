@@ -1,0 +1,76 @@
+-- depends_on: {{ ref('int_feature_work') }}
+with hands as (
+    select
+        batch.*,
+        statistics.hand,
+        statistics.speed_sd_mm_s,
+        statistics.speed_mean_mm_s + batch.peak_height_sd * statistics.speed_sd_mm_s as least_height_mm_s
+    from batch
+    inner join {{ ref('int_hand_statistics') }} as statistics using (work_key)
+),
+
+{% for hand in ['left', 'right'] %}
+    -- The first sample of each run of equal speeds, so that a flat top is one maximum.
+    {{ hand }}_levels as (
+        select
+            file_index,
+            sample_number,
+            {{ hand }}_step_mm as step_mm,
+            lag({{ hand }}_step_mm) over () as previous_step_mm
+        from ({{ grid_steps("getvariable('batch_paths')") }})
+        qualify step_mm is distinct from previous_step_mm or sample_number = 0
+    ),
+
+    {{ hand }}_maxima as (
+        select
+            file_index,
+            sample_number,
+            step_mm,
+            lead(sample_number) over () as fall_sample
+        from {{ hand }}_levels
+        qualify step_mm > previous_step_mm and step_mm > lead(step_mm) over ()
+    ),
+
+    {{ hand }}_candidates as (
+        select
+            work_key,
+            hands.hand,
+            -- The middle of a flat top, as an offset into the segment's speeds.
+            list(((maxima.sample_number + maxima.fall_sample - 1) // 2 - segments.first_sample - 1)::integer) as offsets
+        from {{ hand }}_maxima as maxima
+        {{ join_segments('maxima') }}
+        inner join hands using (work_key)
+        where
+            hands.hand = '{{ hand }}'
+            and hands.speed_sd_mm_s > {{ steady_sd_mm_s() }}
+            and maxima.step_mm * segments.rate_hz >= hands.least_height_mm_s
+            -- Both the rise and the fall lie within the segment.
+            and maxima.sample_number > segments.first_sample + 1
+            and maxima.fall_sample between maxima.sample_number and segments.last_sample
+        group by work_key, hands.hand
+    ),
+{% endfor %}
+
+candidates as (
+    select * from left_candidates
+    union all
+    select * from right_candidates
+),
+
+calls as (
+    select
+        hands.*,
+        coalesce(candidates.offsets, []) as offsets
+    from hands
+    left join candidates using (work_key, hand)
+    -- The UDF reads a file once for all of its rows that arrive together.
+    order by hands.file
+)
+
+select
+    work_key,
+    hand,
+    spaced_prominent_peaks(
+        {{ stretch('calls', 'hand') }}, offsets, peak_distance_samples, coalesce(peak_prominence_sd * speed_sd_mm_s, 0)
+    ) as peaks
+from calls

@@ -1,0 +1,38 @@
+with located as (
+    select
+        segments.case_id,
+        segments.step,
+        segments.start_s,
+        segments.stop_s,
+        segments.recorded_fraction,
+        profiles.*,
+        grids.file,
+        grids.sample_count,
+        if(grids.case_id is null, 'The case has no readable recording.', grids.reason) as grid_reason,
+        least(
+            grids.sample_count,
+            greatest(0, ceil((segments.start_s - {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz))
+        )::integer as first_sample,
+        greatest(
+            0,
+            least(
+                grids.sample_count,
+                ceil((segments.stop_s + {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz)
+            )
+        )::integer - 1 as last_sample
+    from {{ ref('fct_segments') }} as segments
+    cross join {{ ref('dim_profiles') }} as profiles
+    left join {{ ref('int_grids') }} as grids
+        on segments.case_id = grids.case_id and profiles.profile = grids.profile
+)
+
+select
+    * exclude (grid_reason),
+    case
+        when grid_reason is not null then grid_reason
+        when recorded_fraction = 0 then 'The segment lies outside the recording.'
+        when last_sample - first_sample + 1 < min_samples
+            then 'The segment has fewer than ' || min_samples || ' samples.'
+    end as reason,
+    {{ work_key('located') }} as work_key
+from located

@@ -1,0 +1,24 @@
+{{ config(materialized='lean_view') }}
+
+select
+    recordings.case_id,
+    profiles.profile,
+    profiles.rate_hz,
+    profiles.lowpass_hz,
+    recordings.file as samples_file,
+    recordings.first_s,
+    recordings.interval_s,
+    floor((recordings.last_s - recordings.first_s + {{ time_tolerance_s() }}) * profiles.rate_hz)::bigint
+    + 1 as sample_count,
+    case
+        when not list_has_all(recordings.column_names, ['left_x_mm', 'right_x_mm'])
+            then 'The recording does not track both hands.'
+        -- A clock may run a little slow, but nothing is upsampled.
+        when 1 / recordings.interval_s < 0.98 * profiles.rate_hz
+            then 'The recording is sampled more slowly than the profile.'
+        when 1 / recordings.interval_s <= 2 * profiles.lowpass_hz
+            then 'The recording is sampled too slowly for the profile''s filter.'
+    end as reason
+from {{ ref('stg_study__recordings') }} as recordings
+cross join {{ ref('dim_profiles') }} as profiles
+where recordings.file is not null

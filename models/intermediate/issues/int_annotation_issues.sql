@@ -1,0 +1,4 @@
+{{ config(materialized='ephemeral') }}
+
+select * from {{ ref('stg_study__table_issues') }}
+where false

@@ -1,0 +1,17 @@
+with cases as (
+    select
+        cases.* exclude (source_file, source_line) replace (
+            coalesce(cases.expertise, surgeons.expertise) as expertise
+        ),
+        surgeons.dominant_hand,
+        case
+            when recordings.case_id is null then 'It has no usable file in kinematics/.'
+            when recordings.file is null then 'Its recording is unreadable.'
+        end as left_out_reason
+    from {{ ref('stg_study__cases') }} as cases
+    left join {{ ref('stg_study__surgeons') }} as surgeons using (surgeon_id)
+    left join {{ ref('stg_study__recordings') }} as recordings using (case_id)
+)
+
+select * from cases
+order by case_id

@@ -1,0 +1,22 @@
+with issues as (
+    select * from {{ ref('stg_study__table_issues') }}
+    union all by name
+    select unnest(issues, recursive := true) from {{ ref('stg_study__recordings') }}
+    {% for model in [
+        'int_feature_issues', 'int_annotation_issues', 'int_statistics_issues', 'int_physiology_issues',
+    ] %}
+        union all by name
+        select * from {{ ref(model) }}
+    {% endfor %}
+)
+
+select distinct
+    severity,
+    file,
+    line::bigint as line,
+    case_id,
+    cause || ' ' || remedy as message,
+    cause,
+    remedy
+from issues
+order by all

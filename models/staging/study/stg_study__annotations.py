@@ -1,0 +1,7 @@
+from typing import Any
+
+from opihouse.building.context import Build
+
+
+def model(dbt: Any, session: Any) -> Any:
+    return Build.current.tables.annotations

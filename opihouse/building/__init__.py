@@ -1,0 +1,1 @@
+"""What runs inside a dbt build: opening the study, caching recordings, and publishing."""

@@ -1,0 +1,58 @@
+"""Resamples each recording once per profile, into the store."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from opihouse.building.context import Build
+from opihouse.building.progress import run_with_progress
+from opihouse.settings.features import Gaps
+from opihouse_udfs.gaps import Clock
+from opihouse_udfs.resampling import resample_hands
+from opihouse_udfs.traces import HANDS, position_columns, read_columns, write_columns
+
+
+class Grid(NamedTuple):
+    path: Path
+    rate_hz: float
+    lowpass_hz: float | None
+
+
+class Resample(NamedTuple):
+    samples: Path
+    interval_s: float
+    gaps: Gaps
+    grids: list[Grid]
+
+
+def make_grids(build: Build, wanted: pa.Table) -> pa.Table:
+    """Add to each row of recording and profile the `file` of its grid, null if it has a `reason` for none."""
+    gaps, store = build.settings.gaps, build.store
+    files: list[str | None] = []
+    pending: dict[str, Resample] = {}
+    for row in wanted.to_pylist():
+        if row["reason"]:
+            files.append(None)
+            continue
+        source, method = row["samples_file"], (row["rate_hz"], row["lowpass_hz"])
+        stem = store.claim("grids", row["case_id"], source, method, gaps.bridge_samples, gaps.bridge_s)
+        grid = Grid(stem.with_suffix(".parquet"), *method)
+        files.append(store.name(grid.path))
+        if not grid.path.exists():
+            pending.setdefault(
+                source, Resample(store.root / source, row["interval_s"], gaps, [])
+            ).grids.append(grid)
+    run_with_progress("Resampling", _resample, list(pending.values()))
+    return wanted.append_column("file", pa.array(files, pa.string()))
+
+
+def _resample(job: Resample) -> None:
+    samples = read_columns(
+        job.samples, ["time_s", *(name for hand in HANDS for name in position_columns(hand))]
+    )
+    clock = Clock.of(samples["time_s"], job.interval_s, job.gaps.bridge_samples, job.gaps.bridge_s)
+    for grid in set(job.grids):
+        write_columns(
+            grid.path, resample_hands(samples, clock, job.interval_s, grid.rate_hz, grid.lowpass_hz)
+        )

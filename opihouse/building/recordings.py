@@ -1,0 +1,99 @@
+"""Reads each new or changed recording once, into the store."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from opihouse.building.context import Build
+from opihouse.building.issues import ISSUE
+from opihouse.building.progress import run_with_progress
+from opihouse.building.store import signature, write_whole
+from opihouse.errors import BadFileError
+from opihouse.readers.recordings import find_recordings, read_recording
+from opihouse.settings.files import RecordingSettings
+from opihouse.study import Study
+from opihouse_udfs.gaps import usual_interval_s
+from opihouse_udfs.traces import write_columns
+
+SCHEMA = pa.schema(
+    {
+        "case_id": pa.string(),
+        "source_file": pa.string(),
+        "file": pa.string(),
+        "first_s": pa.float64(),
+        "last_s": pa.float64(),
+        "interval_s": pa.float64(),
+        "sample_count": pa.int64(),
+        "column_names": pa.list_(pa.string()),
+        "events": pa.list_(pa.struct({"time_s": pa.float64(), "event": pa.string()})),
+        "logged_events": pa.list_(pa.string()),
+        "issues": pa.list_(ISSUE),
+    }
+)
+
+
+class Load(NamedTuple):
+    study: Study
+    settings: RecordingSettings
+    case_id: str
+    files: tuple[Path, ...]
+    signature: object
+    stem: Path
+
+
+def load_recordings(build: Build) -> pa.Table:
+    """One row per case with a recording, and one with no case for issues of the folder itself."""
+    study, settings = build.study, build.settings.kinematics
+    found, folder_issues = find_recordings(
+        study, build.settings, set(build.tables.cases["case_id"].to_pylist())
+    )
+    settings_key = settings.model_dump_json()
+    rows, pending = [{"issues": [asdict(issue) for issue in folder_issues]}], []
+    for case_id, files in sorted(found.items()):
+        try:
+            stamp = signature(study, files)
+        except OSError:
+            stamp = None  # reading it will say what is wrong
+        stem = build.store.claim("samples", case_id, stamp, settings_key)
+        if stem.with_suffix(".json").exists() and stem.with_suffix(".parquet").exists():
+            rows.append(json.loads(stem.with_suffix(".json").read_bytes()))
+        else:
+            pending.append(Load(study, settings, case_id, files, stamp, stem))
+    return pa.Table.from_pylist(rows + run_with_progress("Reading recordings", _load, pending), SCHEMA)
+
+
+def _load(job: Load) -> dict[str, Any]:
+    name = job.study.relative(job.files[0])
+    row: dict[str, Any] = {"case_id": job.case_id, "source_file": name}
+    try:
+        recording = read_recording(job.study, job.files, job.settings)
+        if signature(job.study, job.files) != job.signature:
+            raise BadFileError(
+                name, "It changed while it was being read.", "Build again once it is complete."
+            )
+    except BadFileError as error:
+        return row | {"issues": [asdict(replace(error.issue, case_id=job.case_id))]}
+    except OSError as error:
+        unreadable = BadFileError(
+            name, f"It cannot be opened: {error.strerror}.", "Check the file and its access."
+        )
+        return row | {"issues": [asdict(replace(unreadable.issue, case_id=job.case_id))]}
+    time_s = recording.columns["time_s"]
+    stored = job.stem.with_suffix(".parquet")
+    write_columns(stored, recording.columns)
+    row |= {
+        "file": stored.relative_to(job.study.store).as_posix(),
+        "first_s": time_s[0],
+        "last_s": time_s[-1],
+        "interval_s": usual_interval_s(time_s),
+        "sample_count": len(time_s),
+        "column_names": list(recording.columns),
+        "events": [{"time_s": at_s, "event": event} for at_s, event in recording.events],
+        "logged_events": recording.logged_events,
+        "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in recording.issues],
+    }
+    write_whole(job.stem.with_suffix(".json"), json.dumps(row))
+    return row

@@ -1,0 +1,58 @@
+"""Runs dbt on a study from anywhere, writing only into the study."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from opihouse.building.own_models import mirror_own_models
+from opihouse.building.state import take_state
+from opihouse.errors import OpihouseError
+from opihouse.study import Study
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the dbt project inside the package; a checkout has it at the top.
+PROJECT = PACKAGE / "dbt" if (PACKAGE / "dbt" / "dbt_project.yml").exists() else PACKAGE.parent
+
+
+def run_dbt(study: Study, *arguments: str, verbose: bool = False) -> None:
+    """Call this once per process: dbt keeps its connection in a global."""
+    take_state(study)
+    mirror_own_models(study)
+    # Settings meant for the user's other dbt projects could redirect this one, or turn tracking on.
+    for name in [name for name in os.environ if name.startswith("DBT_")]:
+        del os.environ[name]
+    os.environ["OPIHOUSE_STUDY"] = str(study.root)
+
+    from dbt.cli.main import dbtRunner
+
+    outcome = dbtRunner(callbacks=[] if verbose else [_show_messages]).invoke(
+        [
+            *arguments,
+            *("--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)),
+            *("--target-path", str(study.state / "target"), "--log-path", str(study.state / "logs")),
+            *("--log-level", "info" if verbose else "none", "--log-level-file", "none"),
+        ]
+    )
+    if outcome.exception is not None:
+        if isinstance(outcome.exception, KeyboardInterrupt):
+            raise outcome.exception
+        raise OpihouseError(_plain(str(outcome.exception)))
+    if not outcome.success:
+        results = getattr(outcome.result, "results", [])
+        failures = [f"{r.node.name}: {_plain(r.message)}" for r in results if r.status in ("error", "fail")]
+        raise OpihouseError("\n".join(["The build failed.", *failures]))
+
+
+def _show_messages(event: Any) -> None:
+    if event.info.name == "JinjaLogInfo":
+        print(event.info.msg, flush=True)
+
+
+def _plain(message: str) -> str:
+    """Strip dbt's headings, and the traceback of a problem that is the user's to fix."""
+    if expected := re.findall(
+        r"^\s*(?:opihouse\.errors\.\w+|OSError|PermissionError): (.*)", message, re.MULTILINE
+    ):
+        return str(expected[-1])
+    return re.sub(r"^\s*(Runtime|Database) Error\n\s*", "", message).strip()

@@ -1,0 +1,63 @@
+"""The study's state folder: one build at a time, in a format that this release knows."""
+
+import shutil
+from functools import cache
+
+import duckdb
+from filelock import BaseFileLock, FileLock, Timeout
+
+from opihouse.api import OFFLINE, sql_text
+from opihouse.building.store import write_whole
+from opihouse.errors import OpihouseError
+from opihouse.study import FORMAT_VERSION, Study
+
+
+@cache
+def take_state(study: Study) -> BaseFileLock:
+    """Lock the state folder until this process ends, and make it fit to build in."""
+    study.state.mkdir(exist_ok=True)
+    lock = FileLock(study.state / "build.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for another build of this study to finish.", flush=True)
+        lock.acquire()
+    _check_format(study)
+    try:
+        duckdb.connect(study.work_database, config=dict(OFFLINE)).close()
+    except duckdb.Error:
+        # Cut short by a kill or a full disk. It only holds what a build can compute again.
+        _delete_work_database(study)
+    return lock
+
+
+def _check_format(study: Study) -> None:
+    marker = study.state / "format"
+    found = marker.read_text().strip() if marker.exists() else ""
+    if found == str(FORMAT_VERSION):
+        return
+    if found.isdigit() and int(found) > FORMAT_VERSION:
+        raise OpihouseError(
+            f"{study.root} was built by a newer opihouse (format {found}; this one knows {FORMAT_VERSION}). "
+            "Upgrade opihouse to build it."
+        )
+    _delete_work_database(study)
+    shutil.rmtree(study.store, ignore_errors=True)
+    write_whole(marker, str(FORMAT_VERSION))
+
+
+def _delete_work_database(study: Study) -> None:
+    for suffix in (".duckdb.wal", ".duckdb"):
+        study.work_database.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def compact_work_database(study: Study) -> None:
+    """Rewrite the closed work database, since DuckDB leaves deleted rows' bytes in the file."""
+    fresh = study.state / "compacted.duckdb"
+    fresh.unlink(missing_ok=True)
+    with duckdb.connect(config=dict(OFFLINE)) as connection:
+        connection.execute(
+            f"attach {sql_text(study.work_database)} as work; attach {sql_text(fresh)} as fresh;"
+            "copy from database work to fresh; detach fresh; checkpoint work; detach work"
+        )
+    fresh.replace(study.work_database)

@@ -1,0 +1,63 @@
+"""Immutable files that a build derives from recordings, each named by a key of its inputs."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from opihouse.study import Study
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def signature(study: Study, files: Iterable[Path]) -> list[tuple[str, int, int, int]]:
+    """Changes when a file does. Copying tools restore the modification time, but not the change time."""
+    stats = [(study.relative(file), file.stat()) for file in files]
+    return [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+
+
+class Store:
+    """Hands out paths during a build, and deletes afterwards the files that nothing asked for."""
+
+    def __init__(self, study: Study, code_version: str) -> None:
+        self.root = study.store
+        self._index = study.state / "store.json"
+        self._code_version = code_version
+        self._claimed: set[str] = set()
+
+    def claim(self, folder: str, case_id: str, *inputs: object) -> Path:
+        """The path, less any suffixes, of what `inputs` give for this case. It exists if already made."""
+        name = f"{folder}/{digest(case_id)[:12]}-{digest(self._code_version, *inputs)}"
+        self._claimed.add(name)
+        (self.root / folder).mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def name(self, path: Path) -> str:
+        """A file's name in models, which stays the same when the study moves."""
+        return path.relative_to(self.root).as_posix()
+
+    def clear(self) -> None:
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def sweep(self) -> bool:
+        """Delete unclaimed files, and say whether any case lost all of its files in a folder.
+
+        A replaced file stays for one more build, since a reader of the last warehouse may be using it.
+        """
+        live_cases = {name.rpartition("-")[0] for name in self._claimed}
+        previous = json.loads(self._index.read_text()) if self._index.exists() else []
+        kept = self._claimed | {name for name in previous if name.rpartition("-")[0] in live_cases}
+        for path in self.root.glob("*/*"):
+            if self.name(path).partition(".")[0] not in kept or path.suffix == ".draft":
+                path.unlink()
+        write_whole(self._index, json.dumps(sorted(self._claimed)))
+        return not kept.issuperset(previous)
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_suffix(path.suffix + ".draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
