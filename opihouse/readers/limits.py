@@ -1,14 +1,24 @@
 """What the readers accept. Each limit is above real use: a 12-hour case at 250 Hz fits."""
 
+from opihouse.errors import BadFileError
+
 MAX_RECORDING_S = 24 * 3600
-MIN_RATE_HZ = 0.2
+MIN_RATE_HZ = 0.4
 MAX_RATE_HZ = 5000
-# Rows of a recording, and points of its clock once filled in at the median interval.
+# Rows of any file, and points of a recording's clock once it is filled in at the median interval.
 MAX_SAMPLES = 25_000_000
 MAX_RECORDING_BYTES = 8 * 2**30
 MAX_TABLE_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 2**30  # once unpacked
+MAX_WORKBOOK_CELLS = 25_000_000
 MAX_COLUMNS = 2000
 MAX_SETTINGS_BYTES = 2**20
+MAX_SETTINGS_VALUES = 200_000  # once YAML's aliases are expanded
 # Further rows with the same problem are counted in one last issue.
 MAX_ISSUES_OF_A_KIND = 20
+
+
+def refuse_above(limit: int, found: int, what: str, file: str) -> None:
+    if found > limit:
+        remedy = "Check that it is the right file, and remove what does not belong in it."
+        raise BadFileError(file, f"It has {found:,} {what}, and the limit is {limit:,}.", remedy)

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from opihouse.settings.section import Section
 
@@ -36,20 +36,20 @@ class TextFormat(Section):
     """What a file cannot always say about itself."""
 
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
-        None, description="Such as cp1251. Unicode, Western Windows and Japanese files need none."
+        default=None, description="Such as cp1251. Unicode, Western Windows and Japanese files need none."
     )
-    decimal: Literal["point", "comma"] | None = Field(None, description="Settles numbers like 1,234.")
-    date_order: Literal["day_first", "month_first"] | None = Field(
-        None, description="Settles dates like 03/04/2024."
+    decimal: Literal["point", "comma"] | None = Field(default=None, description="Settles numbers like 1,234.")
+    date_order: Literal["day_first", "month_first", "year_first"] | None = Field(
+        default=None, description="Settles dates like 03/04/2024."
+    )
+    two_part_times: Literal["minutes_seconds", "hours_minutes"] | None = Field(
+        default=None, description="Settles times like 12:30."
     )
 
 
 class TableSettings(TextFormat):
     """How cases, surgeons, annotations, events, ratings and outcomes are written."""
 
-    two_part_times: Literal["minutes_seconds", "hours_minutes"] | None = Field(
-        None, description="Settles times like 12:30."
-    )
     columns: dict[TableName, dict[str, str]] = Field(
         default_factory=dict, description="Your own headers, such as {cases: {case_id: Case number}}."
     )
@@ -58,29 +58,34 @@ class TableSettings(TextFormat):
 class CaseOffsets(Section):
     """One case's offsets, in place of the study's."""
 
-    annotations_s: float | None = Field(None, description="Added to this case's annotations and ratings.")
-    events_s: float | None = Field(None, description="Added to this case's events.")
+    annotations_s: float | None = Field(
+        default=None, description="Added to this case's annotations and ratings."
+    )
+    events_s: float | None = Field(default=None, description="Added to this case's events.")
 
 
 class ClockOffsets(Section):
     """What the robot's time_s showed when the video's or the event log's clock showed 0."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    annotations_s: float = Field(0, description="Added to the times of annotations and ratings.")
-    events_s: float = Field(0, description="Added to the times in the events table.")
+    annotations_s: float = Field(default=0, description="Added to the times of annotations and ratings.")
+    events_s: float = Field(default=0, description="Added to the times in the events table.")
     cases: dict[str, CaseOffsets] = Field(default_factory=dict, description="Offsets by case id.")
 
 
 class TimeMapping(Section):
     """Where a log keeps its time."""
 
-    column: Column = Field("time_s", description="Numbers, h:mm:ss or timestamps.")
-    unit: TimeUnit | None = Field(None, description="Of a column of numbers. Unset: as its name says, or s.")
-    rate_hz: float | None = Field(None, gt=0, description="The fixed rate of a log without a time column.")
-    format: str | None = Field(None, description='Of unusual timestamps, such as "%d%m%Y %H%M%S%.f".')
+    column: Column = Field(default="time_s", description="Numbers, h:mm:ss or timestamps.")
+    unit: TimeUnit | None = Field(
+        default=None, description="Of a column of numbers. Unset: as its name says, or s."
+    )
+    rate_hz: float | None = Field(
+        default=None, gt=0, description="The fixed rate of a log without a time column."
+    )
+    format: str | None = Field(default=None, description='Of unusual timestamps, such as "%d%m%Y %H%M%S%.f".')
     zero: Literal["auto", "first_sample", "as_logged"] = Field(
-        "auto", description="auto counts Unix time and timestamps from the first sample and keeps the rest."
+        default="auto",
+        description="auto counts Unix time and timestamps from the first sample and keeps the rest.",
     )
 
 
@@ -89,20 +94,25 @@ class TrackMapping(Section):
 
     position: tuple[Column, Column, Column] = Field(description="The columns of x, y and z.")
     quaternion: tuple[Column, Column, Column, Column] | None = Field(
-        None, description="The columns of w, x, y and z, in that order."
+        default=None, description="The columns of w, x, y and z, in that order."
     )
     matrix: Annotated[tuple[Column, ...], Field(min_length=9, max_length=9)] | None = Field(
-        None, description="The nine columns of a rotation matrix, row by row."
+        default=None, description="The nine columns of a rotation matrix, row by row."
     )
-    euler: tuple[Column, Column, Column] | None = Field(None, description="The columns of three angles.")
+    euler: tuple[Column, Column, Column] | None = Field(
+        default=None, description="The columns of three angles."
+    )
     euler_axes: Annotated[str, Field(pattern="^([xyz]{3}|[XYZ]{3})$")] | None = Field(
-        None, description="Their axes: capitals such as ZYX turn with the body, small letters are fixed."
+        default=None,
+        description="Their axes: capitals such as ZYX turn with the body, small letters are fixed.",
     )
-    euler_unit: Literal["deg", "rad"] | None = Field(None, description="The unit of those angles.")
-    grip: Column | None = Field(None, description="The column of the gripper's opening.")
-    file: str | None = Field(None, description='With a file per arm: its name, such as "{case_id}_left.txt".')
+    euler_unit: Literal["deg", "rad"] | None = Field(default=None, description="The unit of those angles.")
+    grip: Column | None = Field(default=None, description="The column of the gripper's opening.")
+    file: str | None = Field(
+        default=None, description='With a file per arm: its name, such as "{case_id}_left.txt".'
+    )
     label: Annotated[str, Field(coerce_numbers_to_str=True)] | None = Field(
-        None, description="In a long layout: what track_column calls this track. Unset: its own name."
+        default=None, description="In a long layout: what track_column calls this track. Unset: its own name."
     )
 
     @model_validator(mode="after")
@@ -124,30 +134,39 @@ class Pedal(Section):
     """A column that holds a pedal's state. Each press becomes an event."""
 
     column: Column = Field(description="Numbers, or words such as true and false.")
-    threshold: float = Field(0.5, description="The value between pressed and released.")
-    pressed: Literal["high", "low"] = Field("high", description="The side of the threshold that is a press.")
+    threshold: float = Field(default=0.5, description="The value between pressed and released.")
+    pressed: Literal["high", "low"] = Field(
+        default="high", description="The side of the threshold that is a press."
+    )
 
 
 class RecordingChecks(Section):
     """What counts as implausible in a recording."""
 
-    max_speed_mm_s: float = Field(5000, gt=0, description="A lone step faster than this is a tracking jump.")
-    frozen_s: float = Field(2, gt=0, description="How long a track must stick in mid-movement to be frozen.")
-    min_extent_mm: float = Field(1, ge=0, description="A recording within less is taken to be in metres.")
-    max_extent_mm: float = Field(10_000, gt=0, description="One that spans more is taken to be in microns.")
+    max_speed_mm_s: float = Field(
+        default=2000, gt=0, description="A lone step faster than this is a tracking jump."
+    )
+    frozen_s: float = Field(
+        default=0.5, gt=0, description="A track that sticks this long and then leaps was frozen."
+    )
+    min_extent_mm: float = Field(
+        default=1, ge=0, description="A recording within less is taken to be in metres."
+    )
 
 
 class RecordingSettings(TextFormat):
     """How the robot's logs in kinematics/ are written. The standard layout needs nothing here."""
 
-    header: bool = Field(True, description="false where the files have no row of column names.")
-    length_unit: LengthUnit | None = Field(None, description="Of positions whose names do not say it.")
+    header: bool = Field(default=True, description="false where the files have no row of column names.")
+    length_unit: LengthUnit | None = Field(
+        default=None, description="Of all positions, whatever their names say."
+    )
     time: TimeMapping = TimeMapping()
     tracks: dict[TrackName, TrackMapping] = Field(
         default_factory=dict, description="By track: left, right, camera or tool_<name>."
     )
     track_column: Column | None = Field(
-        None, description="In a long layout: the column that names the track."
+        default=None, description="In a long layout: the column that names the track."
     )
     pedals: dict[str, Pedal] = Field(
         default_factory=dict, description="By event: camera_clutch, energy_use, hand_clutch or any other."

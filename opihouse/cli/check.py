@@ -1,0 +1,29 @@
+"""Check a study's settings, tables and robot logs without building. Nothing is written."""
+
+import argparse
+from collections import Counter
+
+from opihouse.errors import OpihouseError
+
+COMMAND = "check"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", metavar="STUDY", help="the study's folder")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opihouse.readers.check import check_study
+    from opihouse.study import Study
+
+    summary, issues = check_study(Study.at(arguments.study))
+    print("\n".join(summary))
+    for severity in ("info", "warning", "error"):
+        for issue in issues:
+            if issue.severity == severity:
+                print(f"{severity}: {issue}")
+    counts = Counter(issue.severity for issue in issues)
+    verdict = f"{counts['error']} error(s) and {counts['warning']} warning(s)."
+    if counts["error"]:
+        raise OpihouseError(f"{verdict} A build would leave out what the errors name.")
+    print(verdict)

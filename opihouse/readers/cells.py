@@ -1,0 +1,246 @@
+"""Split a text file or a workbook into cells, and find the row that names its columns."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from opihouse.errors import BadFileError
+from opihouse.readers import limits
+from opihouse.readers.names import name_key
+
+# In order of preference: a comma may be a decimal mark, and a space may be part of a name.
+DELIMITERS = ("\t", ";", "|", ",", " ")
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "euc_jp")
+HEAD_BYTES = 2**18
+HEAD_ROWS = 100
+# Read past the header's width, to see rows that are too long.
+SPARE_COLUMNS = 2
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table sits in its file. Lines count from 1."""
+
+    headers: list[str] = field(default_factory=list)
+    header_line: int | None = None
+    first_data_line: int = 1
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The rows below the header, with columns in the file's order, and the line that each starts on."""
+
+    layout: Layout
+    rows: pl.DataFrame
+    lines: np.ndarray
+
+
+def decode(data: bytes, encoding: str | None, name: str, setting: str) -> tuple[str, str]:
+    """Return the text and the encoding that it was read in."""
+    import chardet
+
+    # The setting is for the study's legacy files, which may sit beside Unicode ones.
+    allowed = [*ENCODINGS[:5], encoding] if encoding else ENCODINGS
+    try:
+        found = chardet.detect(
+            data, include_encodings=allowed, max_bytes=len(data) + 1, no_match_encoding=None
+        )["encoding"]
+        return data.decode(found or "utf-8"), (found or "utf-8").lower()
+    except ValueError as error:
+        remedy = f"Save it as UTF-8 text, or set {setting}.encoding in study.yml."
+        raise BadFileError(name, f"It is not text in a known encoding ({error}).", remedy) from error
+
+
+def _count_expected(row: Sequence[str], expected: Collection[str]) -> int:
+    return len({name_key(cell) for cell in row if not NUMBER.fullmatch(cell)}.intersection(expected))
+
+
+def _find_header(
+    rows: Sequence[Sequence[str]], expected: Collection[str], header: bool
+) -> tuple[int, Layout]:
+    """Return how many expected names the header holds, and the layout."""
+    matches = [_count_expected(row, expected) for row in rows] if expected else [0]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    full = [index for index, count in enumerate(filled) if count > max(filled) / 2] or [0]
+    if max(matches) or header:
+        at = matches.index(max(matches)) if max(matches) else full[0]
+        return max(matches), Layout([cell.strip() for cell in rows[at]], at + 1, at + 2)
+    numeric = (at for at in full if sum(bool(NUMBER.fullmatch(c.strip())) for c in rows[at]) > filled[at] / 2)
+    at = next(numeric, full[0])
+    width = Counter(len(row) for row in rows[at:] if row).most_common(1)[0][0]
+    return 0, Layout([""] * width, None, at + 1)
+
+
+def text_layout(head: str, expected: Collection[str], header: bool) -> Layout:
+    """Choose the delimiter that shows most expected names, else the first that splits most lines alike."""
+    lines = [line[: csv.field_size_limit()] for line in head.split("\n")[:HEAD_ROWS]]
+    choices = []
+    for delimiter in DELIMITERS:
+        if delimiter == " ":
+            rows = [line.split() for line in lines]
+        elif delimiter in head or delimiter == ",":
+            rows = [
+                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in lines
+            ]
+        else:
+            continue
+        if not any(rows):
+            continue
+        matches, layout = _find_header(rows, expected, header)
+        body = [row for row in rows[layout.first_data_line - 1 :] if row]
+        splits = len(layout.headers) > 1 and sum(len(row) > 1 for row in body) >= len(body) / 2
+        # A lone "Case ID" is one name, not two.
+        choices.append(
+            ((matches, splits, delimiter == "," and not splits), replace(layout, delimiter=delimiter))
+        )
+    layout = max(choices, key=lambda choice: choice[0])[1] if choices else Layout([""], delimiter=",")
+    if layout.header_line and layout.delimiter != " " and lines[layout.header_line - 1].count('"') % 2:
+        # A header cell with a line break in it.
+        rest = io.StringIO("\n".join(lines[layout.header_line - 1 :]))
+        reader = csv.reader(rest, delimiter=layout.delimiter or ",", skipinitialspace=True)
+        headers = [cell.strip() for cell in next(reader)]
+        layout = replace(layout, headers=headers, first_data_line=layout.header_line + reader.line_num)
+    return layout
+
+
+def parse(
+    data: bytes,
+    layout: Layout,
+    types: Sequence[pl.DataType],
+    *,
+    ragged: bool = False,
+    decimal_comma: bool = False,
+) -> Cells:
+    """Parse with Polars, which gives a row for every line, blank or not."""
+    rows = pl.read_csv(
+        data,
+        has_header=False,
+        separator=layout.delimiter or ",",
+        skip_lines=layout.first_data_line - 1,
+        schema={str(index): kind for index, kind in enumerate(types)},
+        missing_columns="insert",
+        extra_columns="ignore" if ragged else "raise",
+        truncate_ragged_lines=ragged,
+        raise_if_empty=False,
+        decimal_comma=decimal_comma,
+    )
+    return Cells(layout, rows, np.arange(len(rows)) + layout.first_data_line)
+
+
+def text_cells(data: bytes, layout: Layout, name: str) -> Cells:
+    """Split UTF-8 text with plain line ends into cells of text."""
+    width = len(layout.headers) + SPARE_COLUMNS
+    delimiter = layout.delimiter or ","
+    if delimiter == " ":
+        lines = pl.Series([data.decode()]).str.split("\n").explode()
+        data = lines.str.strip_chars().str.replace_all(r"\s+", " ").str.join("\n").item().encode()
+    if f'{delimiter} "'.encode() not in data:
+        try:
+            cells = parse(data, layout, [pl.String()] * width, ragged=True)
+        except pl.exceptions.PolarsError:
+            pass
+        else:
+            line_count = data.count(b"\n") + (not data.endswith(b"\n"))
+            if len(cells.rows) == max(line_count - layout.first_data_line + 1, 0):
+                return cells
+    # Quotes as people type them, and line breaks inside cells, which shift the line numbers.
+    return _quoted_cells(data.decode(), layout, width, name)
+
+
+def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
+    body = io.StringIO(text).readlines()[layout.first_data_line - 1 :]
+    reader = csv.reader(body, delimiter=layout.delimiter or ",", skipinitialspace=True)
+    rows, starts, start = [], [], 0
+    try:
+        for row in reader:
+            if reader.line_num > start + 1:
+                # An unclosed quote would swallow the rows below it.
+                lines = body[start : reader.line_num]
+                next(csv.reader(lines, reader.dialect, strict=True))
+            rows.append(row)
+            starts.append(start)
+            start = reader.line_num
+    except csv.Error as error:
+        cause = f"A quoted cell is not closed properly ({error})."
+        raise BadFileError(
+            name, cause, "Close or remove the quote.", start + layout.first_data_line
+        ) from error
+    return Cells(layout, _frame(rows, width), np.array(starts, int) + layout.first_data_line)
+
+
+def _frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+    columns = {str(at): [row[at] if at < len(row) else None for row in rows] for at in range(width)}
+    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        # A fourth decimal shows that the point of 1.234 does not mark thousands.
+        return f"{value:.0f}" if value.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", repr(value))
+    if isinstance(value, datetime.timedelta):
+        return _cell_text(value.total_seconds())
+    return str(value)
+
+
+def workbook_cells(path: Path, name: str, expected: Collection[str], header: bool) -> Cells:
+    """Read the visible sheet that holds the table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    sheets = []
+    can_merge = path.suffix.lower() != ".ods"
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                unpacked_bytes = sum(member.file_size for member in archive.infolist())
+            limits.refuse_above(limits.MAX_WORKBOOK_BYTES, unpacked_bytes, "bytes once unpacked", name)
+        with CalamineWorkbook.from_path(path) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.visible != SheetVisibleEnum.Visible:
+                    continue
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=can_merge)
+                if sheet.end is None:
+                    continue
+                limits.refuse_above(
+                    limits.MAX_WORKBOOK_CELLS, (sheet.end[0] + 1) * (sheet.end[1] + 1), "cells", name
+                )
+                rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+                matches, layout = _find_header(rows[:HEAD_ROWS], expected, header)
+                if can_merge:
+                    _fill_merged(rows, sheet.merged_cell_ranges or [], layout)
+                rank = matches, name_key(about.name) == name_key(path.stem)
+                sheets.append((rank, replace(layout, sheet=about.name), rows))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        remedy = "Save it again as XLSX, without a password, or as CSV."
+        raise BadFileError(name, f"It cannot be read as a workbook ({error}).", remedy) from error
+    if not sheets:
+        raise BadFileError(name, "The workbook is empty.", "Fill it in or delete it.")
+    best = [sheet for sheet in sheets if sheet[0] == max(rank for rank, _, _ in sheets)]
+    if len(best) > 1:
+        cause = f"Several sheets could be the table: {', '.join(str(layout.sheet) for _, layout, _ in best)}."
+        raise BadFileError(name, cause, f"Put all rows on one sheet and call it {path.stem}.")
+    _, layout, rows = best[0]
+    body = rows[layout.first_data_line - 1 :]
+    return Cells(layout, _frame(body, len(layout.headers)), np.arange(len(body)) + layout.first_data_line)
+
+
+def _fill_merged(
+    rows: list[list[str]], ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]], layout: Layout
+) -> None:
+    """A cell merged down over several rows, such as a case's id, belongs to each of them."""
+    for (top, column), (bottom, _) in ranges:
+        if layout.first_data_line - 1 <= top < len(rows) and column < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]

@@ -1,0 +1,100 @@
+"""Give a type to each column that a user has added to cases, surgeons or outcomes."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+from opihouse.readers import dates, values
+from opihouse.readers.names import quoted, spelling_key
+from opihouse.readers.table import Table
+
+# Leading zeros, more digits than a float holds, and grades such as Clavien-Dindo 3a.
+CODE = r"^(0[0-9]+|[0-9]{16,}|[0-9][a-dA-D])$"
+MAX_STRAY_SHARE = 0.1
+
+
+def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
+    """Spell values that differ only in case or spacing alike: as in `known`, else as most rows do."""
+    counts = cells.drop_nulls().to_frame("cell").group_by("cell", maintain_order=True).len()
+    written = counts.sort("len", descending=True, maintain_order=True)["cell"].to_list()
+    exact = dict.fromkeys(known)
+    if all(cell in exact for cell in written):
+        return cells
+    chosen: dict[str, str] = {}
+    for cell in [*exact, *written]:
+        chosen.setdefault(spelling_key(cell), cell)
+    changes = {cell: chosen[spelling_key(cell)] for cell in written if cell not in exact}
+    changes = {cell: spelling for cell, spelling in changes.items() if cell != spelling}
+    if not changes:
+        return cells
+    rows = (cells.is_in(list(changes)) & cells.is_first_distinct()).arg_true()
+    table.report(
+        "info",
+        rows,
+        lambda row: (
+            f"In {table.label(column)}, {quoted(cells[row])} is read as {quoted(changes[cells[row]])}."
+        ),
+        "If they are not the same, give them names that differ in more than case and spacing.",
+    )
+    return cells.replace(changes)
+
+
+def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Series:
+    """Booleans, integers, floats, dates or text, whichever the cells show."""
+    raw = table.raw(column)
+    if raw.dtype == pl.Boolean:
+        return raw
+    if raw.dtype in (pl.Date, pl.Datetime):
+        return raw.dt.date()
+    if raw.dtype in (pl.Duration, pl.Time):
+        return table.seconds(column)
+    if re.search(r"(^|_)id$", table.label(column)):
+        return table.text(column)
+    written = set(table.written(column).drop_nulls())
+    if "+" in written:
+        # Test results, where a dash is a finding.
+        signs = table.text(column, missing=tuple(word for word in values.MISSING if word != "-"))
+        return signs == "+" if set(signs.drop_nulls()) <= {"+", "-"} else signs
+    cells = table.text(column, missing=values.NO_VALUE)
+    present = cells.drop_nulls()
+    if raw.dtype == pl.String and present.str.contains(CODE).any():
+        return table.text(column)
+    reading = _typed_reading(table, column, cells) if len(present) else None
+    if reading:
+        read, kind = reading
+        strays = table.unreadable(column, read)
+        cause = table.holds(column, kind)
+        # Among yes and no, another word is more likely a third category than a slip.
+        if len(strays) <= (0 if read.dtype == pl.Boolean else max(1, MAX_STRAY_SHARE * len(present))):
+            table.report(
+                "warning",
+                strays,
+                lambda row: f"{cause(row)} It is left empty.",
+                "Correct the cell.",
+                case_ids,
+            )
+            return read
+        kept = f"With {len(strays)} such cells, the column is kept as text."
+        table.report(
+            "warning", strays[:1], lambda row: f"{cause(row)} {kept}", "Correct them, unless it is text."
+        )
+    text = table.text(column)
+    # Short codes, such as the genotypes Aa and aa, may differ in case alone.
+    return one_spelling(table, column, text) if (text.str.len_chars() > 2).any() else text
+
+
+def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Series, str] | None:
+    """The column read as the kind of value that at least half of its cells are."""
+    half = cells.count() / 2
+    words = set(cells.drop_nulls().str.to_lowercase())
+    booleans = values.to_booleans(cells)
+    # Bare 0 and 1 may be counts, and a bare F may be a sex.
+    if booleans.count() > half and words.intersection(values.YES + values.NO) - {"0", "1", "f"}:
+        return booleans, "yes or no"
+    if (numbers := table.numbers(column, strict=False)).count() >= half:
+        is_whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers, "a number"
+    if sum(bool(dates.readings(cell)) for cell in values.plain_digits(cells).drop_nulls()) >= half:
+        return table.dates(column, strict=False), "a date"
+    return None

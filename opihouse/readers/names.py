@@ -1,0 +1,50 @@
+"""Compare names and ids as people type them."""
+
+import difflib
+import functools
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+
+@functools.lru_cache(maxsize=4096)
+def snake_case(name: str) -> str:
+    """`Blood loss (mL)` and `BloodLoss [ml]` give `blood_loss_ml`; `HbA1c` and `eGFR` stay whole."""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID)", "_", unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\W_]+", "_", words.replace("%", "_pct_")).strip("_").lower()
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing and punctuation."""
+    return snake_case(name).replace("_", "")
+
+
+def spelling_key(text: str) -> str:
+    """Equal for values that differ only in case, spacing and the width of their characters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@functools.lru_cache(maxsize=4096)
+def id_key(text: str) -> str:
+    """Equal for ids that a spreadsheet or a typist may have made of one another, such as 7 and 007."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name_key(text))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence with a space after it, or nothing."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f"Did you mean {close[0]}? " if close else ""
+
+
+def quoted(value: object) -> str:
+    """A user's value as messages show it: short, on one line and without control characters."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def unknown_case(case_id: str, case_ids: Collection[str]) -> str:
+    """The end of a sentence about an id that cases lacks."""
+    key = id_key(case_id)
+    similar = next((each for each in case_ids if id_key(each) == key), None)
+    hint = f" (but {quoted(similar)} has)" if similar else ""
+    return f"{quoted(case_id)}, which has no usable row in cases{hint}."

@@ -1,0 +1,117 @@
+"""Put tracks that were logged apart, in a file per arm or in a long layout, on one clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers.clock import median_interval
+from opihouse.readers.mapping import Track, blanked
+
+# Nothing is interpolated across more of a stream's own intervals than this.
+MAX_INTERPOLATED_INTERVALS = 2.5
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Tracks that share their times."""
+
+    file: str
+    time: np.ndarray
+    tracks: dict[str, Track]
+
+
+def on_one_clock(streams: Sequence[Stream]) -> tuple[np.ndarray, dict[str, Track], list[DataIssue]]:
+    # The slowest hand or instrument sets the rate, so that none of them is upsampled.
+    leader = max(
+        streams,
+        key=lambda each: (
+            set(each.tracks) != {"camera"},
+            round(np.log(median_interval(each.time)), 1) if len(streams) > 1 else 0,
+        ),
+    )
+    time = leader.time
+    others = [
+        stream for stream in streams if stream.time is not time and not np.array_equal(stream.time, time)
+    ]
+    for stream in others:
+        if stream.time[0] > leader.time[-1] or stream.time[-1] < leader.time[0]:
+            cause = (
+                f"The times of {', '.join(stream.tracks)} do not overlap with those of "
+                f"{', '.join(leader.tracks)}."
+            )
+            raise BadFileError(
+                stream.file, cause, "Check that they are of one case, and logged on one clock."
+            )
+        # Where the clock has a hole, this stream's own times fill it.
+        interval = median_interval(leader.time)
+        before, after = _neighbours(time, stream.time)
+        in_hole = (after - before > 1.5 * interval) & (
+            np.minimum(after - stream.time, stream.time - before) > interval / 2
+        )
+        time = np.union1d(time, stream.time[in_hole])
+    tracks: dict[str, Track] = {}
+    issues = []
+    for stream in streams:
+        if stream.time is time or np.array_equal(stream.time, time):
+            tracks |= stream.tracks
+            continue
+        at = np.searchsorted(stream.time, time).clip(max=len(stream.time) - 1)
+        logged = stream.time[at] == time
+        shares_clock = logged.sum() == len(stream.time) and median_interval(
+            stream.time
+        ) < 1.5 * median_interval(time)
+        for name, track in stream.tracks.items():
+            tracks[name] = (
+                _picked(track, at, logged) if shares_clock else _interpolated(track, stream.time, time)
+            )
+        if not shares_clock:
+            cause = (
+                f"{', '.join(stream.tracks)} is logged at other times than {', '.join(leader.tracks)}, "
+                "and is interpolated to those."
+            )
+            issues.append(DataIssue("info", stream.file, cause, "Nothing needs doing."))
+    return time, tracks, issues
+
+
+def _neighbours(time: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest times at or before, and at or after, each of `at`."""
+    padded = np.r_[-np.inf, time, np.inf]
+    return padded[np.searchsorted(padded, at, side="right") - 1], padded[np.searchsorted(padded, at)]
+
+
+def _picked(track: Track, rows: np.ndarray, logged: np.ndarray) -> Track:
+    def pick(arrays: list[np.ndarray]) -> list[np.ndarray]:
+        return blanked([each[rows] for each in arrays], ~logged)
+
+    return Track(
+        pick(track.position_mm), pick(track.quaternion), None if track.grip is None else pick([track.grip])[0]
+    )
+
+
+def _interpolated(track: Track, own_time: np.ndarray, time: np.ndarray) -> Track:
+    # Straight lines between samples would cut corners, and add jerk of their own.
+    from scipy.interpolate import CubicSpline
+
+    longest_s = MAX_INTERPOLATED_INTERVALS * median_interval(own_time)
+
+    def resampled(arrays: list[np.ndarray], is_rotation: bool = False) -> list[np.ndarray]:
+        seen = ~np.isnan(arrays[0])
+        seen_time, samples = own_time[seen], np.array(arrays)[:, seen]
+        if is_rotation:
+            # q and -q are one rotation, but a curve from one to the other passes through every other.
+            samples[:, 1:] *= np.cumprod(np.where((samples[:, 1:] * samples[:, :-1]).sum(axis=0) < 0, -1, 1))
+        curve = np.full((len(arrays), len(time)), np.nan)
+        for run in np.split(np.arange(len(seen_time)), np.flatnonzero(np.diff(seen_time) > longest_s) + 1):
+            if len(run) > 1:
+                inside = slice(
+                    time.searchsorted(seen_time[run[0]]), time.searchsorted(seen_time[run[-1]], "right")
+                )
+                curve[:, inside] = CubicSpline(seen_time[run], samples[:, run], axis=1)(time[inside])
+        return list(curve / np.linalg.norm(curve, axis=0) if is_rotation else curve)
+
+    quaternion = resampled(track.quaternion, is_rotation=True) if track.quaternion else []
+    return Track(
+        resampled(track.position_mm), quaternion, None if track.grip is None else resampled([track.grip])[0]
+    )

@@ -1,0 +1,237 @@
+"""The one reader of tables: text with any delimiter, workbooks and Parquet."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers import limits, values
+from opihouse.readers.cells import (
+    HEAD_BYTES,
+    HEAD_ROWS,
+    Cells,
+    Layout,
+    decode,
+    parse,
+    text_cells,
+    text_layout,
+    workbook_cells,
+)
+from opihouse.readers.names import name_key, quoted
+from opihouse.readers.table import Table
+from opihouse.settings.files import TextFormat
+
+__all__ = ["SUFFIXES", "Table", "is_clutter", "read_table"]
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".parquet", *WORKBOOK_SUFFIXES)
+PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+ANY_FORMAT = TextFormat()
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether an operating system or an editor left this file."""
+    name = path.name.lower()
+    return (
+        name.startswith((".", "~$")) or name.endswith("~") or name in ("thumbs.db", "desktop.ini", "__macosx")
+    )
+
+
+def read_table(
+    path: Path,
+    name: str | None = None,
+    text_format: TextFormat = ANY_FORMAT,
+    *,
+    expected: Collection[str] = (),
+    header: bool = True,
+    log: bool = False,
+    setting: str = "tables",
+) -> Table:
+    """Read a table without its titles, blank rows and repeated headers, or raise `BadFileError`.
+
+    `name` is the file as messages show it, and `setting` the section of study.yml that they point to.
+    The row that holds most `expected` names is the header. If none does, it is the first full row, or
+    there is none where `header` is false.
+
+    A `log` was written by a machine, a row per sample. It is parsed straight to numbers where it can be,
+    keeps rows of empty cells, and loses a damaged line where a typed table would be refused.
+    """
+    name = name or path.name
+    keys = {name_key(each) for each in expected}
+    issues: list[DataIssue] = []
+    suffix = path.suffix.lower()
+    try:
+        size_limit = limits.MAX_RECORDING_BYTES if log else limits.MAX_TABLE_BYTES
+        limits.refuse_above(size_limit, path.stat().st_size, "bytes", name)
+        # Not mapped into memory: a mapped file that shrinks while it is read kills the process.
+        data = path.read_bytes()
+        if not data or data.isspace():
+            raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
+        if suffix in WORKBOOK_SUFFIXES:
+            cells = workbook_cells(path, name, keys, header)
+        elif suffix == ".parquet":
+            cells = _parquet_cells(data, name)
+        elif log and (plain := _plain_log(data, keys, header)):
+            cells = plain
+        else:
+            data, encoding = _as_utf8(data, text_format, name, setting, issues)
+            layout = text_layout(data[:HEAD_BYTES].decode(errors="ignore"), keys, header)
+            limits.refuse_above(limits.MAX_COLUMNS, len(layout.headers), "columns", name)
+            limits.refuse_above(limits.MAX_SAMPLES, data.count(b"\n"), "lines", name)
+            cells = text_cells(data, replace(layout, encoding=encoding), name)
+    except OSError as error:
+        remedy = "Check that the file is there and readable, and close any program that holds it."
+        raise BadFileError(name, f"It cannot be opened ({error.strerror or error}).", remedy) from error
+    limits.refuse_above(limits.MAX_COLUMNS, len(cells.layout.headers), "columns", name)
+    text = pl.col(pl.String).str.strip_chars(PADDING)
+    rows = (
+        cells.rows.with_columns(pl.when(text != "").then(text))
+        if pl.String in cells.rows.dtypes
+        else cells.rows
+    )
+    table = Table(name, cells.layout, rows, cells.lines, text_format, setting, issues)
+    if log and cells.layout.delimiter and len(table) and _ends_cut(data, cells.layout.delimiter):
+        table.report(
+            "warning",
+            [len(table) - 1],
+            "The last line is cut short, and is left out.",
+            "Copy the file again if the recording ran longer.",
+        )
+        table = replace(table, cells=rows[:-1], lines=cells.lines[:-1])
+    return _without_long_rows(_without_repeated_headers(_without_blank_rows(table, data, log)), log)
+
+
+def _as_utf8(
+    data: bytes, text_format: TextFormat, name: str, setting: str, issues: list[DataIssue]
+) -> tuple[bytes, str]:
+    encoding = "utf-8"
+    # Polars takes ASCII as it is. UTF-16 without a mark is ASCII too, but for its NULs.
+    if not data.isascii() or b"\0" in data[:4]:
+        text, encoding = decode(data, text_format.encoding, name, setting)
+        sample = re.search(r"[^\0-\x7f]+\w*", text)
+        if sample and not encoding.startswith("utf") and not text_format.encoding:
+            cause = f"It is not Unicode and was read as {encoding}, which gives {quoted(sample[0])}."
+            remedy = f"If that is garbled, set {setting}.encoding in study.yml or save the file as UTF-8."
+            issues.append(DataIssue("warning", name, cause, remedy, text.count("\n", 0, sample.start()) + 1))
+        data = text.encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, encoding
+
+
+def _parquet_cells(data: bytes, name: str) -> Cells:
+    try:
+        scan = pl.scan_parquet(data)
+        limits.refuse_above(limits.MAX_SAMPLES, scan.select(pl.len()).collect().item(), "rows", name)
+        rows = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise BadFileError(name, f"It cannot be read as Parquet ({error}).", "Export it again.") from error
+    for column, kind in rows.schema.items():
+        if kind.is_nested() or kind == pl.Binary:
+            cause = f"Column {quoted(column)} holds {kind}, not one value per row."
+            raise BadFileError(name, cause, "Split it into plain columns, or remove it.")
+        if kind in (pl.Categorical, pl.Enum):
+            rows = rows.cast({column: pl.String})
+    # The index that pandas stores.
+    rows = rows.drop("__index_level_0__", strict=False)
+    return Cells(Layout(rows.columns), rows, np.arange(len(rows)) + 1)
+
+
+def _plain_log(data: bytes, expected: Collection[str], header: bool) -> Cells | None:
+    """Parse a tidy log straight to numbers, which is several times faster than going through text."""
+    head = data[: HEAD_BYTES // 16].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    if not head.isascii() or b"\r" in head[:-1] or b"\0" in head:
+        return None
+    lines = head.decode().split("\n")[:-1][: HEAD_ROWS // 10]
+    layout = text_layout("\n".join(lines), expected, header)
+    body = [line.split(layout.delimiter) for line in lines[layout.first_data_line - 1 :]]
+    sample = pl.Series([cell for row in body for cell in row], dtype=pl.String)
+    marks = values.decimal_marks(sample) if layout.delimiter != "," else {"point"}
+    decimal_comma = marks == {"comma"}
+    # The other mark could make 1.234 a thousand, and a run of spaces would be an empty cell.
+    doubtful = (
+        len(marks) != 1
+        or (layout.delimiter != "," and (b"." if decimal_comma else b",") in data)
+        or (layout.delimiter == " " and (b"  " in data or b"\n " in data))
+    )
+    if doubtful or not body or any(len(row) != len(layout.headers) for row in body):
+        return None
+    numeric = re.compile(r"\s*([-+]?\d*[.,]?\d*(e[-+]?\d+)?|nan)", re.IGNORECASE)
+    types = [
+        pl.Float64() if all(map(numeric.fullmatch, column)) else pl.String()
+        for column in zip(*body, strict=True)
+    ]
+    if len(types) > limits.MAX_COLUMNS or (
+        len(data) > limits.MAX_SAMPLES * 2 and data.count(b"\n") > limits.MAX_SAMPLES
+    ):
+        return None
+    try:
+        return parse(data, layout, types, decimal_comma=decimal_comma)
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _ends_cut(data: bytes, delimiter: str) -> bool:
+    """Whether an unended last line has fewer cells than those above it, or fewer decimals in its last."""
+    separator = None if delimiter == " " else delimiter.encode()
+    *above, last = [line.split(separator) for line in data[-HEAD_BYTES // 8 :].splitlines()[-21:]]
+    above = [row for row in above[1:] if row]
+    if data.endswith((b"\n", b"\r")) or not above or not b"".join(last).strip():
+        return False
+    if len(last) < min(map(len, above)):
+        return True
+    *usual, found = [len(re.sub(rb"^[^.,]*[.,]?", b"", row[-1].strip())) for row in [*above, last]]
+    return len(usual) >= 5 and found < min(usual) and (found == 0 or min(usual) == max(usual))
+
+
+def _without_blank_rows(table: Table, data: bytes, log: bool) -> Table:
+    if not all(column.has_nulls() for column in table.cells):
+        return table
+    keep = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy(writable=True)
+    if log and keep.any():
+        # Inside a log, a row of bare delimiters is a lost sample, and may be all that marks its time.
+        inside = np.flatnonzero(~keep[: np.flatnonzero(keep)[-1]])
+        if table.layout.delimiter and len(inside):
+            lines = data.split(b"\n")
+            mark = table.layout.delimiter.encode()
+            inside = inside[[mark != b" " and mark in lines[line - 1] for line in table.lines[inside]]]
+        keep[inside] = True
+    return table.filter(keep)
+
+
+def _without_repeated_headers(table: Table) -> Table:
+    named = [(at, header) for at, header in enumerate(table.headers) if header][:3]
+    if not named or any(table.cells.dtypes[at] != pl.String for at, _ in named):
+        return table
+    same = pl.all_horizontal(pl.nth(at).eq_missing(header) for at, header in named)
+    repeats = table.cells.select(same).to_series()
+    table.report(
+        "info",
+        repeats.arg_true(),
+        "The header is repeated here, and is skipped.",
+        "Nothing needs doing.",
+    )
+    return table.filter(~repeats)
+
+
+def _without_long_rows(table: Table, log: bool) -> Table:
+    """A cell past the header means that an unquoted delimiter may have shifted the cells before it."""
+    width = len(table.headers)
+    if table.cells.width == width:
+        return table
+    while table.layout.header_line and width > 1 and not table.headers[width - 1]:
+        width -= 1
+    too_long = table.cells[:, width:].select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    cells = table.cells[:, :width]
+    if len(rows := too_long.arg_true()):
+        cause = f"This row has more cells than the table's {width} columns."
+        if not log or len(rows) > max(1, len(table) // 100):
+            remedy = "Name every column, and put quotes around cells that hold the delimiter, such as 12,5."
+            raise BadFileError(table.name, cause, remedy, int(table.lines[rows[0]]))
+        table.report("warning", rows, f"{cause} It is left out.", "Repair the line to use it.")
+        cells = cells.select(pl.when(~too_long).then(pl.all()))
+    return replace(table, layout=replace(table.layout, headers=table.headers[:width]), cells=cells)

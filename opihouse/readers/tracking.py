@@ -1,0 +1,290 @@
+"""Find positions that a tracker, not a surgeon, produced.
+
+Real recordings hold lone steps of 1.6 m/s and instruments that rest exactly still for half a minute, so
+neither speed nor stillness alone is a fault. Each rule here needs a break in the movement.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers import limits
+from opihouse.readers.clock import median_interval
+from opihouse.readers.mapping import Track, blanked
+from opihouse.settings.files import RecordingChecks
+
+HANDS = ("left", "right")
+# A jump is this many times the median of the steps around it.
+JUMP_RATIO = 8
+NEIGHBOURS = 5
+# In a slow log a step counts as if it took this long, since no hand keeps up top speed for a second.
+LONGEST_BURST_S = 0.125
+# A step that is undone within a few samples is a glitch at this share of a jump's size.
+SPIKE_SHARE = 0.15
+SPIKE_SAMPLES = 3
+MIN_BREAK_MM = 2
+EXCURSION_S = 1
+# Kept out on each side of a lasting jump: too much for the default rule on gaps to bridge.
+MARGIN_S, MARGIN_SAMPLES = 0.2, 2
+# The step that ends a freeze is this many times the track's 95th percentile.
+CATCH_UP_RATIO = 3
+DEAD_HAND_S, DEAD_HAND_FROM_HZ = 10, 10
+# Positions in metres lie within a room, and hands cover a centimetre or more.
+ROOM_M, LEAST_MOVEMENT_M = 5, 0.01
+UNIT_SPEED_RATIO, UNIT_SPEED_SHARE = 2.5, 0.1
+
+
+@dataclass(frozen=True)
+class _Path:
+    """A track's observed samples. Step i leads from sample i to sample i + 1."""
+
+    rows: np.ndarray
+    time: np.ndarray
+    axes: list[np.ndarray]
+    steps_mm: np.ndarray
+    interval_s: float
+
+    @classmethod
+    def observed(cls, time: np.ndarray, axes: list[np.ndarray], interval_s: float) -> "_Path":
+        rows = np.arange(len(time))
+        if (missing := np.isnan(axes[0])).any():
+            rows = rows[~missing]
+            time, axes = time[rows], [axis[rows] for axis in axes]
+        squares = np.square(np.diff(axes[0]))
+        for axis in axes[1:]:
+            step = np.diff(axis)
+            squares += np.square(step, out=step)
+        return cls(rows, time, axes, np.sqrt(squares, out=squares), interval_s)
+
+    def distance_mm(self, first: int, second: int) -> float:
+        return float(np.linalg.norm([axis[first] - axis[second] for axis in self.axes]))
+
+    def breaks(self, limit_mm: float) -> np.ndarray:
+        """Steps that cover more than the limit per interval, and dwarf the steps around them."""
+        at = np.flatnonzero(self.steps_mm > max(limit_mm, MIN_BREAK_MM))
+        if not len(at):
+            return at
+        intervals = np.maximum((self.time[at + 1] - self.time[at]) / self.interval_s, 1)
+        # A log that is faster than its tracker repeats each position, so only moves are compared.
+        moves = np.flatnonzero(self.steps_mm)
+        own = np.searchsorted(moves, at)[:, None]
+        beside = own + np.r_[-NEIGHBOURS:0, 1 : NEIGHBOURS + 1]
+        beside = np.where((beside < 0) | (beside >= len(moves)), 2 * own - beside, beside)
+        around = moves.take(beside, mode="clip")
+        is_near = np.abs(around - at[:, None]) <= max(NEIGHBOURS, EXCURSION_S / self.interval_s)
+        counts = is_near & (beside >= 0) & (beside < len(moves))
+        # The lower median, which a burst of glitches does not lift.
+        usual_mm = np.sort(np.where(counts, self.steps_mm[around], 0), axis=1)[:, NEIGHBOURS - 1]
+        return at[self.steps_mm[at] / intervals > np.maximum(limit_mm, JUMP_RATIO * usual_mm)]
+
+
+Fault = tuple[int, int, str]  # the first and last sample of a path, and what is wrong with them
+
+
+def _zeros(path: _Path) -> Iterator[Fault]:
+    """Lost tracking that was logged as 0, 0, 0. A path that passes through the origin gets there smoothly."""
+    at_origin = (path.axes[0] == 0) & (path.axes[1] == 0) & (path.axes[2] == 0)
+    if not at_origin.any():
+        return
+    leaves = at_origin[1:] != at_origin[:-1]
+    usual = path.steps_mm[~leaves & (path.steps_mm > 0)]
+    if len(usual):
+        far_mm = max(CATCH_UP_RATIO * float(np.percentile(usual, 95)), 5 * MIN_BREAK_MM)
+        for first, after in _runs(at_origin):
+            edges = [step for step in (first - 1, after - 1) if 0 <= step < len(path.steps_mm)]
+            if (path.steps_mm[edges] > far_mm).all():
+                yield first, after - 1, "is logged as 0, 0, 0"
+
+
+def _runs(flags: np.ndarray) -> np.ndarray:
+    """Each run of true values, as its first index and the index after it."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _freezes(path: _Path, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]:
+    """A pause resumes from where it stopped. A frozen track catches up in one step, or never moves again."""
+    still = path.steps_mm == 0
+    if not still.any() or (~still).sum() < 4 * NEIGHBOURS:
+        return
+    runs = _runs(still)
+    runs = runs[
+        (path.time[runs[:, 1]] - path.time[runs[:, 0]] >= frozen_s) & (np.diff(runs)[:, 0] > SPIKE_SAMPLES)
+    ]
+    if not len(runs):
+        return
+    median_mm, high_mm = np.percentile(path.steps_mm[~still], [50, 95])
+    for first, last in runs:
+        if last < len(still):
+            following = path.steps_mm[last + 1 : last + 1 + NEIGHBOURS]
+            is_adjacent = path.time[last + 1] - path.time[last] < 2.5 * path.interval_s
+            moves_on = following.any()
+            if (
+                is_adjacent
+                and moves_on
+                and path.steps_mm[last]
+                > max(MIN_BREAK_MM, CATCH_UP_RATIO * max(high_mm, np.median(following)))
+            ):
+                yield first + 1, last, "is frozen and then catches up"
+        elif may_be_dead and path.time[last] - path.time[first] >= DEAD_HAND_S:
+            before = path.steps_mm[max(first - 4 * NEIGHBOURS, 0) : first]
+            # A hand slows down before it rests. Only a drawn line stops dead from an even speed.
+            if (
+                before[-NEIGHBOURS:].min() > median_mm / 5
+                and before[:-1].std() > 0.01 * before.mean()
+                and before[-2:].mean() > before.mean() / 2
+            ):
+                yield first + 1, last, "stops dead in mid-movement and stays frozen"
+
+
+def _excursions(path: _Path, jump_mm: float, spike_mm: float) -> Iterator[Fault]:
+    """Samples that a jump leads away to and another leads back from, or that an end of the log cuts off."""
+    breaks = path.breaks(spike_mm)
+    if not len(breaks):
+        return
+    jumps = set(path.breaks(jump_mm).tolist())
+    done = -1
+    for index, out in enumerate(breaks):
+        if out <= done:
+            continue
+        for back in breaks[index + 1 : index + 1 + 2 * NEIGHBOURS]:
+            is_brief = back - out <= SPIKE_SAMPLES
+            is_stuck = not path.steps_mm[out + 1 : back].any() and back - out < len(path.time) / 2
+            may_last = out in jumps and (path.time[back] - path.time[out + 1] <= EXCURSION_S or is_stuck)
+            if (is_brief or may_last) and path.distance_mm(out, back + 1) < path.steps_mm[out] / 2:
+                yield out + 1, back, "jumps away and back"
+                done = back
+                break
+        else:
+            last = len(path.time) - 1
+            if (
+                out in jumps
+                and out < last / 2
+                and (out < SPIKE_SAMPLES or not path.steps_mm[:out].any())
+                and path.steps_mm[out + 1 :].any()
+            ):
+                yield 0, out, "starts with a stale position"
+            elif out in jumps and (
+                last - out <= SPIKE_SAMPLES
+                or (path.steps_mm[:out].any() and not path.steps_mm[out + 1 :].any())
+            ):
+                yield out + 1, last, "ends with a jump"
+
+
+def _shifts(path: _Path, jump_mm: float) -> Iterator[Fault]:
+    margin = max(MARGIN_SAMPLES, round(MARGIN_S / path.interval_s))
+    for step in path.breaks(jump_mm):
+        yield (
+            max(step + 1 - margin, 0),
+            min(step + margin, len(path.time) - 1),
+            f"jumps by {path.steps_mm[step]:,.0f} mm",
+        )
+
+
+def _moves_to_the_end(track: Track, samples: int) -> bool:
+    return any(bool((np.abs(np.diff(axis[-samples:])) > 0).any()) for axis in track.position_mm)
+
+
+def trusted_tracks(
+    file: str, lines: np.ndarray, time: np.ndarray, tracks: Mapping[str, Track], checks: RecordingChecks
+) -> tuple[dict[str, Track], list[DataIssue]]:
+    """The tracks with NaN for what cannot be trusted. Positions in the wrong unit raise `BadFileError`."""
+    interval_s = median_interval(time)
+    jump_mm = checks.max_speed_mm_s * min(interval_s, LONGEST_BURST_S)
+    spike_mm = min(jump_mm, SPIKE_SHARE * checks.max_speed_mm_s * interval_s)
+    trusted, issues = {}, []
+    for name, track in tracks.items():
+        path = _Path.observed(time, track.position_mm, interval_s)
+        _refuse_if_too_fast(file, name, path, checks)
+        may_be_dead = (
+            name in HANDS
+            and interval_s <= 1 / DEAD_HAND_FROM_HZ
+            and any(
+                _moves_to_the_end(tracks[other], int(DEAD_HAND_S / interval_s))
+                for other in HANDS
+                if other in tracks
+            )
+        )
+        found = []
+        for rule in (
+            _zeros,
+            lambda path: _excursions(path, jump_mm, spike_mm),
+            lambda path, may_be_dead=may_be_dead: _freezes(path, checks.frozen_s, may_be_dead),
+            lambda path: _shifts(path, jump_mm),
+        ):
+            if len(path.time) > NEIGHBOURS and (faults := list(rule(path))):
+                distrusted = np.zeros(len(time), bool)
+                for first, last, what in faults:
+                    distrusted[path.rows[first] : path.rows[last] + 1] = True
+                    found.append((path.rows[first], path.rows[last], what))
+                track = replace(
+                    track,
+                    position_mm=blanked(track.position_mm, distrusted),
+                    quaternion=blanked(track.quaternion, distrusted),
+                )
+                path = _Path.observed(time, track.position_mm, interval_s)
+        if len(path.time):
+            trusted[name] = track
+        remedy = "If the movement is real, raise the limits under kinematics.checks in study.yml."
+        for count, (first, last, what) in enumerate(sorted(found)[: limits.MAX_ISSUES_OF_A_KIND], 1):
+            more = (
+                f" There are {len(found) - count:,} more such faults."
+                if count == limits.MAX_ISSUES_OF_A_KIND < len(found)
+                else ""
+            )
+            cause = (
+                f"The track {name} {what}: {last - first + 1:,} sample(s) from {time[first]:.2f} s count as "
+                f"missing.{more}"
+            )
+            issues.append(DataIssue("warning", file, cause, remedy, int(lines[first])))
+    _refuse_if_metres(file, trusted, checks)
+    return trusted, issues
+
+
+def _refuse_if_too_fast(file: str, name: str, path: _Path, checks: RecordingChecks) -> None:
+    speed_mm_s = UNIT_SPEED_RATIO * checks.max_speed_mm_s
+    fast = np.count_nonzero(path.steps_mm > speed_mm_s * path.interval_s)
+    if fast > max(UNIT_SPEED_SHARE * len(path.steps_mm), 2):
+        cause = (
+            f"The track {name} moves faster than {speed_mm_s / 1000:g} m/s in "
+            f"{fast / len(path.steps_mm):.0%} of its steps, so a unit is wrong."
+        )
+        raise BadFileError(
+            file,
+            cause,
+            "Correct the columns' names, or kinematics.length_unit or kinematics.time in study.yml.",
+        )
+
+
+def _extent_mm(axes: list[np.ndarray]) -> float:
+    """The widest axis's range, but for its outer hundredths."""
+    observed = [np.sort(axis[~np.isnan(axis)]) for axis in axes]
+    return max(
+        (float(axis[-1 - len(axis) // 100] - axis[len(axis) // 100]) for axis in observed if len(axis)),
+        default=0,
+    )
+
+
+def _refuse_if_metres(file: str, tracks: Mapping[str, Track], checks: RecordingChecks) -> None:
+    """Hands and instruments often come from different parts of a robot, so each kind is judged apart."""
+    for names in (
+        [name for name in tracks if name in HANDS],
+        [name for name in tracks if name.startswith("tool_")],
+    ):
+        positions = [tracks[name].position_mm for name in names]
+        glance = [[axis[:: len(axis) // 512 + 1] for axis in axes] for axes in positions]
+        if not names or max(map(_extent_mm, glance)) >= checks.min_extent_mm:
+            continue
+        extent = max(map(_extent_mm, positions))
+        in_room = all(np.nanmedian(np.abs(axis)) < ROOM_M for axes in positions for axis in axes)
+        if LEAST_MOVEMENT_M <= extent < checks.min_extent_mm and in_room:
+            cause = (
+                f"All the movement of {' and '.join(names)} fits in {extent:.2g} mm, "
+                "so the positions look like metres."
+            )
+            remedy = (
+                "End the columns' names in _m, or set kinematics.length_unit to m in study.yml. "
+                "If it is so small, set kinematics.checks.min_extent_mm to 0."
+            )
+            raise BadFileError(file, cause, remedy)

@@ -1,0 +1,61 @@
+"""Small studies and recordings for the readers' tests."""
+
+import numpy as np
+import polars as pl
+
+from opihouse.readers.recordings import find_recordings, read_recording
+from opihouse.readers.settings_file import read_settings
+from opihouse.readers.study_tables import read_study_tables
+from opihouse.study import Study
+
+HAND_COLUMNS = [f"{hand}_{axis}_mm" for hand in ("left", "right") for axis in "xyz"]
+
+
+def write(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Study.at(root)
+
+
+def tables(root, files):
+    study = write(root, files)
+    return read_study_tables(study, read_settings(study))
+
+
+def motion(samples=500, rate_hz=50, seed=0):
+    """Two hands that wander smoothly, with sensor noise, rounded as a log would be."""
+    rng = np.random.default_rng(seed)
+    time = np.arange(samples) / rate_hz
+    columns = {"time_s": time}
+    for name in HAND_COLUMNS:
+        wave = 30 * np.sin(rng.uniform(0.5, 1.5) * time + rng.uniform(0, 6))
+        columns[name] = (rng.uniform(100, 300) + wave + rng.normal(0, 0.02, samples)).round(3)
+    return columns
+
+
+def as_csv(columns, **options):
+    return pl.DataFrame(columns).fill_nan(None).write_csv(**options)
+
+
+def recording(root, content, settings=""):
+    """Read case c1 from columns, the content of c1.csv, or the contents of several files by name."""
+    if isinstance(content, dict) and not any("." in name for name in content):
+        content = as_csv(content)
+    files = content if isinstance(content, dict) else {"c1.csv": content}
+    study = write(
+        root, {"study.yml": settings} | {f"kinematics/{name}": each for name, each in files.items()}
+    )
+    found, issues = find_recordings(study, read_settings(study), ["c1"])
+    assert issues == []
+    return read_recording(study, found["c1"], read_settings(study).kinematics)
+
+
+def assert_columns(found, expected, atol=0.0):
+    assert list(found) == list(expected)
+    for name in expected:
+        np.testing.assert_allclose(found[name], expected[name], rtol=0, atol=atol, err_msg=name)
+
+
+def without_rows(columns, rows):
+    return {name: np.delete(each, rows) for name, each in columns.items()}
