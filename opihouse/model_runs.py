@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from opihouse.errors import OpihouseError
+from opihouse.results import read_runs
 from opihouse.study import Study
 
 FORMAT_VERSION = 1
@@ -47,7 +48,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
     },
     # What the run read, value by value, so that a build can tell whether it still holds. `source` is a
     # mart and `name` its column. The value is in `number` or in `text`.
-    "inputs": {"case_id": TEXT, "source": TEXT, "step": TEXT, "profile": TEXT, "instance": COUNT}
+    "inputs": {"case_id": TEXT, "source": TEXT, "step": TEXT, "profile": TEXT}
     | {"name": TEXT, "number": NUMBER, "text": TEXT},
     # `class_name` is null for a score over all classes. `sd` is over repeats or folds.
     "scores": EVALUATION
@@ -76,7 +77,7 @@ COLUMNS: dict[str, dict[str, pa.DataType]] = {
 }
 SCHEMAS = {table: pa.schema(columns) for table, columns in COLUMNS.items()}
 DEFAULTS = {"level": "case", "repeat": 0, "is_headline": False}
-PACKAGES = ("opihouse", "numpy", "scipy", "scikit-learn", "skops", "keras", "mne")
+PACKAGES = ("opihouse", "numpy", "scipy", "scikit-learn", "keras", "mne")
 
 
 def write_model_run(folder: Path, run: Row, tables: Mapping[str, Iterable[Row]]) -> None:
@@ -118,6 +119,15 @@ def read_model_run(study: Study, run_id: str) -> tuple[Row, Path]:
         raise OpihouseError(f"Run {run_id} cannot be read ({error}). Restore it, or train again.") from error
     check_format(run_id, run["format_version"])
     return run | {"run_id": run_id, "options": json.loads(run["options"])}, folder
+
+
+def stack_model_runs(study: Study) -> pa.Table:
+    """All tables of all runs as one, so that a build spends one model on loading them."""
+    for run in read_runs(study, "runs", pa.schema({"format_version": COUNT})).to_pylist():
+        check_format(run["run_id"], run["format_version"])
+    tables = {name: read_runs(study, name, schema) for name, schema in SCHEMAS.items()}
+    named = [rows.append_column("run_table", pa.repeat(name, len(rows))) for name, rows in tables.items()]
+    return pa.concat_tables(named, promote_options="default")
 
 
 def check_format(run_id: str, format_version: int) -> None:

@@ -1,0 +1,1 @@
+"""Skill models on kinematic features and OPIs."""

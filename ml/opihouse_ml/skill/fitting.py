@@ -1,0 +1,134 @@
+"""Fits every fold of every trial, each as an independent job."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from opihouse_ml.skill import estimators, validation
+from opihouse_ml.skill.cohort import Cohort
+from opihouse_ml.skill.linear import LinearModel, fit_linear
+from opihouse_ml.skill.metrics import Scorer
+from opihouse_ml.skill.protocol import DURATION_ONLY, FOREST, LINEAR, Trial
+from opihouse_ml.splits import Fold, surgeon_k_fold
+from opihouse_udfs.jobs import run_jobs
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What one fold leaves behind."""
+
+    predictions: np.ndarray
+    linear: LinearModel | None = None
+    gini: np.ndarray | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    fits: list[Fit]
+
+    def by_fold(self) -> Iterator[tuple[Fold, Fit]]:
+        return zip(self.trial.validation.folds, self.fits, strict=True)
+
+    def pooled(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row number and prediction of every test case of every fold."""
+        rows = np.concatenate([fold.test for fold in self.trial.validation.folds])
+        return rows, np.concatenate([fit.predictions for fit in self.fits])
+
+    def scorer(self, cohort: Cohort) -> Scorer:
+        """For a validation that holds out surgeons."""
+        blocks = self.trial.validation.blocks
+        if blocks is None:
+            rows, predictions = self.pooled()
+            return Scorer.pooled(cohort.labels[rows], cohort.surgeons[rows], predictions)
+        beside = np.empty((len(blocks), blocks.max() + 1, self.fits[0].predictions.shape[1]))
+        for fold, fit in self.by_fold():
+            own = blocks[fold.test]
+            beside[fold.test, own.min() + own.max() - own] = fit.predictions
+        return Scorer(cohort.labels, cohort.surgeons, beside, blocks)
+
+
+def fit_fold(job: tuple[Cohort, Trial, int]) -> Fit:
+    """Fit the trial's only fold. No test case reaches a model before it has been fitted."""
+    cohort, trial, seed = job
+    ((train, test),) = trial.validation.folds
+    # scikit-learn wants a column even where the model ignores it.
+    values = cohort.values[:, trial.columns] if len(trial.columns) else np.zeros((len(cohort.labels), 1))
+    labels, surgeons, class_count = cohort.labels[train], cohort.surgeons[train], len(cohort.classes)
+    if trial.model in (LINEAR, DURATION_ONLY):
+        model = fit_headline(cohort, trial.columns, train, seed)
+        return Fit(model.predict(values[test]), linear=model)
+    tuning_folds = None
+    if trial.is_tuned and trial.validation.by_surgeon:
+        tuning_folds = surgeon_k_fold(surgeons, labels, validation.FOLDS, seed)
+    elif trial.is_tuned:
+        tuning_folds = validation.case_folds(labels, bool(class_count))
+    pipeline, parameters = estimators.fit_pipeline(
+        trial.model,
+        values[train],
+        labels,
+        class_count,
+        seed,
+        keep_strongest=trial.keep_strongest,
+        duration_columns=trial.duration_columns,
+        tuning_folds=tuning_folds,
+    )
+    gini = getattr(pipeline[-1], "feature_importances_", None) if trial.model == FOREST else None
+    return Fit(estimators.predict(pipeline, values[test], class_count), gini=gini, parameters=parameters)
+
+
+def fit_headline(cohort: Cohort, columns: np.ndarray, rows: np.ndarray, seed: int) -> LinearModel:
+    economy = np.flatnonzero(np.isin(columns, cohort.columns("economy")))
+    values = cohort.values[np.ix_(rows, columns)]
+    return fit_linear(values, cohort.labels[rows], cohort.surgeons[rows], len(cohort.classes), economy, seed)
+
+
+def fold_jobs(cohort: Cohort, trial: Trial, seed: int) -> Iterator[tuple[Cohort, Trial, int]]:
+    for number, fold in enumerate(trial.validation.folds):
+        yield cohort, replace(trial, validation=replace(trial.validation, folds=[fold])), seed + number
+
+
+def fit_trials(cohort: Cohort, trials: list[Trial], seed: int) -> list[Outcome]:
+    jobs = [job for trial in trials for job in fold_jobs(cohort, trial, seed)]
+    fits = iter(list(with_progress(run_jobs(fit_fold, jobs, "processes"), len(jobs), "Fitting")))
+    return [Outcome(trial, [next(fits) for _ in trial.validation.folds]) for trial in trials]
+
+
+def permutation_p_value(cohort: Cohort, outcome: Outcome, permutations: int, seed: int) -> float:
+    """How often the whole procedure scores as well when surgeons exchange their labels."""
+    random = np.random.default_rng(seed)
+    jobs = [
+        (replace(cohort, labels=exchanged_labels(cohort, random)), outcome.trial, seed)
+        for _ in range(permutations)
+    ]
+    scores = np.array(list(with_progress(run_jobs(score_trial, jobs, "processes"), len(jobs), "Permuting")))
+    # An undefined score counts against the model.
+    return float((1 + np.sum(~(scores < outcome.scorer(cohort).lead()))) / (1 + permutations))
+
+
+def exchanged_labels(cohort: Cohort, random: np.random.Generator) -> np.ndarray:
+    """Give each surgeon another's labels, shuffled and repeated or cut to fit."""
+    labels, names = np.empty_like(cohort.labels), np.unique(cohort.surgeons)
+    for surgeon, donor in zip(names, random.permutation(names), strict=True):
+        own = cohort.surgeons == surgeon
+        labels[own] = np.resize(random.permutation(cohort.labels[cohort.surgeons == donor]), own.sum())
+    return labels
+
+
+def score_trial(job: tuple[Cohort, Trial, int]) -> float:
+    cohort, trial, _ = job
+    return Outcome(trial, [fit_fold(fold_job) for fold_job in fold_jobs(*job)]).scorer(cohort).lead()
+
+
+def with_progress(items: Iterable[Item], total: int, title: str) -> Iterable[Item]:
+    # In a log, where every update stays, a bar moves rarely.
+    return tqdm(
+        items, title, total, leave=False, unit="job", delay=1, mininterval=0.2 if sys.stderr.isatty() else 15
+    )

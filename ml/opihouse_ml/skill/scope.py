@@ -1,0 +1,115 @@
+"""Chooses the one procedure, the steps and the one profile that a run learns from."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from opihouse.errors import OpihouseError
+from opihouse_ml.skill.options import Options
+
+WHOLE = "whole_recording"
+
+
+class Scope(NamedTuple):
+    procedure: str | None
+    steps: tuple[str, ...]
+    profile: str
+
+    def __str__(self) -> str:
+        procedure = "" if self.procedure is None else f"procedure {self.procedure}, "
+        return f"{procedure}step {' + '.join(self.steps)}, profile {self.profile}"
+
+
+class Coverage(NamedTuple):
+    procedure: str | None
+    step: str
+    profile: str
+    cases: int
+    rate_hz: float
+    mean_duration_s: float
+
+
+def unknown(kind: str, name: str, known: Iterable[str | None], context: str = "") -> OpihouseError:
+    choices = sorted({choice for choice in known if choice is not None})
+    close = get_close_matches(name, choices, 1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return OpihouseError(
+        f"There is no {kind} {name!r}{context}.{hint} The choices are: {', '.join(choices) or 'none'}."
+    )
+
+
+def choose_scope(
+    warehouse: DuckDBPyConnection, case_ids: list[str], options: Options
+) -> tuple[Scope, list[str]]:
+    """The scope with the most of these cases, within what was asked for, and notes on what was chosen."""
+    query = """
+        select procedure, step, profile, count(distinct case_id), rate_hz,
+            sum(stop_s - start_s) / count(distinct case_id)
+        from fct_kinematic_features
+        join dim_cases using (case_id)
+        join (select profile, rate_hz from dim_profiles) using (profile)
+        where case_id in (select unnest(?::varchar[]))
+        group by all order by all
+    """
+    found = everything = [Coverage(*row) for row in warehouse.execute(query, [case_ids]).fetchall()]
+    if not found:
+        raise OpihouseError(
+            f"No case with {options.label!r} has kinematic features. "
+            "`fct_data_issues` and `fct_feature_exclusions` give the reasons."
+        )
+    context = f" among the cases that have features and {options.label!r}"
+    asked: dict[str, Iterable[str | None]] = {
+        "procedure": [options.procedure],
+        "step": options.steps,
+        "profile": [options.profile],
+    }
+    for kind, values in asked.items():
+        if not (wanted := [value for value in values if value is not None]):
+            continue
+        known = {getattr(row, kind) for row in found}
+        if missing := [name for name in wanted if name not in known]:
+            raise unknown(kind, missing[0], known, context)
+        found = [row for row in found if getattr(row, kind) in wanted]
+        context += f", in {kind} {' + '.join(wanted)}"
+
+    steps = tuple(dict.fromkeys(options.steps))
+    scope = with_all_steps(found, steps) if steps else with_best_step(found)
+    notes = []
+    for kind, chosen in (
+        ("procedure", scope.procedure),
+        ("step", scope.steps[0]),
+        ("profile", scope.profile),
+    ):
+        rivals = [row for row in everything if kind == "procedure" or row.procedure == scope.procedure]
+        others = sorted({getattr(row, kind) for row in rivals} - {chosen, None})
+        if others and not any(asked[kind]):
+            notes.append(
+                f"Chose {kind} {chosen or '(not stated)'}; --{kind} selects another: {', '.join(others)}."
+            )
+    return scope, notes
+
+
+def with_best_step(found: list[Coverage]) -> Scope:
+    def merit(row: Coverage) -> tuple[float, ...]:
+        # An annotated step that fills most of the recording is the work itself, without the idle ends.
+        return row.cases, row.mean_duration_s * (0.5 if row.step == WHOLE else 1), row.rate_hz
+
+    best = max(found, key=merit)
+    return with_all_steps([row for row in found if row[:2] == best[:2]], (best.step,))
+
+
+def with_all_steps(found: list[Coverage], steps: tuple[str, ...]) -> Scope:
+    def merit(candidate: Coverage) -> tuple[float, ...]:
+        alike = [
+            row.cases
+            for row in found
+            if (row.procedure, row.profile) == (candidate.procedure, candidate.profile)
+        ]
+        return len(alike), min(alike), candidate.rate_hz
+
+    best = max(found, key=merit)
+    if merit(best)[0] < len(steps):
+        raise OpihouseError(f"No one procedure and profile has features for all of {', '.join(steps)}.")
+    return Scope(best.procedure, steps, best.profile)

@@ -1,0 +1,141 @@
+"""Scores cases with a saved model, always one that has not seen their surgeon."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import opihouse
+from opihouse.errors import OpihouseError
+from opihouse.model_runs import Row
+from opihouse.study import Study
+from opihouse_ml.skill.cohort import feature_names, first_few
+from opihouse_ml.skill.features import Cases, read_cases
+from opihouse_ml.skill.linear import LinearModel
+from opihouse_ml.skill.saved import SavedModel, fingerprint, profile_settings
+
+DRIVERS = 3
+FAR_BEYOND_RANGE_SD = 2.0
+
+
+def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> pd.DataFrame:
+    """One row per case: those named, or else the procedure's cases that the run did not train on."""
+    saved = SavedModel.load(folder)
+    with opihouse.connect(study.root) as warehouse:
+        if (now := profile_settings(warehouse, saved.scope.profile)) != saved.profile_settings:
+            raise OpihouseError(
+                f"Profile {saved.scope.profile} has changed since training, and so have its features. "
+                f"It was: {saved.profile_settings}. It is: {now or 'gone'}. Restore it, or train again."
+            )
+        cases = read_cases(warehouse, saved.scope, saved.features)
+        procedures = dict(warehouse.execute("select case_id, procedure from dim_cases").fetchall())
+    row_of = {case_id: row for row, case_id in enumerate(cases.case_ids)}
+    scorable = set(cases.case_ids[cases.has_enough()])
+    lacks = f"lacks most of the features of {saved.scope}"
+    for case_id in case_ids or ():
+        if case_id not in procedures:
+            raise OpihouseError(
+                f"The warehouse has no case {case_id!r}. If it is new, run `opihouse build` first."
+            )
+        if case_id not in row_of:
+            raise OpihouseError(
+                f"Case {case_id} is of procedure {procedures[case_id]}; the model is for {saved.scope}."
+            )
+        if case_id not in scorable:
+            raise OpihouseError(
+                f"Case {case_id} {lacks}, and a model cannot use another step's or profile's."
+            )
+
+    scorer, rows = CaseScorer(saved), []
+    for case_id in case_ids or [case_id for case_id in row_of if case_id not in saved.surgeon_of_case]:
+        row = row_of[case_id]
+        result = scorer.score(cases, row) if case_id in scorable else {"warning": f"Not scored: it {lacks}."}
+        rows.append({"case_id": case_id, "surgeon_id": cases.surgeons[row]} | result)
+    predicted = (
+        ["predicted_class", "probability_of", "probability", "is_calibrated"]
+        if saved.classes
+        else ["predicted_value"]
+    )
+    return pd.DataFrame(
+        rows,
+        columns=["case_id", "surgeon_id", *predicted, "ci_low", "ci_high", "basis", "drivers", "warning"],
+    )
+
+
+class CaseScorer:
+    def __init__(self, saved: SavedModel) -> None:
+        self.saved = saved
+        self.everyone = saved.weights.linear()
+        self.without = {surgeon: weights.linear() for surgeon, weights in saved.without_surgeon.items()}
+        self.t = special.stdtrit(len(self.without) - 1, 0.975)
+
+    def score(self, cases: Cases, row: int) -> Row:
+        saved, values = self.saved, cases.values[row]
+        trained_as = saved.surgeon_of_case.get(cases.case_ids[row]) or saved.surgeon_of_fingerprint.get(
+            fingerprint(values)
+        )
+        # A model that knows the surgeon would partly recall their label from their style.
+        surgeon = trained_as or cases.surgeons[row]
+        model = self.without.get(surgeon, self.everyone)
+        if surgeon not in self.without:
+            basis = "new surgeon"
+        else:
+            basis = f"{'training case' if trained_as else 'new case'}, surgeon held out"
+        result, direction = self.classify(model, values) if saved.classes else self.rate(model, values)
+        names = feature_names(saved.features, saved.by_dominant_hand or cases.is_left_handed[row])
+        z = model.scaling.apply(values)
+        pulls = z * (model.coefficients @ direction)
+        strongest = [column for column in np.argsort(-np.abs(pulls))[:DRIVERS] if pulls[column]]
+        drivers = "; ".join(
+            f"{'high' if z[c] > 0 else 'low'} {names[c]} ({pulls[c]:+.2g})" for c in strongest
+        )
+        warnings = self.warnings(values, names)
+        if surgeon is None:
+            warnings.append("Its surgeon is not stated, so the model may have seen them.")
+        return result | {"basis": basis, "drivers": drivers, "warning": " ".join(warnings) or None}
+
+    def rate(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:
+        """The interval is for the case's rating, from the errors made on held-out surgeons."""
+        value, reach = float(model.outputs(values)[0]), self.t * self.saved.held_out_error
+        return {"predicted_value": value, "ci_low": value - reach, "ci_high": value + reach}, np.ones(1)
+
+    def classify(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:
+        """The interval is for the probability: a jackknife over the training surgeons."""
+        classes, best = self.saved.classes, int(model.outputs(values).argmax())
+        shown = 1 if len(classes) == 2 else best
+
+        def log_odds(each: LinearModel) -> float:
+            outputs = each.outputs(values)
+            return outputs[shown] - np.logaddexp.reduce(np.delete(outputs, shown))
+
+        reach = (
+            self.t
+            * np.sqrt(len(self.without) - 1)
+            * np.std([log_odds(each) for each in self.without.values()])
+        )
+        low, probability, high = special.expit(log_odds(model) + np.array([-reach, 0, reach]))
+        result = {
+            "predicted_class": classes[best],
+            "probability_of": classes[shown],
+            "probability": probability,
+        }
+        against_the_rest = np.where(np.arange(len(classes)) == shown, 1, -1 / (len(classes) - 1))
+        return result | {
+            "is_calibrated": self.saved.is_calibrated,
+            "ci_low": low,
+            "ci_high": high,
+        }, against_the_rest
+
+    def warnings(self, values: np.ndarray, names: list[str]) -> list[str]:
+        z = self.everyone.scaling.z_scores(values)
+        beyond = np.maximum(z - self.saved.highest_z, self.saved.lowest_z - z)
+        found = {
+            "Far outside the training data, so do not rely on it": beyond > FAR_BEYOND_RANGE_SD,
+            "Missing, and taken as average": np.isnan(values),
+        }
+        return [
+            f"{what}: {first_few(np.array(names)[which].tolist())}."
+            for what, which in found.items()
+            if which.any()
+        ]

@@ -1,0 +1,4 @@
+select run_id, model, feature_set, validation, level, curve, class_name, point, x, y
+from {{ ref('stg_results__model_runs') }}
+where run_table = 'curves'
+order by all

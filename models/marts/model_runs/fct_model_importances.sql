@@ -1,0 +1,4 @@
+select run_id, model, feature_set, method, class_name, feature, importance, sd
+from {{ ref('stg_results__model_runs') }}
+where run_table = 'importances'
+order by all

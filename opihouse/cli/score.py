@@ -1,0 +1,48 @@
+"""Score cases with the model that a training run saved."""
+
+import argparse
+import sys
+from importlib import import_module
+
+COMMAND = "score"
+
+SCORERS = {"skill": "opihouse_ml.skill.scoring", "multimodal": "opihouse_ml.multimodal.scoring"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", metavar="STUDY")
+    parser.add_argument(
+        "--run", required=True, metavar="RUN_ID", help="as training printed it; see fct_model_runs"
+    )
+    parser.add_argument(
+        "--case",
+        dest="cases",
+        action="append",
+        metavar="ID",
+        help="repeat it for several (default: those that the run did not train on)",
+    )
+    for kind in ("step", "profile"):
+        parser.add_argument(f"--{kind}", metavar="NAME", help=f"refuse a run of any other {kind}")
+    parser.add_argument("--format", choices=["table", "csv"], default="table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opihouse.errors import OpihouseError
+    from opihouse.model_runs import read_model_run
+    from opihouse.study import Study
+    from opihouse_ml.cautions import cautions
+
+    study = Study.at(arguments.study)
+    trained, folder = read_model_run(study, arguments.run)
+    for kind in ("step", "profile"):
+        if (wanted := getattr(arguments, kind)) not in (None, trained[kind]):
+            raise OpihouseError(
+                f"That run was trained on {kind} {trained[kind]}, so it cannot score {kind} {wanted}. "
+                f"Train a model with --{kind} {wanted}."
+            )
+    scores = import_module(SCORERS[trained["kind"]]).score(study, trained, folder, arguments.cases)
+    for caution in cautions(study, arguments.run):
+        print(caution, file=sys.stderr)
+    if scores.empty:
+        print("There are no new cases. --case gives a training case's held-out prediction.", file=sys.stderr)
+    print(scores.to_string())

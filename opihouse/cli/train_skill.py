@@ -1,0 +1,62 @@
+"""Train a model of skill on kinematic features, and score it on surgeons that it has not seen."""
+
+import argparse
+
+COMMAND = "train skill"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    # What is not given keeps the default of `Options`.
+    parser.argument_default = argparse.SUPPRESS
+    add = parser.add_argument
+    add("study", metavar="STUDY")
+    add(
+        "--label",
+        metavar="NAME",
+        help="a column of cases, surgeons or outcomes, or a rating scale (default: expertise)",
+    )
+    add("--procedure", metavar="NAME", help="default: the one with the most labelled cases")
+    add(
+        "--step",
+        dest="steps",
+        action="append",
+        metavar="NAME",
+        help="repeat it to give each step its own features",
+    )
+    add("--profile", metavar="NAME", help="default: the finest that covers the most cases")
+    add(
+        "--features",
+        action="extend",
+        type=lambda text: text.replace(",", " ").split(),
+        metavar="NAMES",
+        help="feature sets, such as paper25, or metrics, separated by commas (default: all)",
+    )
+    add("--opis", action="store_true", help="add each step's expected OPIs to the features")
+    add(
+        "--task",
+        choices=["classification", "regression"],
+        help="default: regression for numbers with over two values",
+    )
+    add(
+        "--class",
+        dest="classes",
+        action="append",
+        metavar="NAME",
+        help="repeat it to keep only these classes; of two, the second is the positive one",
+    )
+    add(
+        "--full",
+        action="store_true",
+        help="run the paper's whole protocol, with tuning and a permutation test",
+    )
+    add("--repeats", type=int, metavar="N", help="case-wise splits (default: 20)")
+    add("--permutations", type=int, metavar="N", help="with --full (default: 199)")
+    add("--seed", type=int, metavar="N", help="default: 0")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from opihouse_ml.skill.options import Options
+    from opihouse_ml.skill.training import train_and_report
+
+    given = {name: value for name, value in vars(arguments).items() if name not in ("study", "run_command")}
+    train_and_report(arguments.study, Options(**given))

@@ -1,0 +1,3 @@
+seeds:
+  - name: feature_sets
+    description: One row per named set of features and metric in it.

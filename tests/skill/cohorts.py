@@ -1,0 +1,34 @@
+"""Seeded cohorts of feature values, for testing the statistics without a warehouse."""
+
+import numpy as np
+
+from opihouse_ml.skill.cohort import Cohort, Feature
+
+METRICS = ["duration_s", "left_peak_density_per_s", "left_jerk_mean_mm_s3", *(f"style_{n}" for n in range(9))]
+FEATURE_SETS = {
+    "duration": ["duration_s"],
+    "economy": ["duration_s"],
+    "jerk": ["left_jerk_mean_mm_s3"],
+    "peak_density": ["left_peak_density_per_s"],
+    "paper3": METRICS[:3],
+}
+
+
+def simulated_cohort(seed, *, effect=0.0, class_count=2, surgeons=10, cases=4):
+    """Each surgeon has one label and a strong style. `effect` moves peak density, in SDs per level."""
+    random = np.random.default_rng(seed)
+    codes = np.repeat(np.arange(surgeons), cases)
+    levels = np.arange(surgeons) % class_count if class_count else random.normal(size=surgeons)
+    values = random.normal(size=(surgeons, len(METRICS)))[codes] + random.normal(
+        0, 0.3, (len(codes), len(METRICS))
+    )
+    values[:, 1] += effect * levels[codes]
+    return Cohort(
+        case_ids=np.array([f"case{n}" for n in range(len(codes))]),
+        surgeons=np.array([f"surgeon{code:02}" for code in codes]),
+        labels=levels[codes] if class_count else 20 + 4 * levels[codes] + random.normal(0, 0.5, len(codes)),
+        classes=["novice", "intermediate", "expert"][:class_count],
+        values=np.exp(0.3 * values),
+        features=[Feature("fct_kinematic_features", "suturing", metric) for metric in METRICS],
+        feature_sets=FEATURE_SETS,
+    )
