@@ -10,8 +10,11 @@ import numpy as np
 import polars as pl
 from scipy.spatial.transform import Rotation
 
+from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Contribution
 from opihouse.importers.framework.sources import SourceFile
+from opihouse.settings import Settings
+from opihouse.settings.files import TimeMapping
 
 RATE_HZ = 30
 # The data set's readme has the instruments' sides crossed: the left hand drives the last block.
@@ -55,6 +58,7 @@ def _role(name: PurePosixPath) -> str | None:
 
 def read(files: list[SourceFile], out: Contribution) -> None:
     out.options.refuse_overrides()
+    _check_settings(out.settings)
     rated: dict[str, Rated] = {}
     for file in files:
         if _is_meta(file.name):
@@ -69,18 +73,26 @@ def read(files: list[SourceFile], out: Contribution) -> None:
         else:
             with out.skipping_bad_file():
                 frames = _read_frames(kinematics[trial])
-                if trial in transcriptions:
-                    _add_gestures(trial, transcriptions[trial], len(frames), out)
-                else:
-                    out.note(f"{trial} has no transcription, so it has no steps.")
+                _add_gestures(trial, transcriptions.get(trial), len(frames), out)
                 _add_case(trial, rated[trial], out)
                 out.add_file(f"kinematics/{trial}.csv", partial(_write_recording, frames))
+
+
+def _check_settings(settings: Settings) -> None:
+    """A mapping or an offset meant for the study's own robot would misread these trials."""
+    logs, offsets = settings.kinematics, settings.clock_offsets
+    standard = logs.time == TimeMapping() and not (logs.tracks or logs.pedals or logs.track_column)
+    if not standard or offsets.annotations_s:
+        raise OpihouseError(
+            "This study's study.yml has a log layout or clock offset that does not fit JIGSAWS. "
+            "Import it into a study of its own."
+        )
 
 
 def _match_lines(file: SourceFile, pattern: re.Pattern[str], expected: str) -> list[re.Match[str]]:
     matches = []
     for number, line in enumerate(file.path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        if match := pattern.fullmatch(" ".join(line.split())):
+        if match := pattern.fullmatch(re.sub(r'[\s,;"]+', " ", line).strip()):
             matches.append(match)
         elif line.strip():
             raise file.error(f"The line is not {expected}.", DOWNLOAD_AGAIN, number)
@@ -110,15 +122,19 @@ def _read_frames(file: SourceFile) -> np.ndarray:
     return values.reshape(len(values), len(TRACKS), COLUMNS_PER_TRACK)
 
 
-def _add_gestures(trial: str, file: SourceFile, frame_count: int, out: Contribution) -> None:
-    lines = _match_lines(file, GESTURE_LINE, "a first frame, a last frame and a gesture")
+def _add_gestures(trial: str, file: SourceFile | None, frame_count: int, out: Contribution) -> None:
+    lines = _match_lines(file, GESTURE_LINE, "a first frame, a last frame and a gesture") if file else []
+    if file is None or not lines:
+        out.note(f"{trial} has no transcription, or an empty one, so it has no steps.")
+        return
     steps = [(line[3], int(line[1]), int(line[2])) for line in lines]
-    if steps:
-        steps.append(("task", min(first for _, first, _ in steps), max(last for *_, last in steps)))
+    steps.append(("task", min(first for _, first, _ in steps), max(last for *_, last in steps)))
     for step, first, last in steps:
-        if not 1 <= first <= last <= frame_count:
+        if not 1 <= first <= min(last, frame_count - 1):
             cause = f"{step} has frames {first} to {last}, but the kinematics have 1 to {frame_count}."
             raise file.error(cause, "Restore the trial's files from the original download.")
+        if last > frame_count:
+            out.note(f"{trial}'s last gesture runs past its kinematics, and is cut at their end.")
         # Frames are 1-based and inclusive, and the recording ends at its last frame's own time.
         start_s, stop_s = (first - 1) / RATE_HZ, min(last, frame_count - 1) / RATE_HZ
         out.add_row("annotations", case_id=trial, step=step, start_s=start_s, stop_s=stop_s)

@@ -1,5 +1,6 @@
 """What an importer has found, before any of it touches the study."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,9 +9,13 @@ from pathlib import Path, PurePosixPath
 
 from opihouse.errors import BadFileError, OpihouseError
 from opihouse.importers.framework.ledger import Ledger
+from opihouse.readers.settings_file import read_settings
+from opihouse.study import Study
 
 Cell = str | int | float | None
 Row = dict[str, Cell]
+# Users open study tables in spreadsheets, which would run such text. A label like "-1" is harmless.
+FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -53,18 +58,26 @@ class ImportReport:
 
 
 class Contribution:
-    def __init__(self, study_root: Path, staging: Path, options: Options) -> None:
-        self.study_root = study_root
+    def __init__(self, study: Study, staging: Path, options: Options) -> None:
+        self.study = study
+        self.settings = read_settings(study)
         self.staging = staging
         self.options = options
-        self.ledger = Ledger(study_root)
+        self.ledger = Ledger(study.root)
         self.report = ImportReport()
         self.rows: dict[str, list[Row]] = defaultdict(list)
         self.files: list[str] = []
+        self._stems: dict[PurePosixPath, set[str]] = {}
 
     def add_row(self, table: str, /, **cells: Cell) -> None:
         """Add a row to a study table, such as `cases`. A case or surgeon may be given repeatedly."""
-        self.rows[table].append({name: cell for name, cell in cells.items() if cell not in (None, "")})
+        for name, cell in cells.items():
+            if isinstance(cell, str) and FORMULA.match(cell):
+                cells[name] = f"'{cell}"
+                self.note(
+                    f"{cell!r} gained a leading apostrophe, so that no spreadsheet runs it as a formula."
+                )
+        self.rows[table].append({name: None if cell == "" else cell for name, cell in cells.items()})
 
     def add_file(self, relative: str, write: Callable[[Path], object]) -> None:
         """Add a recording, such as `eeg/7.edf`. `write` is called at once, and only if the study lacks it."""
@@ -72,8 +85,9 @@ class Contribution:
         if len(name.parts) != 2 or name.is_absolute() or ".." in name.parts or set(relative) & set("\\:"):
             raise OpihouseError(f"{relative!r} cannot be the name of a file in a study.")
         # The user may have converted it to another file type.
-        present = any(path.stem == name.stem for path in (self.study_root / name.parent).glob("*"))
-        if present:
+        if name.parent not in self._stems:
+            self._stems[name.parent] = {path.stem for path in (self.study.root / name.parent).glob("*")}
+        if name.stem in self._stems[name.parent] or (self.study.root / name).exists():
             self.report.already_present += 1
         elif self.ledger.record("file", relative) and not self.options.restore:
             self.report.removed_since += 1

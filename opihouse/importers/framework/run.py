@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -12,7 +12,7 @@ from filelock import FileLock
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework import ledger
 from opihouse.importers.framework.contribution import Contribution, ImportReport, Options
-from opihouse.importers.framework.merge import GROUP_COLUMNS, merge_table
+from opihouse.importers.framework.merge import merge_tables
 from opihouse.importers.framework.sources import find_files
 from opihouse.study import Study
 
@@ -25,17 +25,25 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
     study = Study(root)
     try:
         with _workspace(study) as (unpacked, staging):
-            out = Contribution(root, staging, options)
+            out = Contribution(study, staging, options)
             importer.read(find_files(source, importer.wanted, unpacked, root), out)
             if not any(out.rows.values()):
                 reasons = "".join(f"\n  {name}: {why}" for name, why in out.report.skipped.items())
                 hint = reasons or f" This format reads: {(importer.__doc__ or '').splitlines()[0]}"
                 raise OpihouseError(f"Found nothing to import in {source}.{hint}")
-            tables = [name for table in GROUP_COLUMNS for name in merge_table(study, table, out)]
+            tables = merge_tables(out)
+            names = [*out.files, *(table.name for table in tables)]
             if out.ledger.new:
+                # It goes last: were it ahead of the tables, their missing rows would look deleted.
                 out.ledger.write(staging / ledger.FILE_NAME)
-            # The ledger goes last: were it ahead of the tables, their missing rows would look deleted.
-            _publish([*out.files, *tables, *[ledger.FILE_NAME] * bool(out.ledger.new)], staging, root)
+                names.append(ledger.FILE_NAME)
+            moves = [_prepare_move(staging / name, root / name) for name in names]
+            for table in tables:
+                table.check_unchanged()
+            for ready, target in moves:
+                ready.replace(target)
+            if out.settings.synthetic and names:
+                out.note("This study is marked as synthetic, and so will the imported data be.")
     except OSError as error:
         raise OpihouseError(
             f"The import stopped: {error}. Nothing is lost. Put that right and import again."
@@ -47,10 +55,10 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
 def _workspace(study: Study) -> Iterator[tuple[Path, Path]]:
     """Wait for any other import, then yield two empty folders on the study's own disk."""
     study.state.mkdir(parents=True, exist_ok=True)
-    scratch = study.state / "import"
-    with FileLock(study.state / "import.lock"):
+    scratch, lock = study.state / "import", study.state / "import.lock"
+    folders = scratch / "unpacked", scratch / "staging"
+    with FileLock(lock):
         shutil.rmtree(scratch, ignore_errors=True)  # left by a killed import
-        folders = scratch / "unpacked", scratch / "staging"
         try:
             for folder in folders:
                 folder.mkdir(parents=True)
@@ -59,13 +67,16 @@ def _workspace(study: Study) -> Iterator[tuple[Path, Path]]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _publish(names: list[str], staging: Path, root: Path) -> None:
-    """Move finished files into the study. A full disk shows before the first one moves."""
-    for name in names:
-        with (staging / name).open("rb+") as file:
-            os.fsync(file.fileno())
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.copymode(root / name, staging / name)
-    for name in names:
-        (staging / name).replace(root / name)
+def _prepare_move(staged: Path, target: Path) -> tuple[Path, Path]:
+    """Do all that a full disk could stop, so that only an atomic rename is left."""
+    target = target.resolve()  # a table or a folder of recordings may be a link, even to another disk
+    target.parent.mkdir(exist_ok=True)
+    if target.parent.stat().st_dev != staged.stat().st_dev:
+        staged = Path(shutil.move(staged, target.with_name(f".{target.name}.importing")))
+    with staged.open("rb+") as file:
+        os.fsync(file.fileno())
+    if target.exists():
+        if not os.access(target, os.W_OK):
+            raise OpihouseError(f"{target} is read-only, so nothing was imported.")
+        shutil.copymode(target, staged)
+    return staged, target

@@ -125,7 +125,7 @@ class _Unpacker:
                 raise  # the disk's fault, not the archive's
             cause = f"It is damaged, cut short or not an archive ({str(error).splitlines()[0].rstrip(':')})."
             raise archive.error(cause, "Download or copy it again.") from error
-        except (RuntimeError, UnicodeError) as error:
+        except (RuntimeError, ValueError) as error:
             cause = "It has a password, or is packed in a way that cannot be read here."
             raise archive.error(cause, UNPACK_YOURSELF) from error
         return found

@@ -1,0 +1,151 @@
+"""Turn what annotation tools export into cases, annotations and events."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
+
+from opihouse.errors import OpihouseError
+from opihouse.importers.framework.contribution import Contribution, Row
+from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.table_file import TableFile
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A step, or an event if it has no `stop_s`. Times are on the video's clock."""
+
+    case_names: tuple[str | None, ...]
+    """What its case may be called, likeliest first."""
+    annotator_id: str | None
+    label: str
+    start_s: float
+    stop_s: float | None = None
+    tier: str = ""
+    details: Row = field(default_factory=dict)
+
+    @property
+    def case_id(self) -> str:
+        return next(filter(None, self.case_names))
+
+
+def media_name(location: str | None) -> str | None:
+    """A video's name without folders or suffix, from a path or URL on any system."""
+    return PureWindowsPath(unquote(location or "")).stem.strip() or None
+
+
+def import_marks(
+    files: list[SourceFile], parse: Callable[[SourceFile, Contribution], list[Mark]], out: Contribution
+) -> None:
+    known_cases = {str(row.get("case_id")) for row in TableFile(out.study, out.settings, "cases").rows}
+    parsed: dict[SourceFile, list[Mark]] = {}
+    for file in files:
+        with out.skipping_bad_file():
+            if not (marks := _forward_marks(file, parse(file, out), out)):
+                raise file.error("It holds no annotations that can be imported.", "Check the export.")
+            parsed[file] = marks
+    parsed = _identify(parsed, known_cases, out)
+    shared_labels = {label for marks in parsed.values() for label in _labels_in_several_tiers(marks)}
+    for label in sorted(shared_labels):
+        out.note(f"{label!r} is in several tiers of one annotator, so its steps are named 'TIER: {label}'.")
+    origins: dict[tuple[str, str | None, str], SourceFile] = {}
+    event_annotators: dict[tuple[str, str], str | None] = {}
+    for file, marks in parsed.items():
+        marks = [replace(m, label=f"{m.tier}: {m.label}") if m.label in shared_labels else m for m in marks]
+        with out.skipping_bad_file():
+            origins |= _claim(file, marks, origins)
+            for mark in marks:
+                _add(mark, event_annotators, out)
+    if new_cases := {row["case_id"] for row in out.rows["cases"]} - known_cases:
+        out.note(
+            f"Cases that the study did not have: {len(new_cases)}, such as {min(map(str, new_cases))!r}. "
+            "Exports do not name the surgeon, so fill in surgeon_id in the cases table where you know it."
+        )
+
+
+def _forward_marks(file: SourceFile, marks: list[Mark], out: Contribution) -> list[Mark]:
+    kept = []
+    for mark in marks:
+        if mark.stop_s is None or mark.stop_s > mark.start_s:
+            kept.append(mark)
+        else:
+            out.skip(f"{file.name}, {mark.label} at {mark.start_s:g} s", "It does not stop after it starts.")
+    return kept
+
+
+def _identify(
+    parsed: dict[SourceFile, list[Mark]], known_cases: set[str], out: Contribution
+) -> dict[SourceFile, list[Mark]]:
+    """Settle cases and annotators: the user's choice, then a case of the study, then the export's."""
+    options = out.options
+    every = [mark for marks in parsed.values() for mark in marks]
+    for flag, choice, found in [
+        ("--case", options.case_id, {mark.case_id for mark in every}),
+        ("--annotator", options.annotator_id, {mark.annotator_id for mark in every if mark.annotator_id}),
+    ]:
+        if choice and len(found) > 1:
+            examples = ", ".join(sorted(found)[:3])
+            raise OpihouseError(
+                f"{flag} would merge {len(found)} that the source keeps apart ({examples}). "
+                "Import each by itself, or leave the option out."
+            )
+    spellings = {case_id.casefold(): case_id for case_id in known_cases}
+
+    def identify(mark: Mark) -> Mark:
+        names = [options.case_id] if options.case_id else [name for name in mark.case_names if name]
+        matches = [name if name in known_cases else spellings.get(name.casefold()) for name in names]
+        return replace(
+            mark, case_names=(*matches, *names), annotator_id=options.annotator_id or mark.annotator_id
+        )
+
+    return {file: [identify(mark) for mark in marks] for file, marks in parsed.items()}
+
+
+def _labels_in_several_tiers(marks: list[Mark]) -> set[str]:
+    """Such tiers may be two hands or two unnamed annotators. Either way they must not add up as one step."""
+    tiers: dict[tuple[str, str | None, str], set[str]] = defaultdict(set)
+    for mark in marks:
+        tiers[mark.case_id, mark.annotator_id, mark.label].add(mark.tier)
+    return {label for (*_, label), found in tiers.items() if len(found) > 1}
+
+
+def _claim(
+    file: SourceFile, marks: list[Mark], origins: dict[tuple[str, str | None, str], SourceFile]
+) -> dict[tuple[str, str | None, str], SourceFile]:
+    claims = {(mark.case_id, mark.annotator_id, mark.label): file for mark in marks}
+    for key in claims:
+        if key in origins:
+            raise file.error(
+                f"{origins[key].name} has {key[2]!r} for the same case, {key[0]}, and the same annotator.",
+                "If this file is no copy, import it by itself with --annotator or --case.",
+            )
+    return claims
+
+
+def _add(mark: Mark, event_annotators: dict[tuple[str, str], str | None], out: Contribution) -> None:
+    case_id = mark.case_id
+    out.add_row("cases", case_id=case_id, surgeon_id=None)
+    if mark.stop_s is not None:
+        out.add_row(
+            "annotations",
+            case_id=case_id,
+            step=mark.label,
+            start_s=round(mark.start_s, 6),
+            stop_s=round(mark.stop_s, 6),
+            annotator_id=mark.annotator_id,
+            **mark.details,
+        )
+    elif event_annotators.setdefault((case_id, mark.label), mark.annotator_id) == mark.annotator_id:
+        time_s = round(mark.start_s + _video_to_event_clock_s(case_id, out), 6)
+        out.add_row("events", case_id=case_id, time_s=time_s, event=mark.label, **mark.details)
+    else:
+        reason = "Another annotator's are imported, and both together would count each event twice."
+        out.skip(f"Events {mark.label!r} of case {case_id} by {mark.annotator_id}", reason)
+
+
+def _video_to_event_clock_s(case_id: str, out: Contribution) -> float:
+    """A build shifts the events table by the event log's offset, which need not be the video's."""
+    offsets = out.settings.clock_offsets
+    own = offsets.cases[case_id].model_dump(exclude_none=True) if case_id in offsets.cases else {}
+    return float(own.get("annotations_s", offsets.annotations_s) - own.get("events_s", offsets.events_s))
