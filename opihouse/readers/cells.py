@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def decode(data: bytes, encoding: str | None, name: str, setting: str) -> tuple[
     allowed = [*ENCODINGS[:5], encoding] if encoding else ENCODINGS
     try:
         found = chardet.detect(
-            data, include_encodings=allowed, max_bytes=len(data) + 1, no_match_encoding=None
+            data, include_encodings=allowed, max_bytes=len(data) + 1, no_match_encoding=encoding
         )["encoding"]
         return data.decode(found or "utf-8"), (found or "utf-8").lower()
     except ValueError as error:
@@ -103,16 +104,18 @@ def text_layout(head: str, expected: Collection[str], header: bool) -> Layout:
         body = [row for row in rows[layout.first_data_line - 1 :] if row]
         splits = len(layout.headers) > 1 and sum(len(row) > 1 for row in body) >= len(body) / 2
         # A lone "Case ID" is one name, not two.
+        score = matches - 0.5 * (delimiter == " " and matches > 0)
         choices.append(
-            ((matches, splits, delimiter == "," and not splits), replace(layout, delimiter=delimiter))
+            ((score, splits, delimiter == "," and not splits), replace(layout, delimiter=delimiter))
         )
     layout = max(choices, key=lambda choice: choice[0])[1] if choices else Layout([""], delimiter=",")
     if layout.header_line and layout.delimiter != " " and lines[layout.header_line - 1].count('"') % 2:
         # A header cell with a line break in it.
         rest = io.StringIO("\n".join(lines[layout.header_line - 1 :]))
-        reader = csv.reader(rest, delimiter=layout.delimiter or ",", skipinitialspace=True)
-        headers = [cell.strip() for cell in next(reader)]
-        layout = replace(layout, headers=headers, first_data_line=layout.header_line + reader.line_num)
+        reader = csv.reader(rest, delimiter=layout.delimiter or ",", skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            headers = [cell.strip() for cell in next(reader)]
+            layout = replace(layout, headers=headers, first_data_line=layout.header_line + reader.line_num)
     return layout
 
 
@@ -220,14 +223,16 @@ def workbook_cells(path: Path, name: str, expected: Collection[str], header: boo
                 matches, layout = _find_header(rows[:HEAD_ROWS], expected, header)
                 if can_merge:
                     _fill_merged(rows, sheet.merged_cell_ranges or [], layout)
-                rank = matches, name_key(about.name) == name_key(path.stem)
-                sheets.append((rank, replace(layout, sheet=about.name), rows))
+                sheets.append((matches, replace(layout, sheet=about.name), rows))
     except (CalamineError, zipfile.BadZipFile) as error:
         remedy = "Save it again as XLSX, without a password, or as CSV."
         raise BadFileError(name, f"It cannot be read as a workbook ({error}).", remedy) from error
     if not sheets:
         raise BadFileError(name, "The workbook is empty.", "Fill it in or delete it.")
-    best = [sheet for sheet in sheets if sheet[0] == max(rank for rank, _, _ in sheets)]
+    most = max(matches for matches, _, _ in sheets)
+    # A sheet per year must not be read in part, even if one year has an extra column.
+    best = [sheet for sheet in sheets if sheet[0] > most / 2 or not most]
+    best = [sheet for sheet in best if name_key(sheet[1].sheet or "") == name_key(path.stem)] or best
     if len(best) > 1:
         cause = f"Several sheets could be the table: {', '.join(str(layout.sheet) for _, layout, _ in best)}."
         raise BadFileError(name, cause, f"Put all rows on one sheet and call it {path.stem}.")

@@ -12,6 +12,7 @@ from opihouse.readers import limits, values
 from opihouse.readers.names import snake_case
 from opihouse.readers.table import Severity, Table
 from opihouse.settings.files import TimeMapping
+from opihouse_udfs.gaps import usual_interval_s
 
 UNITS_PER_S = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 DAY_S = 86_400
@@ -45,7 +46,7 @@ def read_times(table: Table, mapping: TimeMapping) -> np.ndarray:
     head = cells.drop_nulls().head(10).cast(pl.String)
     if mapping.format or cells.dtype == pl.Datetime or head.str.contains(r"^\d{4}[-/]\d\d[-/]").any():
         read = _timestamps(table, column, mapping.format)
-    elif cells.dtype in (pl.Duration, pl.Time) or head.str.contains(values.CLOCK).any():
+    elif head.str.contains(values.CLOCK).any():
         read = table.seconds(column, strict=False)
         # A time of day starts again at midnight.
         read = read + (read.forward_fill().diff() < 60 - DAY_S).fill_null(False).cum_sum() * DAY_S
@@ -53,8 +54,8 @@ def read_times(table: Table, mapping: TimeMapping) -> np.ndarray:
         named = re.search(r"_(ms|us|μs|ns)$", snake_case(table.label(column)))
         unit = mapping.unit or (named[1].replace("μ", "u") if named else "s")
         read = table.numbers(column, strict=False)
-        read = read if unit == "s" else pl.Series(read.to_numpy() / UNITS_PER_S[unit])
-    if read.has_nulls() and len(rows := table.unreadable(column, read)) > read.count():
+        read = read if unit == "s" else _divided(read, UNITS_PER_S[unit])
+    if read.has_nulls() and len(rows := (read.is_null() & cells.is_not_null()).arg_true()) > read.count():
         remedy = (
             "Check kinematics.time.column in study.yml, and give unusual timestamps a kinematics.time.format."
         )
@@ -62,6 +63,11 @@ def read_times(table: Table, mapping: TimeMapping) -> np.ndarray:
             table.name, table.holds(column, "a time")(rows[0]), remedy, int(table.lines[rows[0]])
         )
     return read.to_numpy()
+
+
+def _divided(counts: pl.Series, per_s: float) -> pl.Series:
+    # NumPy's quotient is exactly rounded, so 60 ms is the same float as a typed 0.06.
+    return pl.Series(counts.to_numpy() / per_s, nan_to_null=True)
 
 
 def _timestamps(table: Table, column: str | int, written_as: str | None) -> pl.Series:
@@ -78,22 +84,22 @@ def _timestamps(table: Table, column: str | int, written_as: str | None) -> pl.S
         except pl.exceptions.PolarsError as error:
             cause = f"kinematics.time.format cannot read these times ({str(error).splitlines()[0]})."
             raise BadFileError(table.name, cause, "Correct it in study.yml.") from error
-    return pl.Series(cells.dt.epoch("us").to_numpy() / 1e6)
+    return _divided(cells.dt.epoch("us"), 1e6)
 
 
 def clock_origin(first_s: float, table: Table, mapping: TimeMapping) -> float:
     """What to subtract from the logged times. A column called time_s is the case's clock already."""
-    if mapping.zero == "auto" and not mapping.rate_hz:
+    if mapping.zero == "auto" and first_s > UNIX_TIME_FROM_S:
         column = time_column(table, mapping)
         is_case_clock = table.label(column) == "time_s" and table.numbers(column, strict=False).count() > 0
-        return first_s if first_s > UNIX_TIME_FROM_S and not is_case_clock else 0
+        return 0 if is_case_clock else first_s
     return first_s if mapping.zero == "first_sample" else 0
 
 
 def median_interval(time: np.ndarray) -> float:
-    """The typical step of an increasing clock, from a spread of its steps where there are many."""
-    steps = np.diff(time)
-    return float(np.median(steps[:: len(steps) // 4096 | 1]))
+    """The typical step of an increasing clock, estimated quickly from a spread of its steps."""
+    stride = len(time) // 4096 | 1
+    return float(np.median(time[1::stride] - time[:-1:stride]))
 
 
 def usable_rows(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray | slice:
@@ -244,7 +250,7 @@ def _without_stray_ends(table: Table, time: np.ndarray, rows: np.ndarray) -> np.
 
 def check_limits(file: str, time: np.ndarray, lines: np.ndarray | None = None) -> None:
     """Refuse a clock whose rate or span no operation has, before anything is allocated for it."""
-    interval, span_s = median_interval(time), float(time[-1] - time[0])
+    interval, span_s = usual_interval_s(time), float(time[-1] - time[0])
     if not 1 / limits.MAX_RATE_HZ * 0.999 <= interval <= 1 / limits.MIN_RATE_HZ:
         guess = " They may be milliseconds or microseconds." if interval > 1 else ""
         cause = (

@@ -17,7 +17,9 @@ MAX_STRAY_SHARE = 0.1
 def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
     """Spell values that differ only in case or spacing alike: as in `known`, else as most rows do."""
     counts = cells.drop_nulls().to_frame("cell").group_by("cell", maintain_order=True).len()
-    written = counts.sort("len", descending=True, maintain_order=True)["cell"].to_list()
+    # Between equally common spellings, the plainer one.
+    is_plain = ~pl.col("cell").str.contains(r"\.$|\s\s|[\uff01-\uff5e]|^[^a-z]+$")
+    written = counts.sort("len", is_plain, descending=True, maintain_order=True)["cell"].to_list()
     exact = dict.fromkeys(known)
     if all(cell in exact for cell in written):
         return cells
@@ -47,8 +49,6 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
         return raw
     if raw.dtype in (pl.Date, pl.Datetime):
         return raw.dt.date()
-    if raw.dtype in (pl.Duration, pl.Time):
-        return table.seconds(column)
     if re.search(r"(^|_)id$", table.label(column)):
         return table.text(column)
     written = set(table.written(column).drop_nulls())

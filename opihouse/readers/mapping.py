@@ -10,6 +10,7 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers.table import Table
 from opihouse.settings.files import TRACK_PATTERN, LengthUnit, RecordingSettings, TrackMapping
 
+HANDS = ("left", "right")
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001}
 POSITION_NAME = re.compile(r"(?:(.+)_)?([xyz])(?:_(mm|cm|m|um|μm))?")
 # How far a rotation's stated form may be from a true one. Rounding to two decimals stays well within it.
@@ -97,9 +98,7 @@ def standard_tracks(table: Table, unit: LengthUnit | None) -> dict[str, tuple[Tr
 def named_columns(settings: RecordingSettings) -> list[str]:
     """Names by which to know a log's header."""
     mapped = [column for track in settings.tracks.values() for column in track.position]
-    standard = [
-        f"{hand}_{axis}_{unit}" for hand in ("left", "right") for axis in "xyz" for unit in MM_PER_UNIT
-    ]
+    standard = [f"{hand}_{axis}_{unit}" for hand in HANDS for axis in "xyz" for unit in MM_PER_UNIT]
     return [
         column for column in (settings.time.column, "time_s", *mapped, *standard) if isinstance(column, str)
     ]

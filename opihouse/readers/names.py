@@ -20,8 +20,8 @@ def name_key(name: str) -> str:
 
 
 def spelling_key(text: str) -> str:
-    """Equal for values that differ only in case, spacing and the width of their characters."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Equal for values that differ only in case, spacing, a final full stop and the width of characters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -32,7 +32,7 @@ def id_key(text: str) -> str:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence with a space after it, or nothing."""
-    close = difflib.get_close_matches(name, list(known), n=1)
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.7)
     return f"Did you mean {close[0]}? " if close else ""
 
 

@@ -12,6 +12,7 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers import clock, values
 from opihouse.readers.cells import NUMBER
 from opihouse.readers.mapping import (
+    HANDS,
     column_values,
     mapped_tracks,
     named_columns,
@@ -177,7 +178,7 @@ def _present(table: Table, mappings: Mappings) -> Mappings:
     absent = [
         name
         for name, (track, _) in mappings.items()
-        if name not in ("left", "right") and not any(column in table for column in track.position)
+        if name not in HANDS and not any(column in table for column in track.position)
     ]
     if len(absent) == len(mappings):
         return mappings

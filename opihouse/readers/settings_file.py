@@ -28,7 +28,7 @@ def read_settings(study: Study) -> Settings:
                 raise BadFileError(
                     name, "Settings under this name would be ignored.", f"Rename it to {FILE}."
                 )
-        return Settings()
+        return Settings.model_validate({})
     limits.refuse_above(limits.MAX_SETTINGS_BYTES, path.stat().st_size, "bytes", FILE)
     lines: dict[Place, int] = {}
     try:
@@ -64,7 +64,7 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node, place: Place, lines: dict[P
             return node.value
         try:
             return loader.construct_object(node)
-        except ValueError:
+        except (ValueError, KeyError):
             return node.value
     seen = set()
     for key, _ in node.value:

@@ -66,7 +66,7 @@ class Table:
             has = (
                 f"Its columns are {named}{', ...' * (len(self.headers) > 12)}"
                 if named
-                else f"It has {len(self.headers)}"
+                else f"It has {len(self.headers)} unnamed column(s)"
             )
             remedy = (
                 f"{did_you_mean(str(column), self.columns)}Rename the column, "
@@ -176,7 +176,11 @@ class Table:
             if not name.endswith("_id") and self.raw(at).dtype == pl.String:
                 shown |= values.decimal_marks(self.raw(at).head(SAMPLE_ROWS))
         delimiter = self.layout.delimiter
-        only_points = "comma" not in shown and not len(commas)
+        # Whoever writes 1.200 as a decimal writes 850 as 850.000.
+        looks_grouped = (
+            cells.gather(points).str.ends_with("0").any() and cells.str.contains(r"^\d{2,3}$").any()
+        )
+        only_points = "comma" not in shown and not len(commas) and (bool(shown) or not looks_grouped)
         if only_points and (delimiter == "," or shown):
             return "point"
         if self.text_format.decimal:
@@ -194,8 +198,6 @@ class Table:
     def seconds(self, column: str | int, *, strict: bool = True) -> pl.Series:
         """Numbers of seconds, h:mm:ss, and a spreadsheet's time cells."""
         cells = self.raw(column)
-        if cells.dtype in (pl.Duration, pl.Time):
-            return cells.cast(pl.Duration("ns")).dt.total_nanoseconds() / 1e9
         read = self.numbers(column, strict=False)
         if cells.dtype == pl.String and len(self.unreadable(column, read)):
             cells = values.plain_digits(cells)

@@ -130,15 +130,25 @@ def _parquet_cells(data: bytes, name: str) -> Cells:
         rows = pl.read_parquet(data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadFileError(name, f"It cannot be read as Parquet ({error}).", "Export it again.") from error
-    for column, kind in rows.schema.items():
-        if kind.is_nested() or kind == pl.Binary:
-            cause = f"Column {quoted(column)} holds {kind}, not one value per row."
-            raise BadFileError(name, cause, "Split it into plain columns, or remove it.")
-        if kind in (pl.Categorical, pl.Enum):
-            rows = rows.cast({column: pl.String})
+    if not rows.width:
+        raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
+    rows = pl.DataFrame([_plain_column(column) for column in rows])
     # The index that pandas stores.
     rows = rows.drop("__index_level_0__", strict=False)
     return Cells(Layout(rows.columns), rows, np.arange(len(rows)) + 1)
+
+
+def _plain_column(column: pl.Series) -> pl.Series:
+    """A Parquet column as one of the types that text could have given."""
+    kind = column.dtype
+    if kind.is_nested() or kind == pl.Binary:
+        # Unreadable if it is used, and no obstacle if it is not.
+        return pl.repeat(str(kind), len(column), eager=True).alias(column.name)
+    if kind == pl.Duration:
+        return column.dt.total_seconds(fractional=True)
+    if kind == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    return column.cast(pl.String) if kind in (pl.Categorical, pl.Enum) else column
 
 
 def _plain_log(data: bytes, expected: Collection[str], header: bool) -> Cells | None:

@@ -4,18 +4,20 @@ Real recordings hold lone steps of 1.6 m/s and instruments that rest exactly sti
 neither speed nor stillness alone is a fault. Each rule here needs a break in the movement.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from opihouse.errors import BadFileError, DataIssue
+from opihouse.errors import DataIssue
 from opihouse.readers import limits
 from opihouse.readers.clock import median_interval
-from opihouse.readers.mapping import Track, blanked
+from opihouse.readers.mapping import HANDS, Track, blanked
+from opihouse.readers.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.settings.files import RecordingChecks
+from opihouse_udfs.gaps import runs
 
-HANDS = ("left", "right")
 # A jump is this many times the median of the steps around it.
 JUMP_RATIO = 8
 NEIGHBOURS = 5
@@ -31,9 +33,6 @@ MARGIN_S, MARGIN_SAMPLES = 0.2, 2
 # The step that ends a freeze is this many times the track's 95th percentile.
 CATCH_UP_RATIO = 3
 DEAD_HAND_S, DEAD_HAND_FROM_HZ = 10, 10
-# Positions in metres lie within a room, and hands cover a centimetre or more.
-ROOM_M, LEAST_MOVEMENT_M = 5, 0.01
-UNIT_SPEED_RATIO, UNIT_SPEED_SHARE = 2.5, 0.1
 
 
 @dataclass(frozen=True)
@@ -92,15 +91,10 @@ def _zeros(path: _Path) -> Iterator[Fault]:
     usual = path.steps_mm[~leaves & (path.steps_mm > 0)]
     if len(usual):
         far_mm = max(CATCH_UP_RATIO * float(np.percentile(usual, 95)), 5 * MIN_BREAK_MM)
-        for first, after in _runs(at_origin):
+        for first, after in runs(at_origin):
             edges = [step for step in (first - 1, after - 1) if 0 <= step < len(path.steps_mm)]
             if (path.steps_mm[edges] > far_mm).all():
                 yield first, after - 1, "is logged as 0, 0, 0"
-
-
-def _runs(flags: np.ndarray) -> np.ndarray:
-    """Each run of true values, as its first index and the index after it."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _freezes(path: _Path, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]:
@@ -108,24 +102,17 @@ def _freezes(path: _Path, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]
     still = path.steps_mm == 0
     if not still.any() or (~still).sum() < 4 * NEIGHBOURS:
         return
-    runs = _runs(still)
-    runs = runs[
-        (path.time[runs[:, 1]] - path.time[runs[:, 0]] >= frozen_s) & (np.diff(runs)[:, 0] > SPIKE_SAMPLES)
-    ]
-    if not len(runs):
+    pauses = runs(still)
+    is_long = (np.diff(path.time[pauses]) >= frozen_s) & (np.diff(pauses) > SPIKE_SAMPLES)
+    if not is_long.any():
         return
     median_mm, high_mm = np.percentile(path.steps_mm[~still], [50, 95])
-    for first, last in runs:
+    for first, last in pauses[is_long[:, 0]]:
         if last < len(still):
             following = path.steps_mm[last + 1 : last + 1 + NEIGHBOURS]
             is_adjacent = path.time[last + 1] - path.time[last] < 2.5 * path.interval_s
-            moves_on = following.any()
-            if (
-                is_adjacent
-                and moves_on
-                and path.steps_mm[last]
-                > max(MIN_BREAK_MM, CATCH_UP_RATIO * max(high_mm, np.median(following)))
-            ):
+            usual_mm = max(high_mm, np.median(following)) if following.any() else np.inf
+            if is_adjacent and path.steps_mm[last] > max(MIN_BREAK_MM, CATCH_UP_RATIO * usual_mm):
                 yield first + 1, last, "is frozen and then catches up"
         elif may_be_dead and path.time[last] - path.time[first] >= DEAD_HAND_S:
             before = path.steps_mm[max(first - 4 * NEIGHBOURS, 0) : first]
@@ -182,8 +169,36 @@ def _shifts(path: _Path, jump_mm: float) -> Iterator[Fault]:
         )
 
 
-def _moves_to_the_end(track: Track, samples: int) -> bool:
-    return any(bool((np.abs(np.diff(axis[-samples:])) > 0).any()) for axis in track.position_mm)
+def _a_hand_moves_at_the_end(tracks: Mapping[str, Track], interval_s: float) -> bool:
+    samples = int(DEAD_HAND_S / interval_s)
+    axes = [axis[-samples:] for hand in HANDS if hand in tracks for axis in tracks[hand].position_mm]
+    return any((np.abs(np.diff(axis)) > 0).any() for axis in axes)
+
+
+def _without_faults(
+    time: np.ndarray, track: Track, path: _Path, checks: RecordingChecks, may_be_dead: bool
+) -> tuple[Track, list[Fault]]:
+    """Apply each rule to what the rules before it left. The faults come back as rows of `time`."""
+    jump_mm = checks.max_speed_mm_s * min(path.interval_s, LONGEST_BURST_S)
+    spike_mm = min(jump_mm, SPIKE_SHARE * checks.max_speed_mm_s * path.interval_s)
+    rules: list[Callable[[_Path], Iterator[Fault]]] = [
+        _zeros,
+        partial(_excursions, jump_mm=jump_mm, spike_mm=spike_mm),
+        partial(_freezes, frozen_s=checks.frozen_s, may_be_dead=may_be_dead),
+        partial(_shifts, jump_mm=jump_mm),
+    ]
+    found = []
+    for rule in rules:
+        if len(path.time) > NEIGHBOURS and (faults := list(rule(path))):
+            distrusted = np.zeros(len(time), bool)
+            for first, last, what in faults:
+                distrusted[path.rows[first] : path.rows[last] + 1] = True
+                found.append((path.rows[first], path.rows[last], what))
+            track = Track(
+                blanked(track.position_mm, distrusted), blanked(track.quaternion, distrusted), track.grip
+            )
+            path = _Path.observed(time, track.position_mm, path.interval_s)
+    return track, sorted(found)
 
 
 def trusted_tracks(
@@ -191,100 +206,24 @@ def trusted_tracks(
 ) -> tuple[dict[str, Track], list[DataIssue]]:
     """The tracks with NaN for what cannot be trusted. Positions in the wrong unit raise `BadFileError`."""
     interval_s = median_interval(time)
-    jump_mm = checks.max_speed_mm_s * min(interval_s, LONGEST_BURST_S)
-    spike_mm = min(jump_mm, SPIKE_SHARE * checks.max_speed_mm_s * interval_s)
+    hands_should_move = interval_s <= 1 / DEAD_HAND_FROM_HZ and _a_hand_moves_at_the_end(tracks, interval_s)
+    remedy = "If the movement is real, raise the limits under kinematics.checks in study.yml."
     trusted, issues = {}, []
     for name, track in tracks.items():
         path = _Path.observed(time, track.position_mm, interval_s)
-        _refuse_if_too_fast(file, name, path, checks)
-        may_be_dead = (
-            name in HANDS
-            and interval_s <= 1 / DEAD_HAND_FROM_HZ
-            and any(
-                _moves_to_the_end(tracks[other], int(DEAD_HAND_S / interval_s))
-                for other in HANDS
-                if other in tracks
-            )
-        )
-        found = []
-        for rule in (
-            _zeros,
-            lambda path: _excursions(path, jump_mm, spike_mm),
-            lambda path, may_be_dead=may_be_dead: _freezes(path, checks.frozen_s, may_be_dead),
-            lambda path: _shifts(path, jump_mm),
-        ):
-            if len(path.time) > NEIGHBOURS and (faults := list(rule(path))):
-                distrusted = np.zeros(len(time), bool)
-                for first, last, what in faults:
-                    distrusted[path.rows[first] : path.rows[last] + 1] = True
-                    found.append((path.rows[first], path.rows[last], what))
-                track = replace(
-                    track,
-                    position_mm=blanked(track.position_mm, distrusted),
-                    quaternion=blanked(track.quaternion, distrusted),
-                )
-                path = _Path.observed(time, track.position_mm, interval_s)
-        if len(path.time):
-            trusted[name] = track
-        remedy = "If the movement is real, raise the limits under kinematics.checks in study.yml."
-        for count, (first, last, what) in enumerate(sorted(found)[: limits.MAX_ISSUES_OF_A_KIND], 1):
-            more = (
-                f" There are {len(found) - count:,} more such faults."
-                if count == limits.MAX_ISSUES_OF_A_KIND < len(found)
-                else ""
-            )
+        if not len(path.time):
+            continue
+        refuse_if_too_fast(file, name, path.steps_mm, interval_s, checks)
+        kept, faults = _without_faults(time, track, path, checks, name in HANDS and hands_should_move)
+        if not faults or not np.isnan(kept.position_mm[0]).all():
+            trusted[name] = kept
+        for count, (first, last, what) in enumerate(faults[: limits.MAX_ISSUES_OF_A_KIND], 1):
             cause = (
                 f"The track {name} {what}: {last - first + 1:,} sample(s) from {time[first]:.2f} s count as "
-                f"missing.{more}"
+                "missing."
             )
+            if count == limits.MAX_ISSUES_OF_A_KIND < len(faults):
+                cause += f" There are {len(faults) - count:,} more such faults."
             issues.append(DataIssue("warning", file, cause, remedy, int(lines[first])))
-    _refuse_if_metres(file, trusted, checks)
+    refuse_if_metres(file, trusted, checks)
     return trusted, issues
-
-
-def _refuse_if_too_fast(file: str, name: str, path: _Path, checks: RecordingChecks) -> None:
-    speed_mm_s = UNIT_SPEED_RATIO * checks.max_speed_mm_s
-    fast = np.count_nonzero(path.steps_mm > speed_mm_s * path.interval_s)
-    if fast > max(UNIT_SPEED_SHARE * len(path.steps_mm), 2):
-        cause = (
-            f"The track {name} moves faster than {speed_mm_s / 1000:g} m/s in "
-            f"{fast / len(path.steps_mm):.0%} of its steps, so a unit is wrong."
-        )
-        raise BadFileError(
-            file,
-            cause,
-            "Correct the columns' names, or kinematics.length_unit or kinematics.time in study.yml.",
-        )
-
-
-def _extent_mm(axes: list[np.ndarray]) -> float:
-    """The widest axis's range, but for its outer hundredths."""
-    observed = [np.sort(axis[~np.isnan(axis)]) for axis in axes]
-    return max(
-        (float(axis[-1 - len(axis) // 100] - axis[len(axis) // 100]) for axis in observed if len(axis)),
-        default=0,
-    )
-
-
-def _refuse_if_metres(file: str, tracks: Mapping[str, Track], checks: RecordingChecks) -> None:
-    """Hands and instruments often come from different parts of a robot, so each kind is judged apart."""
-    for names in (
-        [name for name in tracks if name in HANDS],
-        [name for name in tracks if name.startswith("tool_")],
-    ):
-        positions = [tracks[name].position_mm for name in names]
-        glance = [[axis[:: len(axis) // 512 + 1] for axis in axes] for axes in positions]
-        if not names or max(map(_extent_mm, glance)) >= checks.min_extent_mm:
-            continue
-        extent = max(map(_extent_mm, positions))
-        in_room = all(np.nanmedian(np.abs(axis)) < ROOM_M for axes in positions for axis in axes)
-        if LEAST_MOVEMENT_M <= extent < checks.min_extent_mm and in_room:
-            cause = (
-                f"All the movement of {' and '.join(names)} fits in {extent:.2g} mm, "
-                "so the positions look like metres."
-            )
-            remedy = (
-                "End the columns' names in _m, or set kinematics.length_unit to m in study.yml. "
-                "If it is so small, set kinematics.checks.min_extent_mm to 0."
-            )
-            raise BadFileError(file, cause, remedy)

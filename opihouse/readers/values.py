@@ -36,9 +36,10 @@ _EXPONENT = r"([eE][-+]?[0-9]+)?$"
 _THREE_DECIMALS = r"^[-+]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 # 1.234 and 1,234 can be read either way. Every other number shows which mark it uses.
 AMBIGUOUS = {"point": _THREE_DECIMALS % r"\.", "comma": _THREE_DECIMALS % ","}
+_WHOLE = r"^[-+]?([0-9]*|[1-9][0-9]{0,2}((%s[0-9]{3})+|([ '\u2019][0-9]{3})+))"
 _WRITTEN_WITH: dict[DecimalMark, str] = {
-    "point": r"^[-+]?([0-9]*|[1-9][0-9]{0,2}([, '’][0-9]{3})+)(\.[0-9]*)?" + _EXPONENT,  # noqa: RUF001
-    "comma": r"^[-+]?([0-9]*|[1-9][0-9]{0,2}([. '’][0-9]{3})+)(,[0-9]+)?" + _EXPONENT,  # noqa: RUF001
+    "point": _WHOLE % "," + r"(\.[0-9]*)?" + _EXPONENT,
+    "comma": _WHOLE % r"\." + r"(,[0-9]+)?" + _EXPONENT,
 }
 CLOCK = r"^(?<sign>-)?(?:(?<hours>[0-9]+):)?(?<minutes>[0-9]+):(?<seconds>[0-5][0-9](?:[.,][0-9]+)?)$"
 

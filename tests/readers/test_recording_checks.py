@@ -167,6 +167,7 @@ def test_an_unreadable_cell_costs_one_sample_of_one_track(tmp_path):
         (CLEAN | {"time_s": np.r_[TIME[:800], TIME[:700]]}, "line 802: The clock goes back"),
         (CLEAN | {"time_s": np.r_[TIME[:800], TIME[:700] + 0.007]}, "line 802: The clock goes back"),
         (changed(["time_s"], slice(700, None), lambda each: each + 1.6e9), "line 702: It spans"),
+        (CLEAN | {"time_s": ["2020-31-31 10:00:00"] * 1500}, "line 2: .*kinematics.time.format"),
         (LINES[0], "fewer than two samples"),
         ("".join(LINES[:2]), "fewer than two samples"),
         ("".join(LINES[1:]), "no row of column names"),

@@ -63,6 +63,10 @@ FORMS = {
         parquet(timed("at", [START + dt.timedelta(seconds=at) for at in TIME])),
         "time: {column: at}",
     ),
+    "Parquet durations and lists": (
+        parquet(CLEAN | {"time_s": [dt.timedelta(seconds=at) for at in TIME], "joints": [[1, 2]] * 500}),
+        "",
+    ),
     "semicolons": (as_csv(CLEAN, separator=";", decimal_comma=True, float_precision=3), ""),
     "tabs in UTF-16": (TEXT.replace(",", "\t").encode("utf-16"), ""),
     "aligned columns": (re.sub(r"([^,\n]+),?", lambda cell: cell[1].rjust(12), TEXT), ""),

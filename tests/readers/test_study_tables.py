@@ -52,6 +52,7 @@ FORMS = {
     "clean": CASES,
     "semicolons and decimal commas": CASES.replace(",", ";").replace(".", ","),
     "thousands points": CASES.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+    "thousands spaces": CASES.replace(",", ";").replace(".", ",").replace("1234,5", "1\xa0234,500"),
     "thousands commas": CASES.replace("1234.5", '"1,234.5"'),
     "full-width digits": CASES.replace("22.25", "\uff12\uff12.\uff12\uff15"),
     "tabs": CASES.replace(",", "\t"),
@@ -73,6 +74,7 @@ FORMS = {
     "total row": CASES + "Total,,,,1256.75,,\n",
     "header words": "Case ID, SurgeonID ,Performed on,EXPERTISE,Blood loss (ml),Leak?,Site\n" + BODY,
     "header with a line break": CASES.replace("blood_loss_ml", '"blood loss\n(ml)"'),
+    "header with a stray quote": CASES.replace("site", '"site'),
     "NA": CASES.replace(",,,", ",NA,#N/A,"),
     "value case": CASES.replace("expert,", " Expert ,")
     .replace("no,Genève\n", "no,GENÈVE \n")
@@ -114,18 +116,20 @@ def test_japanese_files_need_no_setting(tmp_path, encoding):
     assert "tables.encoding" in read.issues[0].remedy
 
 
-def test_the_encoding_setting_leaves_unicode_files_alone(tmp_path):
+@pytest.mark.parametrize(("name", "encoding"), [("Жиздич", "cp1251"), ("ｽｽﾞｷ", "cp932")])
+def test_the_encoding_setting_leaves_unicode_files_alone(tmp_path, name, encoding):
     files = {
-        "cases.csv": "case_id,surgeon_id\nc1,Жиздич\n".encode("cp1251"),
-        "surgeons.csv": "surgeon_id\nЖиздич\n",
-        "study.yml": "tables: {encoding: cp1251}",
+        "cases.csv": f"case_id,surgeon_id\nc1,{name}\n".encode(encoding),
+        "surgeons.csv": f"surgeon_id\n{name}\n",
+        "study.yml": f"tables: {{encoding: {encoding}}}",
     }
     read = tables(tmp_path, files)
-    assert (read.cases["surgeon_id"][0].as_py(), rows(read.surgeons)[0][0], read.issues) == (
-        "Жиздич",
-        "Жиздич",
-        [],
-    )
+    assert (rows(read.cases)[0][1], rows(read.surgeons)[0][0], read.issues) == (name, name, [])
+
+
+def test_spaces_do_not_split_a_table_of_one_column(tmp_path):
+    read = tables(tmp_path, {"surgeons.csv": "Surgeon ID\nDr A\nDr B\n"})
+    assert read.surgeons["surgeon_id"].to_pylist() == ["Dr A", "Dr B"]
 
 
 def test_absent_tables_are_empty_with_every_column(tmp_path):
@@ -184,6 +188,7 @@ def test_time_cells_and_merged_cells_of_a_workbook(tmp_path):
             dt.date(2024, 3, 14),
         ),
         ("outcomes", "case_id;loss\nb2;1.200\nb3;850\n", "decimal", "comma", 1, 1200),
+        ("outcomes", "case_id\tloss\nb2\t1.200\nb3\t850\n", "decimal", "comma", 1, 1200),
         ("outcomes", 'case_id,loss\nb2,"1,200"\n', "decimal", "point", 1, 1200),
         ("annotations", f"{STEPS}b2,knot,12:30,13:00\n", "two_part_times", "minutes_seconds", 2, 750),
         ("annotations", f"{STEPS}b2,knot,1:30,1:45\n", "two_part_times", "hours_minutes", 2, 5400),
@@ -211,7 +216,7 @@ def test_what_is_ambiguous_names_the_setting_that_settles_it(
         ({"cases.csv": CASES, "cases.tsv": CASES}, "holds the cases table too"),
         ({"cases.csv": workbook([["case_id"]])}, "not text"),
         ({"cases.xlsx": CASES}, "cannot be read as a workbook"),
-        ({"cases.xlsx": workbook(*[[["case_id", "surgeon_id"], ["c", "s"]]] * 2)}, "Several sheets"),
+        ({"cases.xlsx": workbook([HEADER.split(",")[:3]], [HEADER.split(",")])}, "Several sheets"),
         ({"cases.parquet": CASES}, "cannot be read as Parquet"),
         ({"cases.csv": "case_id,surgeon_id" + ",x" * limits.MAX_COLUMNS}, "the limit is 2,000"),
         ({"cases.csv": CASES, "annotations.csv": f"{STEPS}b2,a,0.0007,0.0014\n"}, "fractions of a day"),
@@ -230,7 +235,7 @@ def test_rows_that_cannot_be_used_are_left_out_with_their_lines(tmp_path):
         "b2,a,5,4",
         "b2,whole_recording,1,2",
         "b2,a,1,2",
-        "B2,A ,1,2",
+        "B2,A. ,1,2",
         "b2,a,x,2",
         "b2,,1,2",
     ]
