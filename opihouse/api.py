@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opihouse.errors import OpihouseError
-from opihouse.study import Study
+from opihouse.study import FORMAT_VERSION, Study
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -61,11 +61,15 @@ def connect(study: str | os.PathLike[str]) -> "DuckDBPyConnection":
             connection.execute(
                 f"attach {sql_text(path)} as warehouse (type duckdb, read_only); use warehouse"
             )
+            [(found,)] = connection.execute("select format_version from dim_study").fetchall()
         except duckdb.Error as error:
             connection.close()
             failures.append(error)
-        else:
-            return connection
+            continue
+        if found > FORMAT_VERSION:
+            connection.close()
+            raise OpihouseError(f"{path} was built by a newer opihouse (format {found}). Upgrade to open it.")
+        return connection
     raise OpihouseError(f"Cannot open {candidates[0]}: {failures[0]}")
 
 

@@ -2,6 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+
+import opihouse
+from opihouse.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +15,43 @@ def real_data():
     if not folder:
         pytest.skip("OPIHOUSE_TEST_DATA does not name a folder of the public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def build_once(tmp_path_factory):
+    """`build_once(name, make)` gives a folder that `make` filled, once for all workers. Tests only read it."""
+    shared = tmp_path_factory.getbasetemp()
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        shared = shared.parent
+
+    def build(name, make):
+        folder, done = shared / f"shared-{name}", shared / f"shared-{name}.done"
+        with FileLock(shared / f"shared-{name}.lock"):
+            if not done.exists():
+                make(folder)
+                done.touch()
+        return folder
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def demo_study(build_once):
+    """The demo as `opihouse demo` leaves it, trained models included."""
+
+    def make(folder):
+        assert main(["demo", str(folder)]) == 0
+
+    return build_once("demo", make)
+
+
+@pytest.fixture(scope="session")
+def jigsaws_study(build_once, real_data):
+    """The real suturing and knot-tying trials, imported and built."""
+
+    def make(folder):
+        for task in ("Suturing", "Knot_Tying"):
+            assert main(["import", "jigsaws", str(real_data / "jigsaws" / f"{task}.tar.xz"), str(folder)]) == 0
+        opihouse.build(folder, quiet=True)
+
+    return build_once("jigsaws", make)
