@@ -42,6 +42,14 @@ def wander(time_s, seed):
     return (waves / (frequency_hz + 0.1)).sum(axis=1)
 
 
+def hands(time_s, seed=0):
+    return recording(time_s, left=wander(time_s, seed), right=wander(time_s, seed + 100))
+
+
+def steps(*rows):
+    return [dict(zip(["case_id", "step", "start_s", "stop_s"], row, strict=True)) for row in rows]
+
+
 def query(study, sql, *parameters):
     with opihouse.connect(study) as connection:
         return connection.execute(sql, parameters).df()

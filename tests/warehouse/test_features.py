@@ -5,16 +5,12 @@ import pytest
 from scipy import signal
 
 import opihouse
-from tests.studies import query, recording, wander, write_study
+from tests.studies import hands, query, recording, steps, wander, write_study
 
 TIME_S = np.arange(240 * 50 + 1) / 50
 RATES_HZ = (30, 50, 100, 250)
 SEEDS = range(4)
 TOTALS = ["path_length_mm", "path_efficiency", "dimensionless_jerk", "workspace_volume_mm3", "ldlj", "sparc"]
-
-
-def hands(time_s=TIME_S, seed=0):
-    return recording(time_s, left=wander(time_s, seed), right=wander(time_s, seed + 100))
 
 
 def without(columns, lost, only=""):
@@ -50,7 +46,7 @@ def seeded_variants():
     cases = {}
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
-        plain = cases[f"plain{seed}"] = hands(seed=seed)
+        plain = cases[f"plain{seed}"] = hands(TIME_S, seed)
         shift = dict(zip("xyz", rng.uniform(-900, 900, 3), strict=True))
         cases[f"moved{seed}"] = {n: v if n == "time_s" else v + shift[n[-4]] for n, v in plain.items()}
         unit, scale = [("m", 1000), ("cm", 10)][seed % 2]
@@ -60,12 +56,15 @@ def seeded_variants():
         cases[f"noisy{seed}"] = {
             n: v + 1000 if n == "time_s" else v + rng.normal(0, 0.05, len(v)) for n, v in plain.items()
         }
-        cases |= {f"rate{rate}_{seed}": hands(np.arange(60 * rate + 1) / rate, seed) for rate in RATES_HZ}
+        for rate in RATES_HZ:
+            time_s = np.arange(60 * rate + 1) / rate
+            from_rest = wander(time_s, seed) * np.sin(np.pi * time_s / 60)[:, None] ** 2
+            cases[f"rate{rate}_{seed}"] = recording(time_s, left=from_rest, right=wander(time_s, seed))
     return cases
 
 
 def gappy():
-    plain, gap = hands(), (TIME_S > 100) & (TIME_S < 130)
+    plain, gap = hands(TIME_S), (TIME_S > 100) & (TIME_S < 130)
     shifted = {n: v + 30 * (TIME_S >= 130) * (n != "time_s") for n, v in plain.items()}
     slow = hands(np.arange(300.0))
     dropped = np.isin(np.arange(300), [0, 50, 51, 52, 200])
@@ -89,14 +88,15 @@ def gappy():
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    steps = [(f"noisy{seed}", "step", 1010.3 + seed, 1170.7) for seed in SEEDS]
-    steps += [("gap_rows", "before", 5, 95), ("plain0", "before", 5, 95), ("gap_rows", "inside", 105, 125)]
-    steps += [("plain0", "brief", 10, 10.5), ("plain0", "overhang", 200, 300), ("plain0", "outside", 500, 700)]
+    rows = [(f"noisy{seed}", "step", 1010.3 + seed, 1170.7) for seed in SEEDS]
+    rows += [(f"rate{rate}_{seed}", "step", 1, 59) for rate in RATES_HZ for seed in SEEDS]
+    rows += [("gap_rows", "before", 5, 95), ("plain0", "before", 5, 95), ("gap_rows", "inside", 105, 125)]
+    rows += [("plain0", "brief", 10, 10.5), ("plain0", "overhang", 200, 300), ("plain0", "outside", 500, 700)]
     root = write_study(
         tmp_path_factory.mktemp("features"),
         closed_forms() | seeded_variants() | gappy(),
         {"profiles": {"ten": {"rate_hz": 10, "lowpass_hz": 3, "min_samples": 20}}},
-        annotations=[dict(zip(["case_id", "step", "start_s", "stop_s"], step, strict=True)) for step in steps],
+        annotations=steps(*rows),
     )
     opihouse.build(root, quiet=True)
     return root
@@ -159,8 +159,10 @@ def test_translation_and_units_change_nothing(features, seed, variant, profile):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("feature", ["path_length_mm", "speed_mean_mm_s", "jerk_mean_mm_s3"])
-def test_the_logging_rate_changes_fine_features_by_under_one_percent(features, seed, feature):
-    values = np.array([features(f"rate{rate}_{seed}")[f"left_{feature}"] for rate in RATES_HZ])
+# The right hand is moving when its log starts, so its segment leaves the filter time to settle.
+@pytest.mark.parametrize(("hand", "step"), [("left", "whole_recording"), ("right", "step")])
+def test_the_logging_rate_changes_fine_features_by_under_one_percent(features, seed, feature, hand, step):
+    values = np.array([features(f"rate{rate}_{seed}", step=step)[f"{hand}_{feature}"] for rate in RATES_HZ])
     assert values.max() / values.min() < 1.01
 
 

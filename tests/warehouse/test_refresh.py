@@ -1,0 +1,138 @@
+"""A refresh gives what a full rebuild gives, and recomputes only what changed."""
+
+import os
+import shutil
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+import opihouse
+from opihouse.cli import main
+from tests.studies import all_marts, hands, query, steps, write_recording, write_study
+
+TIME_S = np.arange(110 * 50) / 50
+CASES = ["007", "kept", "edited", "swapped", "secret_case_to_delete", "broken"]
+
+
+def case_rows(names):
+    return [{"case_id": name, "surgeon_id": f"S{len(name) % 4}", "ward": "=A"} for name in names]
+
+
+def stored(study):
+    return {path.relative_to(study): path.stat().st_mtime_ns for path in study.glob(".opihouse/store/*/*.parquet")}
+
+
+def rebuilt(study, folder):
+    shutil.copytree(study, folder, ignore=shutil.ignore_patterns(".opihouse", "warehouse*"))
+    opihouse.build(folder, quiet=True)
+    return all_marts(folder)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The tests change this study in turn, and each leaves it built."""
+    root = write_study(
+        tmp_path_factory.mktemp("refresh") / "study",
+        {name: hands(TIME_S, seed) for seed, name in enumerate(CASES)},
+        cases=case_rows(CASES),
+        annotations=steps(*[(name, "sew", 2, 108) for name in CASES]),
+        events=[{"case_id": "kept", "time_s": 50, "event": "energy_use"}],
+    )
+    broken = root / "kinematics" / "broken.csv"
+    lines = broken.read_text().splitlines()
+    lines[41] = lines[41].replace(",", ",oops", 1)
+    broken.write_text("\n".join(lines) + "\n")
+    (root / "models").mkdir()
+    (root / "models" / "my_paths.sql").write_text(
+        "select case_id, max(left_path_length_mm) as path_mm from {{ ref('fct_kinematic_features') }} group by 1"
+    )
+    opihouse.build(root, quiet=True)
+    return root
+
+
+def test_an_unreadable_recording_costs_only_its_case(study):
+    issue = query(study, "from fct_data_issues where severity = 'error'").squeeze()
+    assert (issue.file, issue.line, issue.case_id) == ("kinematics/broken.csv", 42, "broken")
+    assert "oops" in issue.cause
+    assert issue.remedy in issue.message
+    assert set(query(study, "from fct_kinematic_features").case_id) == set(CASES) - {"broken"}
+
+
+def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
+    before, marts_before = stored(study), all_marts(study)
+    reader = opihouse.connect(study)
+    names = [*CASES[:4], "broken", "added"]
+    write_study(
+        study,
+        {"added": hands(TIME_S, 10), "edited": hands(TIME_S[:-70], 11)},
+        cases=case_rows(names),
+        annotations=steps(*[(name, "sew", 3 if name == "007" else 2, 108) for name in names]),
+    )
+    (study / "kinematics" / "secret_case_to_delete.csv").unlink()
+    swapped = study / "kinematics" / "swapped.csv"
+    stat = swapped.stat()
+    swapped.write_text(swapped.read_text().replace("left", "#").replace("right", "left").replace("#", "right"))
+    os.utime(swapped, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert swapped.stat().st_size == stat.st_size
+
+    opihouse.build(study)
+
+    assert "Cases built: 5 of 6." in capsys.readouterr().out
+    assert all_marts(study) == rebuilt(study, tmp_path / "full") != marts_before
+    assert len(stored(study).items() - before.items()) == 3 * 3  # samples and two grids of three cases
+    assert reader.execute("select count(*) from dim_cases where case_id = 'added'").fetchall() == [(0,)]
+    assert reader.execute("select count(*) from samples('edited')").fetchall() == [(len(TIME_S),)]
+    assert "added" in set(query(study, "from my_paths").case_id)
+    assert not [path for path in study.rglob("*") if path.is_file() and b"secret_case" in path.read_bytes()]
+
+
+def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
+    before = query(study, "from fct_kinematic_features where profile = 'fine'")
+    files = stored(study)
+    (study / "study.yml").write_text("profiles:\n  fine: {dwell_speed_mm_s: 20}\n")
+    opihouse.build(study, quiet=True)
+    assert stored(study).items() <= files.items()
+    after = query(study, "from fct_kinematic_features where profile = 'fine'")
+    assert (after.left_dwell_fraction > before.left_dwell_fraction).all()
+    assert all_marts(study) == rebuilt(study, tmp_path / "full")
+
+
+def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
+    good, cases = study.joinpath("warehouse.duckdb").read_bytes(), (study / "cases.csv").read_text()
+    (study / "cases.csv").write_text(cases.replace("case_id", "operation"))
+    assert main(["sql", str(study), "select 1"]) == 0
+    with pytest.raises(opihouse.OpihouseError, match=r"^cases\.csv.*case_id") as raised:
+        opihouse.build(study, quiet=True)
+    assert "Traceback" not in str(raised.value)
+
+    (study / "cases.csv").write_text(cases + "late,S1,B\n")
+    (study / "models" / "wrong.sql").write_text("select nothing_here from {{ ref('dim_cases') }}")
+    with pytest.raises(opihouse.OpihouseError, match="nothing_here"):
+        opihouse.build(study, quiet=True)
+    (study / "models" / "wrong.sql").unlink()
+    assert study.joinpath("warehouse.duckdb").read_bytes() == good
+
+
+def test_a_moved_study_builds_and_keeps_what_an_analyst_wrote(study):
+    moved = study.rename(study.with_name("l'hôpital \"x\" [2]=a"))
+    try:
+        write_recording(moved, "late", hands(TIME_S, 12))
+        with duckdb.connect(moved / "warehouse.duckdb") as shell:
+            shell.execute("create table my_notes as select 'mine' as note")
+            assert len(query(moved, "from dim_cases")) == 6
+            opihouse.build(moved, quiet=True)
+        [kept] = moved.glob("warehouse_edited_*.duckdb")
+        assert query(kept, "from my_notes").note.item() == "mine"
+        pd.testing.assert_frame_equal(query(moved, "from samples('late')"), pd.DataFrame(hands(TIME_S, 12)))
+        assert len(query(moved, "from speeds('kept', 'paper')")) == 109
+    finally:
+        moved.rename(study)
+
+
+def test_a_study_from_a_newer_release_is_refused(tmp_path):
+    (tmp_path / ".opihouse").mkdir()
+    (tmp_path / ".opihouse" / "format").write_text("999")
+    with pytest.raises(opihouse.OpihouseError, match="newer opihouse"):
+        opihouse.build(tmp_path, quiet=True)
