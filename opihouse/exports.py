@@ -1,11 +1,31 @@
-"""Writes tables as CSV that a spreadsheet opens safely."""
+"""Writes results for people: as a table on the terminal, or as CSV that a spreadsheet opens safely."""
 
 import csv
 import re
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO
+from itertools import chain
+from typing import TYPE_CHECKING, TextIO
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+MOST_TABLE_ROWS = 1000
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def print_query(connection: "DuckDBPyConnection", query: str, output_format: str) -> None:
+    """Print up to `MOST_TABLE_ROWS` rows as a `table`, or all of them as `csv`."""
+    # Its bar would land among the rows of a redirected result.
+    connection.execute("set enable_progress_bar = false")
+    if output_format == "csv":
+        cursor = connection.execute(query)
+        header = [column[0] for column in cursor.description or ()]
+        write_csv(sys.stdout, header, chain.from_iterable(iter(lambda: cursor.fetchmany(10_000), [])))
+    elif (result := connection.sql(query)) is not None:
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
+        result.show(max_rows=MOST_TABLE_ROWS, max_width=width, max_col_width=200)
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

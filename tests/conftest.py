@@ -51,7 +51,9 @@ def jigsaws_study(build_once, real_data):
 
     def make(folder):
         for task in ("Suturing", "Knot_Tying"):
-            assert main(["import", "jigsaws", str(real_data / "jigsaws" / f"{task}.tar.xz"), str(folder)]) == 0
+            assert (
+                main(["import", "jigsaws", str(real_data / "jigsaws" / f"{task}.tar.xz"), str(folder)]) == 0
+            )
         opihouse.build(folder, quiet=True)
 
     return build_once("jigsaws", make)

@@ -55,4 +55,4 @@ def _plain(message: str) -> str:
         r"^\s*(?:opihouse\.errors\.\w+|OSError|PermissionError): (.*)", message, re.MULTILINE
     ):
         return str(expected[-1])
-    return re.sub(r"^\s*(Runtime|Database) Error\n\s*", "", message).strip()
+    return re.sub(r"^\s*((Runtime|Database) Error\n\s*)+", "", message).strip()

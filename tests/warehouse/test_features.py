@@ -76,7 +76,9 @@ def gappy():
         "dropout": without(plain, (TIME_S > 100) & (TIME_S < 100.1)),
         "slow_dropouts": without(slow, dropped),
         "slow_filled": {
-            n: v if n == "time_s" else v[[{0: 1, 50: 49, 51: 49, 52: 49, 200: 199}.get(i, i) for i in range(300)]]
+            n: v
+            if n == "time_s"
+            else v[[{0: 1, 50: 49, 51: 49, 52: 49, 200: 199}.get(i, i) for i in range(300)]]
             for n, v in slow.items()
         },
         "left_ends_early": without(plain, TIME_S > 200, "left"),
@@ -114,7 +116,9 @@ def test_a_line_at_constant_speed(features):
     assert row.left_range_of_motion_mm == pytest.approx(13 * 240)
     assert row.left_workspace_volume_mm3 == pytest.approx(3 * 4 * 12 * 240**3)
     assert (row.left_speed_mean_mm_s, row.left_path_efficiency) == pytest.approx((13, 1))
-    assert (row.left_speed_cv, row.left_jerk_mean_mm_s3, row.left_dwell_fraction) == pytest.approx((0, 0, 0), abs=1e-9)
+    assert (row.left_speed_cv, row.left_jerk_mean_mm_s3, row.left_dwell_fraction) == pytest.approx(
+        (0, 0, 0), abs=1e-9
+    )
     assert row.left_peak_density_per_s == row.right_peak_density_per_s == 0
     assert np.isnan(row.speed_correlation)
 
@@ -144,7 +148,9 @@ def test_a_minimum_jerk_reach(features):
 def test_a_motionless_hand_has_no_ratios_correlations_or_smoothness(features, profile):
     row = features("motionless", profile)
     undefined = ["path_efficiency", "speed_cv", "sharpness_per_s", "dimensionless_jerk", "ldlj", "sparc"]
-    assert row[[f"left_{name}" for name in undefined] + ["speed_correlation", "motion_synchrony"]].isna().all()
+    assert (
+        row[[f"left_{name}" for name in undefined] + ["speed_correlation", "motion_synchrony"]].isna().all()
+    )
     assert (row.left_dwell_fraction, row.left_peak_density_per_s) == (1, 0)
     assert row.left_path_length_mm == pytest.approx(0, abs=1e-6)
     assert row.right_speed_cv == features("plain0", profile).right_speed_cv
@@ -154,7 +160,9 @@ def test_a_motionless_hand_has_no_ratios_correlations_or_smoothness(features, pr
 @pytest.mark.parametrize("variant", ["moved", "units"])
 @pytest.mark.parametrize("profile", ["paper", "fine"])
 def test_translation_and_units_change_nothing(features, seed, variant, profile):
-    np.testing.assert_allclose(features(f"{variant}{seed}", profile), features(f"plain{seed}", profile), rtol=1e-6)
+    np.testing.assert_allclose(
+        features(f"{variant}{seed}", profile), features(f"plain{seed}", profile), rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -167,7 +175,9 @@ def test_the_logging_rate_changes_fine_features_by_under_one_percent(features, s
 
 
 def test_timing_jitter_is_not_taken_for_jerk(features):
-    assert features("jittered").left_jerk_mean_mm_s3 == pytest.approx(features("plain0").left_jerk_mean_mm_s3, rel=0.03)
+    assert features("jittered").left_jerk_mean_mm_s3 == pytest.approx(
+        features("plain0").left_jerk_mean_mm_s3, rel=0.03
+    )
 
 
 def peak_times(study, case_id, step, profile, hand):
@@ -176,18 +186,26 @@ def peak_times(study, case_id, step, profile, hand):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("profile", "rate_hz", "distance"), [("paper", 1, 5), ("fine", 30, 6), ("ten", 10, 5)])
+@pytest.mark.parametrize(
+    ("profile", "rate_hz", "distance"), [("paper", 1, 5), ("fine", 30, 6), ("ten", 10, 5)]
+)
 @pytest.mark.parametrize("step", ["whole_recording", "step"])
 def test_peaks_equal_scipy(study, features, seed, profile, rate_hz, distance, step):
     row = features(f"noisy{seed}", profile, step)
     speeds = query(study, f"from speeds('noisy{seed}', '{profile}')")
-    speeds = speeds[speeds.time_s.between(row.start_s + 0.5 / rate_hz - 1e-6, row.stop_s - 0.5 / rate_hz + 1e-6)]
+    speeds = speeds[
+        speeds.time_s.between(row.start_s + 0.5 / rate_hz - 1e-6, row.stop_s - 0.5 / rate_hz + 1e-6)
+    ]
     for hand in ("left", "right"):
         speed = speeds[f"{hand}_speed_mm_s"].to_numpy()
         margin = 0.5 * speed.std()
-        peaks, _ = signal.find_peaks(speed, height=speed.mean() + margin, distance=distance, prominence=margin)
+        peaks, _ = signal.find_peaks(
+            speed, height=speed.mean() + margin, distance=distance, prominence=margin
+        )
         assert len(peaks) > 5
-        assert peak_times(study, f"noisy{seed}", step, profile, hand) == pytest.approx(speeds.time_s.iloc[peaks])
+        assert peak_times(study, f"noisy{seed}", step, profile, hand) == pytest.approx(
+            speeds.time_s.iloc[peaks]
+        )
         assert row[f"{hand}_peak_density_per_s"] == pytest.approx(len(peaks) / len(speed) * rate_hz)
 
 
@@ -207,21 +225,29 @@ def test_a_long_gap_nulls_totals_and_is_neither_dwell_nor_travel(features, profi
 
 
 def test_a_gap_spares_other_segments_and_the_other_hand(features):
-    np.testing.assert_allclose(features("gap_rows", step="before"), features("plain0", step="before"), rtol=1e-6)
+    np.testing.assert_allclose(
+        features("gap_rows", step="before"), features("plain0", step="before"), rtol=1e-6
+    )
     assert np.isnan(features("gap_left").left_path_length_mm)
     assert features("gap_left").right_path_length_mm == features("plain0").right_path_length_mm
 
 
 def test_no_speed_spans_a_gap_that_falls_between_grid_points(study):
-    speeds = query(study, "from speeds('gap_between_grid_points', 'paper')").set_index("time_s").left_speed_mm_s
+    speeds = (
+        query(study, "from speeds('gap_between_grid_points', 'paper')").set_index("time_s").left_speed_mm_s
+    )
     assert np.isnan(speeds[100.5])
     assert speeds[:100].notna().all()
 
 
 def test_short_dropouts_are_bridged(features):
     assert features("dropout").observed_fraction == 1
-    assert features("dropout").left_path_length_mm == pytest.approx(features("plain0").left_path_length_mm, rel=1e-4)
-    np.testing.assert_allclose(features("slow_dropouts", "paper"), features("slow_filled", "paper"), rtol=1e-9)
+    assert features("dropout").left_path_length_mm == pytest.approx(
+        features("plain0").left_path_length_mm, rel=1e-4
+    )
+    np.testing.assert_allclose(
+        features("slow_dropouts", "paper"), features("slow_filled", "paper"), rtol=1e-9
+    )
 
 
 def test_both_hands_are_cut_to_equal_length(features):

@@ -21,7 +21,9 @@ def case_rows(names):
 
 
 def stored(study):
-    return {path.relative_to(study): path.stat().st_mtime_ns for path in study.glob(".opihouse/store/*/*.parquet")}
+    return {
+        path.relative_to(study): path.stat().st_mtime_ns for path in study.glob(".opihouse/store/*/*.parquet")
+    }
 
 
 def rebuilt(study, folder):
@@ -41,9 +43,7 @@ def study(tmp_path_factory):
         events=[{"case_id": "kept", "time_s": 50, "event": "energy_use"}],
     )
     broken = root / "kinematics" / "broken.csv"
-    lines = broken.read_text().splitlines()
-    lines[41] = lines[41].replace(",", ",oops", 1)
-    broken.write_text("\n".join(lines) + "\n")
+    broken.write_text(broken.read_text().replace("time_s", "frame"))
     (root / "models").mkdir()
     (root / "models" / "my_paths.sql").write_text(
         "select case_id, max(left_path_length_mm) as path_mm from {{ ref('fct_kinematic_features') }} group by 1"
@@ -53,9 +53,9 @@ def study(tmp_path_factory):
 
 
 def test_an_unreadable_recording_costs_only_its_case(study):
-    issue = query(study, "from fct_data_issues where severity = 'error'").squeeze()
-    assert (issue.file, issue.line, issue.case_id) == ("kinematics/broken.csv", 42, "broken")
-    assert "oops" in issue.cause
+    [issue] = query(study, "from fct_data_issues where severity = 'error'").itertuples()
+    assert (issue.file, issue.line, issue.case_id) == ("kinematics/broken.csv", 1, "broken")
+    assert "time_s" in issue.cause
     assert issue.remedy in issue.message
     assert set(query(study, "from fct_kinematic_features").case_id) == set(CASES) - {"broken"}
 
@@ -73,7 +73,9 @@ def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
     (study / "kinematics" / "secret_case_to_delete.csv").unlink()
     swapped = study / "kinematics" / "swapped.csv"
     stat = swapped.stat()
-    swapped.write_text(swapped.read_text().replace("left", "#").replace("right", "left").replace("#", "right"))
+    swapped.write_text(
+        swapped.read_text().replace("left", "#").replace("right", "left").replace("#", "right")
+    )
     os.utime(swapped, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert swapped.stat().st_size == stat.st_size
 
@@ -116,7 +118,7 @@ def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
 
 
 def test_a_moved_study_builds_and_keeps_what_an_analyst_wrote(study):
-    moved = study.rename(study.with_name("l'hôpital \"x\" [2]=a"))
+    moved = study.rename(study.with_name('l\'hôpital "x" [2]=a'))
     try:
         write_recording(moved, "late", hands(TIME_S, 12))
         with duckdb.connect(moved / "warehouse.duckdb") as shell:
