@@ -1,5 +1,90 @@
+"""Settings of the cohort statistics, the benchmarks, the learning curves and the rating scales."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from opihouse.readers.names import snake_case, spelling_key
 from opihouse.settings.section import Section
+
+# Names are respelt as the tables' are, so that they match however either was typed.
+Name = Annotated[str, AfterValidator(snake_case), StringConstraints(min_length=1)]
+Level = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(spelling_key)]
+
+
+class Target(Section):
+    """A programme's own proficiency target, in place of the one from the reference group."""
+
+    procedure: str | None = Field(None, description="Unset: every procedure.")
+    step: str = Field(description="A step's name, or whole_recording.")
+    profile: str = Field(description="A profile's name, or as_recorded for an OPI.")
+    metric: str = Field(description="A name in dim_metrics.")
+    value: float = Field(description="In the metric's unit.")
+    better: Literal["lower", "higher"] = Field(description="The side of the value that meets the target.")
+
+
+class Learning(Section):
+    """How a surgeon's learning curve is judged."""
+
+    min_cases: int = Field(8, ge=4, le=10_000, description="A shorter curve is given no pattern.")
+    window_cases: int = Field(
+        5, ge=1, le=10_000, description="The first and last this many are early and late."
+    )
+    min_change: float = Field(0.1, ge=0, description="A smaller relative change from early to late is none.")
+    acceptable_failure_rate: float = Field(
+        0.25, gt=0, lt=1, description="LC-CUSUM: how often a proficient surgeon misses the target."
+    )
+    unacceptable_failure_rate: float = Field(
+        0.5, gt=0, lt=1, description="LC-CUSUM: how often one who is still learning does."
+    )
+    lc_cusum_limit: float = Field(4, gt=0, description="LC-CUSUM signals proficiency at this score.")
+
+    @model_validator(mode="after")
+    def _rates_differ(self) -> Self:
+        if self.acceptable_failure_rate >= self.unacceptable_failure_rate:
+            raise ValueError("acceptable_failure_rate must be below unacceptable_failure_rate")
+        return self
+
+
+class Statistics(Section):
+    """Which groups are compared, and whose cases set the benchmarks."""
+
+    group_by: list[Name] | None = Field(
+        None,
+        description="Columns of cases or surgeons to compare by, beside expertise. Unset: all categorical.",
+    )
+    reference_groups: list[Level] = Field(
+        ["proctor", "expert", "experienced", "attending", "consultant"],
+        description="The values of expertise whose cases set the benchmarks.",
+    )
+    min_reference_surgeons: int = Field(2, ge=1, le=10_000, description="Fewer give no benchmark.")
+    min_reference_cases: int = Field(5, ge=2, le=10_000, description="Nor do fewer cases than this.")
+    targets: list[Target] = Field(default_factory=list, description="Your own proficiency targets.")
+    learning: Learning = Learning()
+
+    @model_validator(mode="after")
+    def _targets_differ(self) -> Self:
+        if len({(t.procedure, t.step, t.profile, t.metric) for t in self.targets}) < len(self.targets):
+            raise ValueError("two targets name the same procedure, step, profile and metric")
+        return self
+
+
+class RatingScale(Section):
+    """A scale of your own, or one in place of the built-in scale of that name."""
+
+    domains: list[Name] = Field(min_length=1, description="What is scored.")
+    min_score: float = Field(description="The lowest score of each domain.")
+    max_score: float = Field(description="The highest.")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.min_score >= self.max_score:
+            raise ValueError("min_score must be below max_score")
+        if len({domain.replace("_", "") for domain in self.domains}) < len(self.domains):
+            raise ValueError("a domain is named twice")
+        return self
 
 
 class StatisticsSettings(Section):
-    pass
+    statistics: Statistics = Statistics()
+    rating_scales: dict[Name, RatingScale] = Field(default_factory=dict, description="Rating scales by name.")

@@ -1,0 +1,38 @@
+{# One of `int_statistics`' tables, as rows. Casting to the mart's own columns types an empty one too. #}
+{% macro statistics_rows(name, columns) -%}
+    select unnest({{ name }}::struct(
+        {%- for column in columns.values() %}"{{ column.name }}" {{ column.data_type }}{{ ', ' if not loop.last }}
+        {%- endfor -%}
+    )[], recursive := true)
+    from {{ ref('int_statistics') }}
+{%- endmacro %}
+
+
+{# Equal for names that differ only in case, spacing and punctuation. #}
+{% macro name_key(text) -%}
+    regexp_replace(lower({{ text }}), '[^\pL\pN]', '', 'g')
+{%- endmacro %}
+
+
+{# Joins a case's metric to the benchmark that leaves its surgeon out. #}
+{% macro own_benchmark(metrics, benchmarks) -%}
+    {{ metrics }}.procedure is not distinct from {{ benchmarks }}.procedure
+    and {{ metrics }}.surgeon_id is not distinct from {{ benchmarks }}.surgeon_id
+    and {{ metrics }}.step = {{ benchmarks }}.step
+    and {{ metrics }}.profile = {{ benchmarks }}.profile
+    and {{ metrics }}.metric = {{ benchmarks }}.metric
+{%- endmacro %}
+
+
+{# NULL if any of the three is. #}
+{% macro meets(value, target, better) -%}
+    case {{ better }} when 'lower' then {{ value }} <= {{ target }} when 'higher' then {{ value }} >= {{ target }} end
+{%- endmacro %}
+
+
+{# The rows of `statistics.targets` in study.yml. #}
+{% macro stated_targets() -%}
+    select unnest({{ setting('statistics.targets', 'json') }}::struct(
+        procedure varchar, step varchar, profile varchar, metric varchar, value double, better varchar
+    )[], recursive := true)
+{%- endmacro %}

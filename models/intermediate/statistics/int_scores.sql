@@ -1,0 +1,19 @@
+{{ config(materialized='lean_view') }}
+
+with scores as (
+    select
+        'score' as kind,
+        *
+    from {{ ref('fct_ratings') }}
+    union all by name
+    select
+        'skill_class' as kind,
+        'race' as scale,
+        * rename (subtask as domain, skill_level as score)
+    from {{ ref('int_rater_classes') }}
+)
+
+select
+    *,
+    dense_rank() over (order by case_id, step, start_s) as item
+from scores

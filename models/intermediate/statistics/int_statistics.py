@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from opihouse.building.context import Build
+from opihouse_udfs.statistics.agreement import agreement_by_domain
+from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
+
+NOT_METRICS = ["surgeon_id", "procedure", "expertise", "is_reference", "case_number", "instances"]
+
+
+def model(dbt: Any, session: Any) -> Any:
+    settings = Build.current.settings.statistics
+    cases = dbt.ref("dim_cases").order("case_id").df().set_index("case_id")
+    surgeons = dbt.ref("dim_surgeons").df().set_index("surgeon_id")
+    surgeons = surgeons.drop(columns=surgeons.columns.intersection(cases.columns))
+    outcomes = dbt.ref("fct_outcomes").df().set_index("case_id")
+    metrics = dbt.ref("fct_case_metrics_wide").df().drop(columns=NOT_METRICS)
+    scores = dbt.ref("int_scores").order("all").df()
+    directions = dbt.ref("dim_metrics").filter("better is not null").select("name, better").fetchall()
+    better = {name: 1 if side == "higher" else -1 for name, side in directions}
+
+    cohorts = [
+        Cohort(
+            procedure=procedure,
+            cases=own,
+            surgeon_columns=surgeons.reindex(own["surgeon_id"]).set_axis(own.index),
+            outcomes=outcomes.reindex(own.index),
+            metrics=metric_matrix(metrics, own.index),
+            ratings=scores[scores["case_id"].isin(own.index)],
+            group_by=settings.group_by,
+            reference_groups=settings.reference_groups,
+        )
+        for procedure, own in cases.groupby("procedure", dropna=False)
+    ]
+    limits = settings.min_reference_surgeons, settings.min_reference_cases
+    analyses = {
+        "group_comparisons": Cohort.group_comparisons,
+        "group_summaries": Cohort.group_summaries,
+        "case_comparisons": Cohort.case_comparisons,
+        "correlations": Cohort.correlations,
+        "benchmarks": lambda cohort: cohort.benchmarks(better, *limits),
+        "rater_agreement": lambda cohort: agreement_by_domain(cohort.ratings),
+    }
+    return pa.table(
+        {
+            name: as_one_list(rows.assign(procedure=c.procedure) for c in cohorts for rows in analyse(c))
+            for name, analyse in analyses.items()
+        }
+    )
+
+
+def as_one_list(frames: Iterator[pd.DataFrame]) -> pa.Array:
+    """A table as a list of structs, with NULL for NaN. Its mart gives the fields their types."""
+    filled = [frame for frame in frames if len(frame)] or [pd.DataFrame({"procedure": []})]
+    table = pa.Table.from_pandas(pd.concat(filled, ignore_index=True), preserve_index=False, nthreads=1)
+    rows = pa.StructArray.from_arrays(
+        [column.combine_chunks() for column in table.columns], table.column_names
+    )
+    return pa.ListArray.from_arrays([0, len(rows)], rows)

@@ -1,0 +1,59 @@
+models:
+  - name: fct_benchmarks
+    description: >
+      One row per procedure, step, profile, metric and judged surgeon: the reference group's cases without
+      that surgeon's own.
+    config:
+      contract: {enforced: true}
+    data_tests:
+      - unique_and_finite:
+          name: fct_benchmarks_is_sound
+          arguments:
+            grain: [procedure, step, profile, metric, surgeon_id]
+            nullable: [procedure, surgeon_id]
+    columns:
+      - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
+      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - name: profile
+        data_type: varchar
+        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
+      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - name: surgeon_id
+        data_type: varchar
+        description: "The surgeon who is judged and left out; NULL for the whole reference group."
+      - {name: reference_cases, data_type: bigint, description: "Cases in the reference (count)."}
+      - {name: reference_surgeons, data_type: bigint, description: "Their surgeons (count)."}
+      - {name: reference_mean, data_type: double, description: "Their mean (the metric's unit)."}
+      - {name: reference_sd, data_type: double, description: "Their sample SD (the metric's unit)."}
+      - {name: p10, data_type: double, description: "10th percentile (the metric's unit)."}
+      - {name: p25, data_type: double, description: "Lower quartile (the metric's unit)."}
+      - {name: median, data_type: double, description: "Median (the metric's unit)."}
+      - {name: p75, data_type: double, description: "Upper quartile (the metric's unit)."}
+      - {name: p90, data_type: double, description: "90th percentile (the metric's unit)."}
+      - name: contrast_mean
+        data_type: double
+        description: "Mean of other surgeons' cases at the other levels (the metric's unit)."
+      - name: cutoff
+        data_type: double
+        description: "The contrasting-groups cut-off, where the two groups' normal densities cross (the metric's unit)."
+      - {name: reason, data_type: varchar, description: "Why the bands or the cut-off are NULL."}
+      - name: better
+        data_type: varchar
+        description: "lower or higher; NULL where neither is accepted as more skilled."
+      - name: target
+        data_type: double
+        description: "The proficiency target, set without this surgeon; NULL if there is none (the metric's unit)."
+      - name: target_source
+        data_type: varchar
+        description: "reference_quartile for the reference's worse quartile, or study.yml."
+      - name: uncalibrated_threshold
+        data_type: double
+        description: "As Ueki et al. published it for their robot and anastomosis; it judges nobody here (the metric's unit)."
+      - {name: uncalibrated_side, data_type: varchar, description: "above or below: where their proctors were."}
+      - name: acceptable_failure_rate
+        data_type: double
+        description: "LC-CUSUM's rate of misses when proficient (0 to 1)."
+      - {name: unacceptable_failure_rate, data_type: double, description: "Its rate while still learning (0 to 1)."}
+      - name: lc_cusum_limit
+        data_type: double
+        description: "The LC-CUSUM score that signals proficiency (log odds)."

@@ -1,0 +1,1 @@
+{{ statistics_rows('case_comparisons', model.columns) }}

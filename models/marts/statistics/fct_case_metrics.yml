@@ -1,0 +1,35 @@
+models:
+  - name: fct_case_metrics
+    description: >
+      One row per case, step, profile and metric that has a value. A feature is the mean over the step's
+      instances in which it is defined. An OPI is the expected value for the step as a whole, under the
+      profile as_recorded.
+    config:
+      materialized: lean_view
+      contract: {enforced: true}
+      meta: {publish_as_view: true}
+    data_tests:
+      - unique_and_finite:
+          name: fct_case_metrics_is_sound
+          arguments:
+            grain: [case_id, step, profile, metric]
+          # One metric stands for all, since reading the whole view would cost what it saves.
+          config: {where: "step = 'whole_recording' and metric = 'duration_s'"}
+    columns:
+      - {name: case_id, data_type: varchar, description: "The case."}
+      - {name: surgeon_id, data_type: varchar, description: "Who operated; NULL if unknown."}
+      - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
+      - {name: expertise, data_type: varchar, description: "The case's level of expertise."}
+      - name: is_reference
+        data_type: boolean
+        description: "Whether that level is one of statistics.reference_groups."
+      - name: case_number
+        data_type: bigint
+        description: "Its place among the surgeon's cases of the procedure, from 1; NULL without a date or case_order."
+      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - name: profile
+        data_type: varchar
+        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
+      - {name: instances, data_type: bigint, description: "How many instances of the step the values cover (count)."}
+      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: value, data_type: double, description: "The case's value (the metric's unit)."}

@@ -1,0 +1,48 @@
+with ordered_by as (
+    select
+        case_id,
+        surgeon_id,
+        procedure,
+        expertise,
+        performed_on,
+        case_order,
+        -- Whichever of the two places more of the surgeon's cases.
+        count(performed_on) over career >= count(case_order) over career as by_date
+    from {{ ref('dim_cases') }}
+    window career as (partition by surgeon_id, procedure)
+),
+
+cases as (
+    select
+        case_id,
+        surgeon_id,
+        procedure,
+        expertise,
+        coalesce(
+            list_contains({{ setting('statistics.reference_groups', 'json') }}::varchar[], lower(expertise)), false
+        ) as is_reference,
+        case
+            when surgeon_id is not null and if(by_date, performed_on is not null, case_order is not null)
+                then row_number() over (
+                    partition by surgeon_id, procedure
+                    order by if(by_date, performed_on, null), case_order, length(case_id), case_id
+                )
+        end as case_number
+    from ordered_by
+),
+
+features as (
+    select
+        case_id,
+        step,
+        profile,
+        count(*) as instances,
+        avg(columns(* exclude (case_id, step, start_s, stop_s, profile, observed_fraction)))
+    from {{ ref('fct_kinematic_features') }}
+    group by case_id, step, profile
+)
+
+select *
+from cases
+inner join features using (case_id)
+order by procedure, step, profile, case_id

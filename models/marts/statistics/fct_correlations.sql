@@ -1,0 +1,1 @@
+{{ statistics_rows('correlations', model.columns) }}

@@ -1,0 +1,1 @@
+{{ statistics_rows('group_comparisons', model.columns) }}

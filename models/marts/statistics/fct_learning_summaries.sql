@@ -1,0 +1,96 @@
+{% set key = 'procedure, surgeon_id, step, profile, metric' %}
+
+with curves as (
+    -- Sorted lists, so that the sums below do not depend on the order in which threads deliver rows.
+    select
+        {{ key }},
+        coalesce(arg_min(is_reference, case_number), false) as began_in_reference,
+        list_sort(list((case_number::double, value)) filter (where case_number is not null)) as points
+    from {{ ref('fct_case_metrics') }}
+    where surgeon_id is not null
+    group by {{ key }}
+),
+
+described as (
+    select
+        * exclude (points),
+        coalesce(len(points), 0) as cases,
+        list_transform(points, lambda point: point[1]) as xs,
+        list_transform(points, lambda point: point[2]) as ys,
+        least({{ setting('statistics.learning.window_cases', 'bigint') }}, cases // 2) as window_cases
+    from curves
+),
+
+sums as (
+    select
+        *,
+        list_avg(xs) as mean_x,
+        list_avg(ys) as mean_y,
+        list_var_pop(xs) as variance_x,
+        list_var_pop(ys) as variance_y,
+        case when window_cases >= 2 then list_avg(ys[:window_cases]) end as early_mean,
+        case when window_cases >= 2 then list_avg(ys[-window_cases:]) end as late_mean
+    from described
+),
+
+fitted as (
+    select
+        *,
+        case
+            when cases >= 3
+                then list_avg(list_transform(xs, lambda x, i: (x - mean_x) * (ys[i] - mean_y))) / variance_x
+        end as slope_per_case,
+        t_quantile(0.975, if(cases >= 3, cases - 2, null)) as critical_t
+    from sums
+),
+
+trends as (
+    select
+        *,
+        critical_t * sqrt(greatest(variance_y / variance_x - slope_per_case ** 2, 0) / greatest(cases - 2, 1))
+            as margin,
+        late_mean - early_mean as change,
+        {{ finite('100 * change / abs(early_mean)') }} as change_percent,
+        abs(slope_per_case) > margin and sign(slope_per_case) = sign(change) and change != 0
+        and abs(change) >= {{ setting('statistics.learning.min_change') }} * abs(early_mean) as has_changed
+    from fitted
+),
+
+signals as (
+    select
+        {{ key }},
+        min(case_number) as proficient_at_case
+    from {{ ref('fct_learning_curves') }}
+    where target is not null and lc_cusum >= lc_cusum_limit
+    group by {{ key }}
+)
+
+select
+    trends.procedure,
+    trends.surgeon_id,
+    trends.step,
+    trends.profile,
+    trends.metric,
+    cases,
+    window_cases,
+    early_mean,
+    late_mean,
+    change_percent,
+    slope_per_case,
+    slope_per_case - margin as slope_ci_low,
+    slope_per_case + margin as slope_ci_high,
+    target,
+    proficient_at_case,
+    case
+        when cases = 0 then 'order_unknown'
+        when cases < {{ setting('statistics.learning.min_cases') }} then 'too_few_cases'
+        when has_changed and better is null then 'changing'
+        when has_changed and (change > 0) = (better = 'higher') then 'progressive_adapter'
+        when has_changed then 'declining'
+        when began_in_reference or {{ meets('early_mean', 'target', 'better') }} then 'immediate_transfer'
+        else 'no_clear_change'
+    end as pattern
+from trends
+inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('trends', 'benchmarks') }}
+left join signals on {{ own_benchmark('trends', 'signals') }}
+order by all

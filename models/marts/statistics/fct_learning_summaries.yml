@@ -1,0 +1,45 @@
+models:
+  - name: fct_learning_summaries
+    description: >
+      One row per procedure, surgeon, step, profile and metric: a learning curve, summed up.
+    config:
+      contract: {enforced: true}
+    data_tests:
+      - unique_and_finite:
+          name: fct_learning_summaries_is_sound
+          arguments:
+            grain: [procedure, surgeon_id, step, profile, metric]
+            nullable: [procedure]
+    columns:
+      - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
+      - {name: surgeon_id, data_type: varchar, description: "The surgeon."}
+      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - name: profile
+        data_type: varchar
+        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
+      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: cases, data_type: bigint, description: "Points on the curve (count)."}
+      - name: window_cases
+        data_type: bigint
+        description: "How many of the first are early, and of the last late (count)."
+      - name: early_mean
+        data_type: double
+        description: "Mean of the early cases; NULL under 4 points (the metric's unit)."
+      - {name: late_mean, data_type: double, description: "Mean of the late ones (the metric's unit)."}
+      - {name: change_percent, data_type: double, description: "Late minus early, over the size of early (%)."}
+      - name: slope_per_case
+        data_type: double
+        description: "Least-squares trend; NULL under 3 points (the metric's unit per case)."
+      - name: slope_ci_low
+        data_type: double
+        description: "Lower end of its 95% interval (the metric's unit per case)."
+      - {name: slope_ci_high, data_type: double, description: "Upper end (the metric's unit per case)."}
+      - name: target
+        data_type: double
+        description: "The proficiency target, set without this surgeon; NULL if there is none (the metric's unit)."
+      - name: proficient_at_case
+        data_type: bigint
+        description: "The case_number at which LC-CUSUM first signalled; NULL if it has not."
+      - name: pattern
+        data_type: varchar
+        description: "progressive_adapter, immediate_transfer, declining, changing, no_clear_change, too_few_cases or order_unknown."

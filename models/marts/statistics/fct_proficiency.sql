@@ -1,0 +1,42 @@
+{% set counted = 'count(*) filter (where is_reference and surgeon_id is not null)' %}
+
+with ranked as (
+    select
+        *,
+        -- Reference cases below this one, plus half of the equal ones, less the surgeon's own of each.
+        (
+            {{ counted }} over (everyone order by value) - {{ counted }} over (own order by value)
+            + {{ counted }} over everyone - {{ counted }} over own
+            - {{ counted }} over (everyone order by value desc) + {{ counted }} over (own order by value desc)
+        ) / 2 as reference_rank
+    from {{ ref('fct_case_metrics') }}
+    window
+        everyone as (partition by procedure, step, profile, metric),
+        own as (partition by procedure, step, profile, metric, surgeon_id)
+)
+
+select
+    ranked.case_id,
+    ranked.surgeon_id,
+    ranked.procedure,
+    ranked.case_number,
+    ranked.step,
+    ranked.profile,
+    ranked.metric,
+    ranked.value,
+    benchmarks.better,
+    case when benchmarks.median is not null then 100 * reference_rank / reference_cases end as percentile,
+    case
+        when value < p10 then 'below_p10'
+        when value < p25 then 'p10_to_p25'
+        when value <= p75 then 'p25_to_p75'
+        when value <= p90 then 'p75_to_p90'
+        when value > p90 then 'above_p90'
+    end as band,
+    benchmarks.target,
+    {{ meets('value', 'target', 'better') }} as meets_target,
+    benchmarks.cutoff,
+    if(reference_mean < contrast_mean, value <= cutoff, value >= cutoff) as on_reference_side,
+    benchmarks.reason
+from ranked
+inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('ranked', 'benchmarks') }}

@@ -1,0 +1,86 @@
+"""Bands and cut-offs from a study's reference group, without the surgeon whom they judge."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
+
+BANDS = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
+NO_REFERENCE = "No case of a known surgeon has an expertise that statistics.reference_groups names."
+SMALL_REFERENCE = "The reference group has too few other surgeons or cases."
+SMALL_CONTRAST = "Too few other surgeons or cases are outside the reference group for a cut-off."
+NO_CROSSING = "The two groups overlap too much for a cut-off."
+WRONG_SIDE = "The reference group does worse than the others, so there is no cut-off."
+
+
+def benchmarks(
+    values: pd.DataFrame,
+    surgeons: Iterable[Any],
+    in_reference: np.ndarray,
+    in_contrast: np.ndarray,
+    better: np.ndarray,
+    *,
+    min_surgeons: int,
+    min_cases: int,
+) -> pd.DataFrame:
+    """A row per metric and surgeon who has a value of it, and one, with no surgeon, that leaves nobody out.
+
+    `better` is 1 for a column in which higher is better, -1 for lower and 0 for neither. An unknown
+    surgeon's case is in neither group, since it may be one of the judged surgeon's own.
+    """
+    matrix, (surgeon, names) = as_matrix(values), encode(surgeons)
+    known = surgeon >= 0
+
+    def group(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The group's values, NaN throughout a column in which it is too small, and its size."""
+        defined = np.isfinite(matrix[rows])
+        cases, people = defined.sum(axis=0), count_surgeons(defined, surgeon[rows])
+        return np.where((cases >= min_cases) & (people >= min_surgeons), matrix[rows], np.nan), cases, people
+
+    judged = []
+    for code, name in [(-1, None), *enumerate(names)]:
+        others = known & (surgeon != code)
+        reference, cases, people = group(others & in_reference)
+        _, mean, sd = moments(reference)
+        _, contrast_mean, contrast_sd = moments(group(others & in_contrast)[0])
+        cutoff = contrasting_groups_cutoff(mean, sd, contrast_mean, contrast_sd)
+        wrong_side = better * (mean - contrast_mean) < 0
+        bands = dict(zip(BANDS, quantiles(reference, list(BANDS.values())), strict=True))
+        reasons = {
+            NO_REFERENCE: np.full(len(mean), not (known & in_reference).any()),
+            SMALL_REFERENCE: np.isnan(mean),
+            SMALL_CONTRAST: np.isnan(contrast_mean),
+            WRONG_SIDE: wrong_side,
+            NO_CROSSING: np.isnan(cutoff),
+        }
+        columns = {
+            "metric": list(values.columns),
+            "surgeon_id": name,
+            "reference_cases": cases,
+            "reference_surgeons": people,
+            "reference_mean": mean,
+            "reference_sd": sd,
+            **bands,
+            "contrast_mean": contrast_mean,
+            "cutoff": np.where(wrong_side, np.nan, cutoff),
+            "reason": np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), -1)],
+        }
+        has_values = np.isfinite(matrix if name is None else matrix[surgeon == code]).any(axis=0)
+        judged.append(pd.DataFrame(columns)[has_values])
+    return pd.concat(judged, ignore_index=True)
+
+
+def contrasting_groups_cutoff(mean_a: Any, sd_a: Any, mean_b: Any, sd_b: Any) -> np.ndarray:
+    """Where two normal densities cross between their means; NaN if they do not.
+
+    >>> float(contrasting_groups_cutoff(10, 2, 20, 2))
+    15.0
+    """
+    # In units of the distance from a to b, the crossing t solves (p - q) t^2 + 2 q t - c = 0.
+    p, q = (ratio(mean_b - mean_a, sd) ** 2 for sd in (sd_a, sd_b))
+    c = q + np.log(ratio(np.where(p > 0, p, np.nan), q))
+    t = ratio(c, q + np.sqrt(np.maximum(q**2 + (p - q) * c, 0)))
+    return np.where((t > 0) & (t < 1), mean_a + t * (mean_b - mean_a), np.nan)

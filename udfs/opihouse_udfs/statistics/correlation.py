@@ -1,0 +1,100 @@
+"""Spearman correlations, with intervals and tests that take the surgeon as their unit."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from opihouse_udfs.statistics.columns import (
+    as_matrix,
+    complete_blocks,
+    encode,
+    jackknife_error,
+    t_margin,
+    varies,
+)
+from opihouse_udfs.statistics.comparison import CONSTANT, TOO_FEW_SURGEONS
+
+MIN_CASES, MIN_SURGEONS = 4, 5
+TOO_FEW_CASES = "Too few cases have both values."
+SAME_AS_CONTROL = "One of the two ranks the cases just as duration does."
+ONE_SURGEON_VARIES = "The correlation rests on one surgeon's cases."
+NUMBERS = ("rho", "ci_low", "ci_high", "p_value", "casewise_p_value")
+ALMOST_ONE = 1 - 1e-12
+
+
+def correlate(
+    values: pd.DataFrame, targets: pd.DataFrame, surgeons: Iterable[Any], control: pd.Series | None = None
+) -> pd.DataFrame:
+    """Spearman's rho of each column of `values` with each of `targets`, over the cases that have both.
+
+    With `control`, it is the partial correlation of the ranks. The interval and `p_value` come from a
+    jackknife over surgeons on Fisher's z; `casewise_p_value` is the usual t test.
+    """
+    x, y, surgeon = as_matrix(values), as_matrix(targets), encode(surgeons)[0]
+    held = np.empty((len(x), 0)) if control is None else as_matrix(control.to_frame())
+    shape = (x.shape[1], y.shape[1])
+    result: dict[str, np.ndarray] = {name: np.zeros(shape, int) for name in ("cases", "surgeons")}
+    result |= {name: np.full(shape, np.nan) for name in NUMBERS} | {"reason": np.full(shape, None, object)}
+    target_blocks = list(complete_blocks(np.isfinite(y) & np.isfinite(held).all(axis=1)[:, None]))
+    for x_rows, x_columns in complete_blocks(np.isfinite(x)):
+        for y_rows, y_columns in target_blocks:
+            rows = x_rows & y_rows
+            found = _correlate_block(x[rows][:, x_columns], y[rows][:, y_columns], held[rows], surgeon[rows])
+            for name, value in found.items():
+                result[name][np.ix_(x_columns, y_columns)] = value
+    pairs = {"metric": np.repeat(values.columns, shape[1]), "target": np.tile(targets.columns, shape[0])}
+    return pd.DataFrame(pairs | {name: value.ravel() for name, value in result.items()})
+
+
+def _correlate_block(x: np.ndarray, y: np.ndarray, held: np.ndarray, surgeons: np.ndarray) -> dict[str, Any]:
+    known = len(set(surgeons) - {-1})
+    found: dict[str, Any] = {"cases": len(x), "surgeons": known}
+    if len(x) < MIN_CASES + held.shape[1]:
+        return found | {"reason": TOO_FEW_CASES}
+    held = held[:, varies(held)]
+    table = np.hstack([x, y, held])
+    ranks = (scipy.stats.rankdata(table, axis=0) - (len(x) + 1) / 2) * varies(table)
+    ranks = np.column_stack([np.ones(len(x)), ranks])
+    # Any of the unknown surgeons' cases may belong together, so they are left out together.
+    products = np.array([(own := ranks[surgeons == code]).T @ own for code in np.unique(surgeons)])
+    total = products.sum(axis=0)
+    rho = _correlations(total[None], x.shape[1], y.shape[1])[0]
+    bounded, freedom = rho.clip(-ALMOST_ONE, ALMOST_ONE), len(x) - 2 - held.shape[1]
+    found |= {
+        "rho": rho,
+        "casewise_p_value": _two_sided(bounded * np.sqrt(freedom / (1 - bounded**2)), freedom),
+    }
+
+    reason = np.full(rho.shape, TOO_FEW_SURGEONS, object)
+    if known >= MIN_SURGEONS:
+        replicates = _correlations(total - products, x.shape[1], y.shape[1])
+        z = np.arctanh(bounded)
+        error = np.maximum(jackknife_error(np.arctanh(replicates.clip(-ALMOST_ONE, ALMOST_ONE))), 1e-12)
+        margin = t_margin(error, known - 1)
+        found |= {"ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
+        found["p_value"] = _two_sided(z / error, known - 1)
+        reason[:] = None
+        reason[np.isnan(error)] = ONE_SURGEON_VARIES
+    reason[np.isnan(rho)] = SAME_AS_CONTROL
+    reason[~np.outer(varies(x), varies(y))] = CONSTANT
+    return found | {"reason": reason}
+
+
+def _correlations(products: np.ndarray, x_width: int, y_width: int) -> np.ndarray:
+    """From stacked cross-products of a constant, x, y and any control. NaN where either has no spread."""
+    squares = np.einsum("sii->si", products)
+    for held in [0, *range(1 + x_width + y_width, products.shape[1])]:
+        column = products[:, held]
+        pivot = np.where(column[:, held] > 1e-9 * squares[:, held], column[:, held], np.inf)
+        products = products - column[:, :, None] * (column / pivot[:, None])[:, None, :]
+    left = np.einsum("sii->si", products)
+    spread = np.sqrt(np.where(left > 1e-9 * squares, left, np.nan))
+    x, y = slice(1, 1 + x_width), slice(1 + x_width, 1 + x_width + y_width)
+    return np.asarray((products[:, x, y] / (spread[:, x, None] * spread[:, None, y])).clip(-1, 1))
+
+
+def _two_sided(t: np.ndarray, degrees_of_freedom: int) -> np.ndarray:
+    return np.asarray(2 * scipy.special.stdtr(degrees_of_freedom, -np.abs(t)))
