@@ -1,4 +1,5 @@
 {{ config(materialized='ephemeral') }}
 
-select * from {{ ref('stg_study__table_issues') }}
-where false
+select unnest(issues, recursive := true) from {{ ref('stg_physiology__recordings') }}
+union all by name
+select unnest(issues, recursive := true) from {{ ref('int_physiology_segments') }}

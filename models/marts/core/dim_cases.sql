@@ -5,6 +5,7 @@ with cases as (
         ),
         surgeons.dominant_hand,
         case
+            when cases.case_id in (select case_id from {{ ref('fct_physiology_recordings') }}) then null
             when recordings.case_id is null then 'It has no usable file in kinematics/.'
             when recordings.file is null then 'Its recording is unreadable.'
         end as left_out_reason

@@ -16,7 +16,9 @@ models:
       - {name: feature_set, data_type: varchar, description: "The features or signals that it was given."}
       - name: method
         data_type: varchar
-        description: "gini (shares that sum to 1), coefficient (per SD of the feature) or permutation (loss of score)."
+        description: >
+          gini or input_times_gradient (shares that sum to 1), coefficient (per SD of the feature) or
+          permutation (loss of score).
       - name: class_name
         data_type: varchar
         description: "The class that a positive coefficient favours; NULL otherwise."

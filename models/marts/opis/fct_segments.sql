@@ -7,6 +7,13 @@ segments as (
     select case_id, step, start_s, stop_s from {{ ref('stg_study__annotations') }}
     union distinct
     select case_id, 'whole_recording', first_s, last_s from recordings
+    union all
+    -- Without kinematics, a case lasts as long as its EEG, or else its gaze.
+    select case_id, 'whole_recording', arg_min(start_s, signal), arg_min(stop_s, signal)
+    from {{ ref('stg_physiology__recordings') }}
+    anti join recordings using (case_id)
+    where store_name is not null
+    group by case_id
 )
 
 select

@@ -1,0 +1,1 @@
+"""Reads EEG and gaze files, and keeps each preprocessed recording in the store."""

@@ -1,0 +1,53 @@
+"""The paper's gaze preprocessing, from a tracker's export to the store."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from opihouse.errors import DataIssue
+from opihouse.physiology.gaze_clock import UNALIGNED, find_clock
+from opihouse.physiology.gaze_file import read_gaze
+from opihouse.physiology.stored import Row, StoredRecording
+from opihouse.settings.physiology import GazeSettings
+from opihouse_udfs.physiology.gaze import SIGNALS, moving_average, resample
+
+
+def prepare_gaze(
+    path: Path,
+    name: str,
+    settings: GazeSettings,
+    eeg: Row | None,
+    highest_rate_hz: int,
+    stored: StoredRecording,
+) -> None:
+    file = read_gaze(path, name, settings)
+    clock = find_clock(file, settings, eeg)
+    raw = file.gaze
+    measured = moving_average(raw.time_s, raw.measured, settings.smoothing_samples, settings.max_gap_s)
+    gaze = replace(raw, time_s=clock.slope * raw.time_s + clock.offset_s, measured=measured)
+    stored.save_gaze(gaze, settings.entropy_bin_px)
+
+    start_s, stop_s = float(gaze.time_s[0]), float(gaze.time_s[-1] + gaze.interval_s)
+    origin_s, rate_hz = start_s, float(min(max(1, round(1 / raw.interval_s)), highest_rate_hz))
+    if eeg and clock.alignment != UNALIGNED:
+        origin_s, rate_hz = eeg["start_s"], eeg["model_rate_hz"]
+        if start_s >= eeg["stop_s"] or stop_s <= eeg["start_s"]:
+            cause = f"It runs from {start_s:.0f} s to {stop_s:.0f} s, wholly outside the case's EEG."
+            file.issues.append(DataIssue("warning", name, cause, "Check the offsets in study.yml."))
+    first, last = np.ceil((np.array([start_s, stop_s]) - origin_s) * rate_hz - 1e-6)
+    model_time_s = origin_s + np.arange(first, max(last, first + 1)) / rate_hz
+    tracked_share = min(1.0, gaze.is_tracked.sum() * gaze.interval_s / (stop_s - start_s))
+    summary = {
+        "start_s": start_s,
+        "stop_s": stop_s,
+        # Without timestamps, nothing shows how many rows are missing.
+        "observed_share": tracked_share if file.has_timestamps else None,
+        "rate_hz": round(1 / raw.interval_s, 3),
+        "model_rate_hz": rate_hz,
+        "model_start_s": float(model_time_s[0]),
+        "channels": SIGNALS,
+        "alignment": clock.alignment,
+        "offset_s": None if clock.alignment == UNALIGNED else clock.offset_s,
+    }
+    stored.finish(resample(gaze, model_time_s, settings.max_gap_s), summary, file.issues)

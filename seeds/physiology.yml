@@ -1,0 +1,5 @@
+seeds:
+  - name: eeg_montages
+    description: >
+      One row per montage and channel: the paper's 116 channels, the eight that it left out, and our 32
+      standard sites spread over the scalp.

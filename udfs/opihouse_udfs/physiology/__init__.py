@@ -1,0 +1,1 @@
+"""EEG and gaze numerics. The modules that need MNE import it inside their functions."""

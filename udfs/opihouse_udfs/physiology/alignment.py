@@ -1,0 +1,47 @@
+"""Maps one device's clock onto another's from the triggers that both received."""
+
+import numpy as np
+
+JITTER_S = 0.04
+DRIFT = 2e-4  # twice what two quartz clocks can differ by
+MATCHED_SHARE = 0.8
+ANCHORS = 10
+
+
+def match_triggers(source_s: np.ndarray, target_s: np.ndarray) -> tuple[float, float] | None:
+    """The slope and offset with `target = slope * source + offset`, or None unless one pairing stands out.
+
+    Either device may have missed triggers or logged others. Evenly spaced pulses fit as well when shifted
+    by one, and a lone trigger fits anything, so neither is accepted.
+
+    >>> np.round(match_triggers(np.array([1.0, 4, 11]), np.array([0.5, 3, 6, 13])), 6).tolist()
+    [1.0, 2.0]
+    >>> match_triggers(np.arange(9.0), np.arange(9.0) + 2) is None
+    True
+    """
+    source_s, target_s = np.unique(source_s), np.unique(target_s)
+    fewest = min(len(source_s), len(target_s))
+    if fewest < 2:
+        return None
+    midpoints_s = (target_s[1:] + target_s[:-1]) / 2
+    anchors = [(source, target) for source in source_s[:ANCHORS] for target in target_s]
+
+    def pairs(source: float, target: float) -> tuple[np.ndarray, np.ndarray]:
+        moved_s = source_s + target - source
+        nearest_s = target_s[np.searchsorted(midpoints_s, moved_s)]
+        is_close = np.abs(nearest_s - moved_s) <= JITTER_S + DRIFT * np.abs(source_s - source)
+        return source_s[is_close], nearest_s[is_close]
+
+    counts = np.array([len(np.unique(pairs(*anchor)[1])) for anchor in anchors])
+    best = int(counts.argmax())
+    matched_s, matches_s = pairs(*anchors[best])
+    if counts[best] < max(2, MATCHED_SHARE * fewest):
+        return None
+    agreed = set(zip(matched_s, matches_s, strict=True))
+    rival = max(
+        (count for count, anchor in zip(counts, anchors, strict=True) if anchor not in agreed), default=0
+    )
+    if rival >= max(2, min(counts[best] - 1, MATCHED_SHARE * counts[best])):
+        return None
+    slope = float(np.clip(np.polyfit(matched_s, matches_s, 1)[0], 1 - DRIFT, 1 + DRIFT))
+    return slope, float(np.mean(matches_s - slope * matched_s))

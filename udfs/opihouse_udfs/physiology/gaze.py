@@ -1,0 +1,91 @@
+"""The paper's 20 gaze signals: smoothing them, and resampling them onto another clock."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+from scipy.interpolate import PchipInterpolator
+
+# Named as in Tobii Pro Lab, in the order of the paper and of the PhysioNet files.
+MEASURED_SIGNALS = (
+    *(f"Gaze point {axis}" for axis in "XY"),
+    *(f"Gaze point 3D {axis}" for axis in "XYZ"),
+    *(f"Gaze direction {eye} {axis}" for eye in ("left", "right") for axis in "XYZ"),
+    *(f"Pupil position {eye} {axis}" for eye in ("left", "right") for axis in "XYZ"),
+    "Pupil diameter left",
+    "Pupil diameter right",
+)
+SIGNALS = (*MEASURED_SIGNALS, "Eye movement type")
+POINT, DIRECTIONS, PUPILS = slice(0, 2), slice(5, 11), slice(17, 19)
+FIXATION, SACCADE, UNKNOWN = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Gaze:
+    time_s: np.ndarray
+    measured: np.ndarray  # (samples, 19), NaN where an eye was lost
+    movement: np.ndarray
+    event: np.ndarray  # the same number throughout one fixation or saccade
+
+    @cached_property
+    def interval_s(self) -> float:
+        return round(float(np.median(np.diff(self.time_s))), 9)
+
+    @property
+    def is_tracked(self) -> np.ndarray:
+        return np.asarray(np.isfinite(self.measured).any(axis=1) | (self.movement != UNKNOWN))
+
+    def between(self, start_s: float, stop_s: float) -> "Gaze":
+        rows = slice(*np.searchsorted(self.time_s, [start_s - 1e-9, stop_s - 1e-9]))
+        return Gaze(self.time_s[rows], self.measured[rows], self.movement[rows], self.event[rows])
+
+
+def longest_step_s(time_s: np.ndarray, max_gap_s: float) -> float:
+    """The longest time between two samples that still counts as unbroken tracking."""
+    return max_gap_s + 1.5 * float(np.median(np.diff(time_s)))
+
+
+def number_events(
+    time_s: np.ndarray, movement: np.ndarray, index: np.ndarray, max_gap_s: float
+) -> np.ndarray:
+    """Start a new event where the type or the tracker's own count changes, and after a gap."""
+    changes = (np.diff(movement) != 0) | (np.diff(index) != 0)
+    return np.concatenate([[0], np.cumsum(changes | (np.diff(time_s) > longest_step_s(time_s, max_gap_s)))])
+
+
+def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap_s: float) -> np.ndarray:
+    """Average the tracked neighbours of each tracked sample, never across a gap in time.
+
+    >>> moving_average(np.arange(5) / 50, np.array([[0, 3, 9, np.nan, 4]]).T, 3, 0.075).ravel().tolist()
+    [1.5, 4.0, 6.0, nan, 4.0]
+    """
+    breaks = np.flatnonzero(np.diff(time_s) > longest_step_s(time_s, max_gap_s)) + 1
+    stretches = []
+    for stretch in np.split(values, breaks):
+        tracked = np.isfinite(stretch)
+        total, count = (
+            ndimage.convolve1d(part, np.ones(samples), axis=0, mode="constant")
+            for part in (np.where(tracked, stretch, 0.0), tracked.astype(float))
+        )
+        stretches.append(total / np.where(tracked, count, np.nan))
+    return np.concatenate(stretches)
+
+
+def resample(gaze: Gaze, new_time_s: np.ndarray, max_gap_s: float) -> np.ndarray:
+    """(new samples, 20). Measured signals follow a cubic spline that cannot overshoot a saccade, and are
+    NaN across a longer gap; the movement type is that of the nearest sample."""
+    result = np.full((len(new_time_s), len(SIGNALS)), np.nan, np.float32)
+    longest_s = longest_step_s(gaze.time_s, max_gap_s)
+    for column, values in enumerate(gaze.measured.T):
+        tracked = np.isfinite(values)
+        time_s = gaze.time_s[tracked]
+        if len(time_s) > 1:
+            after = np.clip(np.searchsorted(time_s, new_time_s, "right"), 1, len(time_s) - 1)
+            bridged = np.diff(time_s)[after - 1] <= longest_s
+            spline = PchipInterpolator(time_s, values[tracked], extrapolate=False)
+            result[bridged, column] = spline(new_time_s[bridged])
+    nearest = np.searchsorted((gaze.time_s[1:] + gaze.time_s[:-1]) / 2, new_time_s)
+    is_near = np.abs(gaze.time_s[nearest] - new_time_s) <= longest_s / 2
+    result[:, -1] = np.where(is_near, gaze.movement[nearest], UNKNOWN)
+    return result
