@@ -17,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from opihouse.demo import create_demo
+    from opihouse_ml.multimodal.demo import train_demo
     from opihouse_ml.skill.training import train_and_report
 
     print("This study is SYNTHETIC: it shows what opihouse does, and says nothing about surgery.", flush=True)
@@ -24,6 +25,7 @@ def run(arguments: Namespace) -> None:
     study = Study.at(arguments.study)
     build(study.root)
     train_and_report(study, refresh=False)
+    train_demo(study)
     build(study.root, quiet=True)
     command = shlex.join([sys.argv[0], "app", arguments.study])
     print(f"\nAll of the above is synthetic. Open the explorer with:\n  {command}")

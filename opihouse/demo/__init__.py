@@ -7,6 +7,7 @@ import numpy as np
 from filelock import FileLock
 
 from opihouse.demo.dry_lab import add_dry_lab
+from opihouse.demo.physiology import add_physiology
 from opihouse.demo.prostatectomies import add_prostatectomies
 from opihouse.demo.study_files import StudyFiles
 from opihouse.demo.surgeons import simulate_surgeons
@@ -73,4 +74,5 @@ def _simulate(root: Path, seed: int) -> None:
     add_prostatectomies(clinical_rng, surgeons, files)
     add_dry_lab(dry_lab_rng, surgeons, files)
     files.write_tables()
+    add_physiology(root, seed)
     (root / "study.yml").write_text(SETTINGS.format(seed=seed), encoding="utf-8")

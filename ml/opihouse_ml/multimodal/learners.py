@@ -1,0 +1,176 @@
+"""Each kind of model as the protocol sees it: tuned on inner folds, then applied to held-out people."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import numpy as np
+
+from opihouse_ml.multimodal.batches import Scaling
+from opihouse_ml.multimodal.checkpoints import Arrays, Checkpoints
+from opihouse_ml.multimodal.fitting import FittedNetwork, fit_network
+from opihouse_ml.multimodal.inputs import Dataset, Features
+from opihouse_ml.multimodal.linear import PENALTIES_C, Linear, fit_linear
+from opihouse_ml.multimodal.metrics import mean_defined, plain_auc
+from opihouse_ml.multimodal.search import Hyperparameters, Plan, draw_candidates, search
+from opihouse_ml.splits import Fold
+
+NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
+RELEVANCE_WINDOWS = 128
+INSTALL = "The network needs the `multimodal` extra: `pip install 'opihouse[multimodal]'`."
+
+
+def has_tensorflow() -> bool:
+    return find_spec("tensorflow") is not None
+
+
+class Split(NamedTuple):
+    """Row numbers: the inner folds of the training participants, and the held-out participants."""
+
+    inner: list[Fold]
+    test: np.ndarray
+    seed: int
+
+    @property
+    def train(self) -> np.ndarray:
+        return np.union1d(*self.inner[0])
+
+    def among(self, rows: np.ndarray) -> "Split":
+        """The same people, numbered within a dataset that holds only these rows."""
+
+        def kept(part: np.ndarray) -> np.ndarray:
+            return np.flatnonzero(np.isin(rows, part))
+
+        return Split(
+            [Fold(kept(fold.train), kept(fold.test)) for fold in self.inner], kept(self.test), self.seed
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    inner_aucs: np.ndarray  # by inner fold
+    parameters: dict[str, float | str]
+    rows: np.ndarray  # the held-out windows, numbered within the cohort
+    probabilities: np.ndarray
+    relevance: dict[str, float]  # by channel
+    attention: np.ndarray | None = None  # (windows, steps)
+    saved: Arrays | None = None  # the model itself, of a split that holds out nobody
+
+
+@dataclass(frozen=True)
+class Learner:
+    model: str
+    dataset: Dataset
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {"model": self.model, "feature_set": self.dataset.inputs.name}
+
+    @property
+    def features(self) -> Features:
+        return self.dataset.covariances if self.model == COVARIANCE else self.dataset.summaries
+
+    def run(self, labels: np.ndarray, split: Split, plan: Plan, checkpoints: Checkpoints) -> Outcome:
+        """`labels` and `split` are over the whole cohort. Held-out labels are never read."""
+        rows, classes = self.dataset.rows, int(labels.max()) + 1
+        if self.model == NETWORK:
+            return self._run_network(labels[rows], classes, split.among(rows), plan, checkpoints)
+        return self._run_linear(labels[rows], classes, split.among(rows), checkpoints)
+
+    def predict(self, saved: Arrays) -> np.ndarray:
+        """Apply `Outcome.saved` to every window of this dataset."""
+        if self.model != NETWORK:
+            return Linear(**saved).predict(self.features.values)
+        rows = np.arange(len(self.dataset.rows))
+        members = [_unpack(saved, fold) for fold in range(int(saved["folds"]))]
+        return np.asarray(
+            np.mean([member.predict(self.dataset.source, rows)[0] for member in members], axis=0)
+        )
+
+    def _run_linear(
+        self, labels: np.ndarray, classes: int, split: Split, checkpoints: Checkpoints
+    ) -> Outcome:
+        values = self.features.values
+
+        def fit() -> Arrays:
+            aucs = [
+                [
+                    plain_auc(labels[test], model.predict(values[test]))
+                    for model in fit_linear(values[train], labels[train], classes)
+                ]
+                for train, test in split.inner
+            ]
+            best = int(np.nan_to_num(mean_defined(np.array(aucs))).argmax())
+            (model,) = fit_linear(
+                values[split.train], labels[split.train], classes, PENALTIES_C[best : best + 1]
+            )
+            return model._asdict() | {"aucs": np.array(aucs)[:, best], "c": PENALTIES_C[best]}
+
+        found = checkpoints.once((self.key, split.seed), fit)
+        model = Linear(*(found[name] for name in Linear._fields))
+        relevance: dict[str, float] = {}
+        for channels, size in zip(self.features.channels, model.relevance(values[split.train]), strict=True):
+            for channel in channels:
+                relevance[channel] = relevance.get(channel, 0.0) + float(size) / len(channels)
+        tested, probabilities = self.dataset.rows[split.test], model.predict(values[split.test])
+        saved = None if len(tested) else model._asdict()
+        return Outcome(found["aucs"], {"c": float(found["c"])}, tested, probabilities, relevance, saved=saved)
+
+    def _run_network(
+        self, labels: np.ndarray, classes: int, split: Split, plan: Plan, checkpoints: Checkpoints
+    ) -> Outcome:
+        """The winner's networks, one from each inner fold, predict together, so none is trained twice."""
+        source = self.dataset.source
+
+        def fitted(chosen: Hyperparameters, epochs: int, fold: int, is_final: bool = False) -> Arrays:
+            chosen = chosen._replace(epochs=min(epochs, chosen.epochs))
+
+            def fit() -> Arrays:
+                inner, seed = split.inner[fold], split.seed * len(split.inner) + fold
+                result = fit_network(source, labels, classes, inner, chosen, seed, plan.epoch_windows)
+                found: Arrays = {
+                    "loss": result.loss,
+                    "auc": plain_auc(labels[inner.test], result.probabilities),
+                }
+                if is_final and len(split.test):
+                    found["probabilities"], found["attention"] = result.network.predict(source, split.test)
+                    sample = split.test[:: -(-len(split.test) // RELEVANCE_WINDOWS)]
+                    found["relevance"] = result.network.channel_relevance(source, sample)
+                elif is_final:
+                    found |= _pack(result.network, fold)
+                return found | {"best_epoch": result.best_epoch}
+
+            return checkpoints.once((self.key, split.seed, chosen, fold, is_final), fit)
+
+        candidates = draw_candidates(plan.candidates, split.seed, plan.first)
+        winner = search(candidates, plan, lambda *trial: float(fitted(*trial)["loss"]))
+        finals = [fitted(winner, plan.epochs, fold, True) for fold in range(plan.folds)]
+
+        def mean(name: str) -> np.ndarray:
+            return np.asarray(np.mean([final[name] for final in finals], axis=0))
+
+        aucs, tested = np.array([final["auc"] for final in finals]), self.dataset.rows[split.test]
+        parameters = winner._asdict() | {
+            "epochs": min(winner.epochs, plan.epochs),
+            "best_epoch": float(mean("best_epoch")),
+        }
+        if not len(tested):
+            saved = {name: value for final in finals for name, value in final.items() if "/" in name}
+            return Outcome(
+                aucs, parameters, tested, np.empty((0, classes)), {}, saved=saved | {"folds": plan.folds}
+            )
+        relevance = dict(zip(self.dataset.inputs.channels, mean("relevance").tolist(), strict=True))
+        return Outcome(aucs, parameters, tested, mean("probabilities"), relevance, mean("attention"))
+
+
+def _pack(network: FittedNetwork, fold: int) -> Arrays:
+    """Plain arrays, so that loading a model runs no code from the file."""
+    sizes = [network.chosen.lstm_units, network.chosen.filters, network.chosen.kernel_size, network.classes]
+    weights = {f"{fold}/weight{index:02}": weight for index, weight in enumerate(network.weights)}
+    return {f"{fold}/sizes": np.array(sizes), f"{fold}/scaling": np.array(network.scaling)} | weights
+
+
+def _unpack(saved: Arrays, fold: int) -> FittedNetwork:
+    *sizes, classes = saved[f"{fold}/sizes"].tolist()
+    weights = [saved[name] for name in sorted(saved) if name.startswith(f"{fold}/weight")]
+    return FittedNetwork(Hyperparameters(*sizes), classes, Scaling(*saved[f"{fold}/scaling"]), weights)

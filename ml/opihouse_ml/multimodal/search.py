@@ -1,0 +1,104 @@
+"""The paper's hyperparameter grid, and successive halving over it."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+# The paper gives neither.
+POOL_SIZE = 2
+DENSE_UNITS = 64
+PATIENCE_EPOCHS = 10
+TUNING_FOLDS = 4
+REDUCTION = 3
+
+
+class Hyperparameters(NamedTuple):
+    lstm_units: int = 100
+    filters: int = 64
+    kernel_size: int = 5
+    dropout: float = 0.5
+    l2: float = 0.001
+    epochs: int = 50
+    batch_size: int = 64
+
+
+# The paper's filters and kernel, with middling or mild values for what it does not report.
+DESCRIBED = Hyperparameters()
+PAPER_GRID = tuple(
+    itertools.starmap(
+        Hyperparameters,
+        itertools.product(
+            (50, 100, 150, 200),
+            (32, 64, 128),
+            (3, 5),
+            (0.5, 0.6, 0.8),
+            (0.1, 0.01, 0.001),
+            (50, 100),
+            (64, 128, 256),
+        ),
+    )
+)
+
+
+class Rung(NamedTuple):
+    candidates: int
+    epochs: int
+    folds: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much searching and training one repeat gets."""
+
+    candidates: int
+    folds: int
+    epochs: int
+    epoch_windows: int | None = None  # a random sample of the training windows makes each epoch
+    halving: bool = True
+    first: Hyperparameters = DESCRIBED
+
+    @property
+    def rungs(self) -> list[Rung]:
+        """
+        >>> [tuple(rung) for rung in Plan(27, 4, 50).rungs]
+        [(27, 2, 1), (9, 6, 1), (3, 17, 2), (1, 50, 4)]
+        """
+        if not self.halving:
+            return [Rung(self.candidates, self.epochs, self.folds)]
+        rounds = math.ceil(math.log(self.candidates, REDUCTION) - 1e-9)
+        return [
+            Rung(
+                math.ceil(self.candidates / REDUCTION ** (rounds - left)),
+                min(self.epochs, max(2, round(self.epochs / REDUCTION**left))),
+                max(1, self.folds // 2**left),
+            )
+            for left in range(rounds, -1, -1)
+        ]
+
+
+def draw_candidates(count: int, seed: int, first: Hyperparameters = DESCRIBED) -> list[Hyperparameters]:
+    """`first`, then points of the paper's grid in random order."""
+    others = [point for point in PAPER_GRID if point != first]
+    order = np.random.default_rng(seed).permutation(len(others))
+    return [first, *(others[index] for index in order[: count - 1])]
+
+
+def search(
+    candidates: Sequence[Hyperparameters], plan: Plan, loss: Callable[[Hyperparameters, int, int], float]
+) -> Hyperparameters:
+    """The candidate with the least mean `loss(candidate, epochs, fold)` in the last rung that it reached."""
+    ranked = list(candidates)
+    for rung in plan.rungs:
+        if rung.candidates == 1:
+            break
+        # In sorted order, candidates of one architecture follow each other and share its traced network.
+        means = {
+            candidate: np.mean([loss(candidate, rung.epochs, fold) for fold in range(rung.folds)])
+            for candidate in sorted(ranked[: rung.candidates])
+        }
+        ranked = sorted(means, key=lambda candidate: np.nan_to_num(means[candidate], nan=np.inf))
+    return ranked[0]

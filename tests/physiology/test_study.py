@@ -1,0 +1,198 @@
+"""One small study from files to a trained, refreshed and scored model."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import opihouse
+from opihouse.cli import main
+from opihouse.demo.physiology import add_recordings
+from opihouse.errors import OpihouseError
+from opihouse.model_runs import read_model_run
+from opihouse.study import Study
+from opihouse_ml.multimodal import learners
+from opihouse_ml.multimodal.scoring import score
+from opihouse_ml.multimodal.search import Hyperparameters, Plan
+from opihouse_ml.multimodal.training import Options, train
+from tests.studies import query, recording, wander, write_study
+
+SCORES = {f"P{number}": (1, 3, 5)[number % 3] for number in range(9)}
+DOMAINS = ("needle_positioning", "needle_entry")
+STEPS = [(1, 12), (14, 16.5), (18, 29)]
+TINY = Plan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
+OPTIONS = Options(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
+
+
+class InterruptionError(Exception):
+    pass
+
+
+def rows(study, sql):
+    return [tuple(row) for row in query(study, sql).to_numpy()]
+
+
+@pytest.fixture(scope="module")
+def study(build_once):
+    """Nine rated people; `new`, unrated and without kinematics; `apart`, whose gaze has no triggers."""
+
+    def make(root):
+        time_s, cases = np.arange(0, 30.01, 0.02), [*SCORES, "new", "apart", "broken"]
+        tracks = {
+            case: recording(time_s, left=wander(time_s, n), right=wander(time_s, n + 50))
+            for n, case in enumerate(SCORES)
+        }
+        write_study(
+            root,
+            tracks,
+            cases=[{"case_id": case, "surgeon_id": f"S{case}"} for case in cases],
+            annotations=[
+                {"case_id": case, "step": "needle_entry", "start_s": start_s, "stop_s": stop_s}
+                for case in cases[:-1]
+                for start_s, stop_s in STEPS
+            ],
+            ratings=[
+                {"case_id": case, "scale": "race", "domain": domain, "score": value}
+                for case, value in SCORES.items()
+                for domain in DOMAINS
+            ],
+        )
+        for seed, case in enumerate(cases[:-1]):
+            add_recordings(root, case, 30, (5 - SCORES.get(case, 1)) / 4, np.random.default_rng(seed))
+        (root / "eeg" / "apart.vmrk").unlink()
+        (root / "eeg" / "broken.edf").write_text("0 but not an EDF")
+        (root / "gaze" / "nobody.tsv").write_text("x")
+        opihouse.build(root, quiet=True)
+
+    return build_once("physiology", make)
+
+
+@pytest.fixture(scope="module")
+def trained(study, tmp_path_factory):
+    """A run that was interrupted and resumed, then a build after one case's files and steps changed."""
+    copy = Study(shutil.copytree(study, tmp_path_factory.mktemp("trained") / "study"))
+    fits, real = [], learners.fit_network
+
+    def counted(*arguments):
+        fits.append(arguments[5])
+        if len(fits) == 2:
+            raise InterruptionError
+        return real(*arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learners, "fit_network", counted)
+        with pytest.raises(InterruptionError):
+            train(copy, OPTIONS)
+        assert not list(copy.results.glob("[!.]*"))
+        (run_id,) = train(copy, OPTIONS)
+    (copy.root / "study.yml").write_text("gaze: {offsets_s: {apart: 0}}")
+    add_recordings(copy.root, "P0", 30, 1, np.random.default_rng(99))
+    opihouse.build(copy.root, quiet=True)
+    return copy, run_id, fits
+
+
+def test_bad_files_cost_only_themselves(study):
+    found = rows(study, "select severity, file from fct_data_issues where file similar to '(eeg|gaze)/.*'")
+    assert found == [("error", "eeg/broken.edf"), ("error", "gaze/nobody.tsv"), ("warning", "gaze/apart.tsv")]
+    assert rows(study, "select case_id from dim_cases where left_out_reason is not null") == [("broken",)]
+
+
+def test_windows_overlap_by_half_and_a_short_step_gets_one(study):
+    sql = (
+        "select window_start_s, window_stop_s from fct_physiology_windows "
+        "where case_id = 'new' and window_s = 5"
+    )
+    assert rows(study, f"{sql} and step = 'needle_entry' and has_eeg and has_gaze and stop_s < 17") == [
+        (1, 6), (3.5, 8.5), (6, 11), (14, 16.5)
+    ]  # fmt: skip
+    assert len(rows(study, f"{sql} and step = 'whole_recording'")) == 11
+
+
+def test_gaze_that_cannot_be_aligned_is_never_paired_nor_cut_into_steps(study):
+    sql = "select distinct step, has_eeg from fct_physiology_windows where case_id = 'apart' and has_gaze"
+    assert rows(study, sql) == [("whole_recording", False)]
+    assert rows(study, "select step from fct_gaze_features where case_id = 'apart'") == [("whole_recording",)]
+
+
+def test_features_show_the_simulated_effort(study):
+    def by_case(table, value, condition="true"):
+        sql = (
+            f"select {value} from {table} where step = 'whole_recording' and "
+            f"case_id like 'P%' and {condition}"
+        )
+        return np.array(rows(study, f"{sql} order by case_id")).ravel()
+
+    theta = by_case("fct_eeg_region_power", "power_uv2", "region = 'frontal' and band = 'theta'")
+    assert np.corrcoef(theta, list(SCORES.values()))[0, 1] < -0.7
+    assert (
+        np.corrcoef(by_case("fct_gaze_features", "fixation_duration_mean_s"), list(SCORES.values()))[0, 1]
+        > 0.8
+    )
+    places = rows(study, "select distinct channel, scalp_x, scalp_y from fct_eeg_channel_power order by 1")
+    assert {("Cz", 0, 0), ("Fpz", 0, 0.8), ("T7", -0.8, 0)} < set(places)
+
+
+def test_an_interrupted_run_repeats_no_finished_fit(trained):
+    copy, _, seeds = trained
+    assert seeds == [0, 4, 4, 8]
+    assert not list(copy.results.glob(".*"))
+
+
+def test_results_reach_the_shared_tables(trained):
+    root = trained[0].root
+    [(label, classes, reason)] = rows(root, "select label, classes, stale_reason from fct_model_runs")
+    assert (label, list(classes)) == ("race", ["inexperienced", "competent", "experienced"])
+    assert reason == "Training cases changed: 1 (eeg, gaze)."
+    assert rows(root, "select model, level from fct_model_scores where is_headline and metric = 'auc'") == [
+        ("inner_choice", "segment")
+    ]
+    aucs = dict(
+        rows(
+            root,
+            "select feature_set, value from fct_model_scores where model = "
+            "'feature_logistic' and metric = 'auc'",
+        )
+    )
+    assert aucs.keys() == {"eeg+gaze", "eeg+gaze+kinematics"}
+    assert min(aucs.values()) > 0.8
+    leaks = "from fct_model_predictions join fct_model_folds using (run_id, repeat, surgeon_id)"
+    assert rows(root, f"select distinct role {leaks}") == [("test",)]
+    assert rows(root, "select count(*), round(sum(y), 4) from fct_model_curves where class_name is null") == [
+        (10, 1)
+    ]
+    assert rows(root, "select count(*) from fct_model_importances where model = 'cnn_lstm'") == [(60,)]
+    assert len(rows(root, "select distinct test from fct_model_comparisons")) == 2
+
+
+def test_the_saved_network_scores_new_cases(trained, capsys):
+    copy, run_id, _ = trained
+    scores = score(copy, *read_model_run(copy, run_id), None)
+    assert scores["case_id"].tolist() == ["apart"] * 3 + ["new"] * 3
+    np.testing.assert_allclose(scores.filter(like="probability_").sum(axis=1), 1, rtol=1e-5)
+    assert main(["score", str(copy.root), "--run", run_id, "--case", "broken"]) == 1
+    assert "40 EEG channels" in capsys.readouterr().err
+
+
+def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypatch):
+    copy = Study(shutil.copytree(study, tmp_path / "study"))
+    monkeypatch.setattr(learners, "find_spec", lambda name: None)
+    with pytest.raises(OpihouseError, match=r"opihouse\[multimodal\]"):
+        train(copy, Options())
+    (run_id,) = train(copy, Options(inputs=("gaze",), network=False, repeats=2))
+    scores = score(copy, *read_model_run(copy, run_id), None).set_index("case_id")
+    assert set(scores.loc["new", "predicted_class"]) == {"inexperienced"}
+    assert scores.loc["apart", "warning"].startswith("Not scored")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (Options(label="nonsense"), "nonsense"),
+        (Options(window_s=4), "3.0, 5.0, 10.0"),
+        (Options(label="race", step="knot_tying"), "needs RACE ratings"),
+        (Options(label="surgeon_id", step="needle_entry"), "6 at most"),
+    ],
+)
+def test_requests_that_cannot_be_met(study, options, message):
+    with pytest.raises(OpihouseError, match=message):
+        train(Study(study), options)
