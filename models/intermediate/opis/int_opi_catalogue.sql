@@ -1,5 +1,51 @@
 {{ config(materialized='ephemeral') }}
 
-select name, label, unit, category, better, definition, source
-from {{ ref('feature_metrics') }}
-where name = 'duration_s'
+with ratios as (
+    select
+        key as name,
+        upper(key[1]) || replace(key[2:], '_', ' ') as label,
+        'custom' as category,
+        concat(
+            value ->> 'numerator', ' over ', value ->> 'denominator',
+            ', times ' || nullif((value ->> 'scale')::double, 1), '.'
+        ) as definition,
+        'study.yml' as source
+    from json_each({{ setting('opis.ratios', 'json') }})
+),
+
+-- A seeded name that starts with * stands for any hand, instrument, total or event.
+patterned as (
+    select
+        found.opi,
+        metrics.*,
+        found.opi[:-length(metrics.name)] as subject,
+        metrics.category = 'events' as is_event,
+        case
+            when is_event then subject
+            when subject = 'hand' then 'both hands'
+            when subject = 'tool' then 'all instruments'
+            when starts_with(subject, 'tool_') then 'instrument ' || subject[6:]
+            else subject
+        end as words,
+        replace(metrics.label, '*', replace(words, '_', ' ')) as full_label
+    from (select distinct opi from {{ ref('int_opi_values') }} where step = 'whole_recording') as found
+    inner join {{ ref('opi_metrics') }} as metrics
+        on starts_with(metrics.name, '*') and ends_with(found.opi, metrics.name[2:])
+    where found.opi not in (select name from {{ ref('opi_metrics') }} where not starts_with(name, '*'))
+)
+
+select * from {{ ref('opi_metrics') }}
+where not starts_with(name, '*')
+union all by name
+select
+    opi as name,
+    upper(full_label[1]) || full_label[2:] as label,
+    unit,
+    category,
+    better,
+    definition,
+    source,
+    case when not is_event and subject in ('left_hand', 'right_hand') then subject[:-6] end as hand
+from patterned
+union all by name
+select * from ratios

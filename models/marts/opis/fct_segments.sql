@@ -1,30 +1,74 @@
-with recordings as (
-    select * from {{ ref('stg_study__recordings') }}
+with kinematics as (
+    select case_id, first_s, last_s, interval_s from {{ ref('stg_study__recordings') }}
     where file is not null
 ),
 
-segments as (
-    select case_id, step, start_s, stop_s from {{ ref('stg_study__annotations') }}
-    union distinct
-    select case_id, 'whole_recording', first_s, last_s from recordings
+recordings as (
+    select * from kinematics
     union all
-    -- Without kinematics, a case lasts as long as its EEG, or else its gaze.
-    select case_id, 'whole_recording', arg_min(start_s, signal), arg_min(stop_s, signal)
+    -- Without kinematics, a case's recording is its EEG, or else its gaze.
+    select case_id, arg_min(start_s, signal), arg_min(stop_s, signal), 0
     from {{ ref('stg_physiology__recordings') }}
-    anti join recordings using (case_id)
+    anti join kinematics using (case_id)
     where store_name is not null
     group by case_id
+),
+
+segments as (
+    select
+        case_id,
+        procedure,
+        step,
+        consensus_start_s as start_s,
+        consensus_stop_s as stop_s,
+        max(stated_sigma_s) as stated_sigma_s,
+        max(annotator_count) as annotator_count
+    from {{ ref('int_annotation_marks') }}
+    where is_kept
+    group by all
+    union all by name
+    select case_id, 'whole_recording' as step, first_s as start_s, last_s as stop_s from recordings
+),
+
+located as (
+    select
+        *,
+        start_s <= first_s + {{ time_tolerance_s() }} as start_is_edge,
+        stop_s >= last_s - {{ time_tolerance_s() }} as stop_is_edge,
+        -- A boundary within one sample of the recording's edge is on the recording.
+        interval_s + {{ time_tolerance_s() }} as margin_s
+    from segments
+    left join recordings using (case_id)
 )
 
 select
-    segments.*,
-    row_number() over (partition by case_id, step order by start_s, stop_s) as instance_number,
-    -- A boundary within one sample of the recording's edge is at the edge.
+    located.case_id,
+    located.step,
+    start_s,
+    stop_s,
+    row_number() over (partition by located.case_id, located.step order by start_s, stop_s) as instance_number,
+    count(*) over (partition by located.case_id, located.step) as instances,
+    annotator_count,
+    {%- for end in ['start', 'stop'] %}
+        if({{ end }}_is_edge, 0, coalesce(stated_sigma_s, {{ end }}s.sigma_s)) as {{ end }}_sigma_s,
+        case
+            when {{ end }}_is_edge then 'recording_edge'
+            when stated_sigma_s is not null then 'annotation'
+            else {{ end }}s.source
+        end as {{ end }}_sigma_source,
+    {%- endfor %}
+    stop_s - start_s < 5 * greatest(start_sigma_s, stop_sigma_s) - {{ time_tolerance_s() }} as is_short,
     case
         when first_s is not null
             then
-                greatest(0, least(stop_s, last_s + interval_s + 1e-6) - greatest(start_s, first_s - interval_s - 1e-6))
+                greatest(0, least(stop_s, last_s + margin_s) - greatest(start_s, first_s - margin_s))
                 / (stop_s - start_s)
     end as recorded_fraction
-from segments
-left join recordings using (case_id)
+from located
+{%- for end in ['start', 'stop'] %}
+    left join {{ ref('fct_boundary_sigmas') }} as {{ end }}s
+        on
+            located.procedure is not distinct from {{ end }}s.procedure
+            and located.step = {{ end }}s.step and {{ end }}s.boundary = '{{ end }}'
+{%- endfor %}
+order by located.case_id, start_s, stop_s, located.step

@@ -1,0 +1,30 @@
+models:
+  - name: int_annotation_marks
+    description: >
+      One row per annotation, with the instance that it was matched to, that instance's median boundaries, and
+      whether enough annotators marked it for it to be kept.
+  - name: int_opi_work
+    description: One row per readable recording, with all that its OPIs depend on.
+  - name: int_opi_catalogue
+    description: One row per OPI, from the seed `opi_metrics` and the study's tracks, events and ratios.
+
+  - name: int_opi_values
+    description: >
+      One row per OPI and segment or step total. Only a segment has `start_s`, and only a total has `instances`;
+      a step with one instance has one row for both.
+    config:
+      materialized: cached
+      meta: {work: int_opi_work, progress: OPIs}
+    columns:
+      - {name: work_key, data_type: uhugeint}
+      - {name: case_id, data_type: varchar}
+      - {name: step, data_type: varchar}
+      - {name: start_s, data_type: double}
+      - {name: stop_s, data_type: double}
+      - {name: instances, data_type: integer}
+      - {name: is_short, data_type: boolean}
+      - {name: opi, data_type: varchar}
+      - {name: hard_value, data_type: double}
+      - {name: expected_value, data_type: double}
+      - {name: boundary_sd, data_type: double}
+      - {name: observed_fraction, data_type: double}

@@ -1,0 +1,59 @@
+with recordings as (
+    select * from {{ ref('stg_study__recordings') }}
+    where file is not null
+),
+
+segments as (
+    select
+        case_id,
+        list(
+            struct_pack(step, start_s, stop_s, start_sigma_s, stop_sigma_s) order by start_s, stop_s, step
+        ) as segments
+    from {{ ref('fct_segments') }}
+    group by case_id
+),
+
+-- Events can be many, so the work holds only a digest of them.
+events as (
+    select
+        case_id,
+        sum(hash(time_s, event)) as events_digest
+    from {{ ref('stg_study__events') }}
+    group by case_id
+),
+
+names as (
+    select
+        (select coalesce(list(distinct event), []) from {{ ref('stg_study__events') }}) as table_events,
+        (select flatten(list(distinct logged_events)) from recordings) as pedal_events
+),
+
+work as (
+    select
+        recordings.case_id,
+        recordings.file,
+        recordings.sample_count,
+        recordings.interval_s,
+        cases.dominant_hand,
+        segments.segments,
+        events.events_digest,
+        recordings.logged_events as pedals,
+        -- A case with any row in `events` is taken to log every event that the table names.
+        list_sort(list_distinct(pedals || if(events.case_id is null, [], names.table_events))) as logged_events,
+        list_sort(list_distinct(
+            ['camera_clutch', 'energy_use', 'hand_clutch'] || names.table_events || names.pedal_events
+        )) as study_events,
+        json_merge_patch(
+            {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
+        )::varchar as rules
+    from recordings
+    inner join {{ ref('dim_cases') }} as cases using (case_id)
+    inner join segments using (case_id)
+    left join events using (case_id)
+    cross join names
+)
+
+select
+    *,
+    {{ work_key('work') }} as work_key
+from work

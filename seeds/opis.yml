@@ -1,0 +1,3 @@
+seeds:
+  - name: opi_metrics
+    description: One row per OPI, or per family of them where * stands for a hand, instrument, total or event.

@@ -1,0 +1,1 @@
+"""Objective performance indicators (OPIs) under hard and uncertain step boundaries."""

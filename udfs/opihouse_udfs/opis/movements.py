@@ -1,0 +1,181 @@
+"""Idle time, movements and gripper actions, read off a 10 Hz grid so that no source's rate shows in them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from opihouse_udfs.gaps import runs
+from opihouse_udfs.opis.tally import Tally, Ticks
+from opihouse_udfs.opis.tracks import Track, find_tracks, groups, length, travel_mm
+from opihouse_udfs.traces import Columns
+
+GRID_HZ = 10.0
+# A cell's speed is the net displacement over it and this many cells either side: half a second, in which
+# tremor and sensor noise cancel.
+MARGIN_CELLS = 2
+# A movement must reach this multiple of the moving speed, so that a drift along the threshold is none.
+PEAK_FACTOR = 2.0
+# A gripper changes state beyond these shares of its range, and is unused if the range is mere noise.
+GRIP_LOW, GRIP_HIGH, GRIP_RANGE_OVER_NOISE = 0.4, 0.6, 10.0
+
+
+@dataclass(frozen=True)
+class MovementRules:
+    hand_speed_mm_s: float
+    tool_speed_mm_s: float
+    camera_speed_mm_s: float
+    min_grip_range: float
+
+
+class Motion(NamedTuple):
+    """By cell of the grid, and NaN where it was not observed."""
+
+    moving: np.ndarray
+    straight_mm: np.ndarray  # its movement's start-to-end distance, shared out by travel
+    travelled_mm: np.ndarray  # within a movement
+    onsets_s: np.ndarray
+
+
+def is_fast_enough(interval_s: float) -> bool:
+    return 1 / interval_s >= 0.98 * GRID_HZ
+
+
+def onsets_name(subject: str) -> str:
+    return "camera_moves" if subject == "camera" else f"{subject}_movements"
+
+
+def tally_movements(
+    tally: Tally, columns: Columns, time_s: np.ndarray, rules: MovementRules
+) -> dict[str, np.ndarray]:
+    """Add what accrues over time to the tally, and return the times of what is counted."""
+    grid = _Grid(time_s)
+    tracks = find_tracks(columns)
+    motions = {
+        track.subject: _motion(
+            [grid.sample(columns[name]) for name in track.position],
+            grid.ticks,
+            getattr(rules, f"{track.group}_speed_mm_s"),
+        )
+        for track in tracks
+    }
+    for group, members in groups(tracks).items():
+        motions[group] = _together([motions[track.subject] for track in members])
+    counted = {
+        onsets_name(subject): (motion.onsets_s, np.isnan(motion.moving))
+        for subject, motion in motions.items()
+    }
+    counted |= _gripper_actions([track for track in tracks if track.grip in columns], columns, grid, rules)
+    motions.pop("camera", None)
+    gains = np.empty((len(motions), 4, len(grid.ticks.at_s)))
+    for (moving, idle, straight, travelled), motion in zip(gains, motions.values(), strict=True):
+        np.multiply(motion.moving, grid.ticks.width_s, out=moving)
+        np.subtract(grid.ticks.width_s, moving, out=idle)
+        straight[:], travelled[:] = motion.straight_mm, motion.travelled_mm
+    measures = ("moving_time_s", "idle_time_s", "straight_mm", "travelled_mm")
+    names = [f"{subject}_{measure}" for subject in motions for measure in measures]
+    tally.add(names, gains.reshape(len(names), len(grid.ticks.at_s)), grid.ticks)
+    tally.add_unobserved({name: mask for name, (_, mask) in counted.items()}, grid.ticks)
+    return {name: times_s for name, (times_s, _) in counted.items()}
+
+
+class _Grid:
+    """Equal cells from the first sample to the last."""
+
+    def __init__(self, time_s: np.ndarray) -> None:
+        count = max(1, round((time_s[-1] - time_s[0]) * GRID_HZ))
+        edges_s, width_s = np.linspace(time_s[0], time_s[-1], count + 1, retstep=True)
+        self.ticks = Ticks(
+            edges_s[:-1] + width_s / 2, np.full(count, width_s), float(width_s), float(width_s)
+        )
+        place = np.interp(edges_s, time_s, np.arange(len(time_s), dtype=float))
+        self.before = place.astype(np.intp)
+        self.share = place - self.before
+        self.after = self.before + (self.share > 0)
+
+    def sample(self, values: np.ndarray) -> np.ndarray:
+        before = values.take(self.before)
+        return before + (values.take(self.after) - before) * self.share
+
+
+def _motion(position_mm: list[np.ndarray], ticks: Ticks, moving_mm_s: float) -> Motion:
+    travel = travel_mm(position_mm)
+    speed = _net_speed_mm_s(position_mm, ticks.width_s)
+    unobserved = np.isnan(travel)
+    if unobserved.any():
+        # No displacement is taken across a gap.
+        unobserved = np.convolve(unobserved, np.ones(2 * MARGIN_CELLS + 1))[MARGIN_CELLS:-MARGIN_CELLS] > 0
+        speed[unobserved] = travel[unobserved] = 0
+    moving = speed >= moving_mm_s
+    first, stop = runs(moving).T
+    is_movement = np.maximum.reduceat(speed, first) >= PEAK_FACTOR * moving_mm_s
+    first, stop = first[is_movement], stop[is_movement]
+    cuts = np.column_stack([first, stop]).ravel()
+    path_mm = np.add.reduceat(np.append(travel, 0), cuts)[::2]
+    distance_mm = length(*(axis[stop] - axis[first] for axis in position_mm))
+    # Stretches between movements alternate with the movements themselves.
+    lengths = np.diff(cuts, prepend=0, append=len(travel))
+    shares = np.zeros((2, len(lengths)))
+    shares[0, 1::2] = np.divide(distance_mm, path_mm, out=np.zeros(len(first)), where=path_mm > 0).clip(max=1)
+    shares[1, 1::2] = 1
+    state = moving.astype(float)
+    state[unobserved] = travel[unobserved] = np.nan
+    straight_mm, travelled_mm = np.repeat(shares, lengths, axis=1) * travel
+    # A movement that emerges from a gap began unseen, perhaps before it.
+    return Motion(state, straight_mm, travelled_mm, ticks.at_s[first[~unobserved[(first - 1).clip(0)]]])
+
+
+def _net_speed_mm_s(position_mm: list[np.ndarray], width_s: float) -> np.ndarray:
+    window = 2 * MARGIN_CELLS + 1
+    padded = (
+        np.concatenate([[axis[0]] * MARGIN_CELLS, axis, [axis[-1]] * MARGIN_CELLS]) for axis in position_mm
+    )
+    speed = length(*(axis[window:] - axis[:-window] for axis in padded)) / (window * width_s)
+    # The window is cut short at the recording's ends.
+    count = len(speed)
+    for cell in {*range(min(MARGIN_CELLS, count)), *range(max(0, count - MARGIN_CELLS), count)}:
+        speed[cell] *= window / (min(count, cell + MARGIN_CELLS + 1) - max(0, cell - MARGIN_CELLS))
+    return speed
+
+
+def _together(motions: list[Motion]) -> Motion:
+    """A group moves while any of its tracks does."""
+    moving, straight_mm, travelled_mm, onsets_s = zip(*motions, strict=True)
+    return Motion(np.minimum(sum(moving), 1), sum(straight_mm), sum(travelled_mm), np.concatenate(onsets_s))
+
+
+def _gripper_actions(
+    tracks: list[Track], columns: Columns, grid: _Grid, rules: MovementRules
+) -> Mapping[str, tuple[np.ndarray, np.ndarray]]:
+    """The times of each gripper's and group's actions, and the cells in which it was not observed."""
+    found = {}
+    for track in tracks:
+        grip = grid.sample(columns[track.grip])
+        changes = grip_changes(grip, rules.min_grip_range)
+        found[track.subject] = grid.ticks.at_s[changes - 1], np.isnan(grip[1:] + grip[:-1])
+    for group, members in groups(tracks).items():
+        times_s, masks = zip(*(found[track.subject] for track in members), strict=True)
+        found[group] = np.concatenate(times_s), np.any(masks, axis=0)
+    return {f"{subject}_gripper_actions": actions for subject, actions in found.items()}
+
+
+def grip_changes(grip: np.ndarray, min_range: float) -> np.ndarray:
+    """Where a gripper has just opened or closed, in any unit and with either sign.
+
+    >>> grip_changes(np.repeat([0, 1, 0.45, 1, 0.0], 8), min_range=0.1).tolist()
+    [8, 32]
+    """
+    seen = grip[~np.isnan(grip)]
+    if len(seen) < 3:
+        return np.zeros(0, int)
+    # The median of three neighbours keeps one stray value from setting the range.
+    steady = seen[2:].clip(np.minimum(seen[:-2], seen[1:-1]), np.maximum(seen[:-2], seen[1:-1]))
+    lowest, extent = steady.min(), np.ptp(steady)
+    if extent < min_range or np.mean(np.abs(np.diff(seen, 2)) * GRIP_RANGE_OVER_NOISE > extent) > 0.5:
+        return np.zeros(0, int)
+    # A gap is a third state, so that no change is inferred across it.
+    state = (grip > lowest + GRIP_HIGH * extent).astype(np.int8) - (grip < lowest + GRIP_LOW * extent)
+    state[np.isnan(grip)] = 2
+    decided = np.flatnonzero(state)
+    return decided[1:][state[decided[1:]] * state[decided[:-1]] == -1]

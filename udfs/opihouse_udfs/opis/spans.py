@@ -1,0 +1,101 @@
+"""The probability that a moment lies in a step whose boundaries are normally distributed."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opihouse_udfs.resampling import TIME_TOLERANCE_S
+
+# Beyond this many sigmas a probability is under 1e-17, and beyond the second it underflows to zero.
+REACH_SIGMAS, FULL_REACH_SIGMAS = 8.5, 39.0
+# Two boundaries this many of their sigmas apart claim the same moment with a probability under 1e-9.
+APART_SIGMAS = 4.0
+
+
+class Span(NamedTuple):
+    """One instance of a step. A sigma of 0 makes its boundary certain."""
+
+    start_s: float
+    stop_s: float
+    start_sigma_s: float = 0.0
+    stop_sigma_s: float = 0.0
+
+    @property
+    def boundaries(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        return (self.start_s, self.start_sigma_s), (self.stop_s, self.stop_sigma_s)
+
+    def reach_s(self, sigmas: float) -> tuple[float, float]:
+        return self.start_s - sigmas * self.start_sigma_s, self.stop_s + sigmas * self.stop_sigma_s
+
+
+def merge(spans: Iterable[Span]) -> list[Span]:
+    """Join instances that touch or overlap, keeping the outer boundaries.
+
+    >>> [span[:] for span in merge([Span(0, 5, 1, 2), Span(5, 9, 3, 4), Span(6, 7), Span(10, 11, 1, 1)])]
+    [(0, 9, 1, 4), (10, 11, 1, 1)]
+    """
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if not merged or span.start_s > merged[-1].stop_s + TIME_TOLERANCE_S:
+            merged.append(span)
+        elif span.stop_s > merged[-1].stop_s:
+            merged[-1] = merged[-1]._replace(stop_s=span.stop_s, stop_sigma_s=span.stop_sigma_s)
+    return merged
+
+
+def chains(spans: Iterable[Span]) -> list[tuple[Span, ...]]:
+    """Group instances that could claim the same moment. What different chains gain is independent."""
+    groups: list[list[Span]] = []
+    reached_s = -np.inf
+    for span in sorted(spans, key=lambda span: span.reach_s(APART_SIGMAS)):
+        from_s, to_s = span.reach_s(APART_SIGMAS)
+        if from_s >= reached_s:
+            groups.append([])
+        groups[-1].append(span)
+        reached_s = max(reached_s, to_s)
+    return [tuple(group) for group in groups]
+
+
+def passed(lead_s: np.ndarray, sigma_s: float, width_s: float = 0.0) -> np.ndarray:
+    """P(a boundary has passed) at `lead_s` after it. A certain one splits a cell of `width_s` pro rata."""
+    if sigma_s:
+        from scipy.special import ndtr
+
+        return ndtr(lead_s / sigma_s)
+    return np.clip(lead_s / width_s + 0.5, 0, 1) if width_s else (lead_s >= 0) * 1.0
+
+
+def step_weights(
+    at_s: np.ndarray, spans: Sequence[Span], sigmas: float = REACH_SIGMAS, width_s: float = 0.0
+) -> tuple[slice, np.ndarray]:
+    """P(in any of the spans) at the sorted times `at_s[slice]`; elsewhere it is zero.
+
+    >>> window, weights = step_weights(np.arange(6.0), [Span(1, 4)])
+    >>> window, weights.tolist()
+    (slice(1, 4, None), [1.0, 1.0, 1.0])
+    """
+    parts = [_span_weights(at_s, span, sigmas, width_s) for span in spans]
+    if len(parts) == 1:
+        return parts[0]
+    first, stop = min(window.start for window, _ in parts), max(window.stop for window, _ in parts)
+    union = np.zeros(stop - first)
+    for window, weights in parts:
+        shared = union[window.start - first : window.stop - first]
+        # 1 - (1 - p)(1 - q), in a form that keeps the digits of a small probability.
+        shared += weights * (1 - shared)
+    return slice(first, stop), union
+
+
+def _span_weights(at_s: np.ndarray, span: Span, sigmas: float, width_s: float) -> tuple[slice, np.ndarray]:
+    rise_s, fall_s = (sigmas * sigma_s or width_s / 2 for _, sigma_s in span.boundaries)
+    first, risen, falling, stop = at_s.searchsorted(
+        (span.start_s - rise_s, span.start_s + rise_s, span.stop_s - fall_s, span.stop_s + fall_s)
+    ).tolist()
+    risen, falling = min(risen, stop), max(falling, first)
+    weights = np.ones(stop - first)
+    if risen > first:
+        weights[: risen - first] = passed(at_s[first:risen] - span.start_s, span.start_sigma_s, width_s)
+    if stop > falling:
+        weights[falling - first :] *= passed(span.stop_s - at_s[falling:stop], span.stop_sigma_s, width_s)
+    return slice(first, stop), weights

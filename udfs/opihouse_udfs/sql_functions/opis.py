@@ -1,0 +1,115 @@
+"""UDFs for OPIs and annotations."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from opihouse_udfs.jobs import run_jobs
+from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.formulas import Formula, built_in_formulas
+from opihouse_udfs.opis.matching import match_marks
+from opihouse_udfs.opis.movements import MovementRules
+from opihouse_udfs.opis.spans import Span, merge
+from opihouse_udfs.opis.values import VALUES, Evaluator, GapRules, is_short
+from opihouse_udfs.sql_functions import SqlFunction
+from opihouse_udfs.traces import read_columns
+
+CASE = """struct(
+    path varchar, interval_s double, dominant_hand varchar, rules varchar,
+    study_events varchar[], logged_events varchar[], pedals varchar[],
+    events struct(event varchar, times_s double[])[],
+    segments struct(step varchar, start_s double, stop_s double, start_sigma_s double, stop_sigma_s double)[]
+)"""
+# A step with one instance has one part, which is both its segment and its total.
+PART = pa.schema(
+    {
+        "step": pa.string(),
+        "start_s": pa.float64(),  # null for the total of several instances
+        "stop_s": pa.float64(),
+        "instances": pa.int32(),  # null for one of several instances
+        "is_short": pa.bool_(),
+    }
+)
+OPI_ROWS = f"""struct(
+    step varchar, start_s double, stop_s double, instances integer, is_short boolean, opi varchar,
+    {", ".join(f"{name} double" for name in VALUES)}
+)[]"""
+
+
+def case_opis(cases: pa.ChunkedArray) -> pa.Array:
+    """Every OPI of each case's segments and step totals, from one reading of its samples."""
+    rows = list(run_jobs(_case_rows, cases.to_pylist()))
+    return pa.ListArray.from_arrays(np.cumsum([0, *map(len, rows)]), pa.concat_arrays(rows))
+
+
+def _case_rows(case: dict[str, Any]) -> pa.StructArray:
+    samples, rules = read_columns(case["path"]), json.loads(case["rules"])
+    gaps = GapRules(**rules["gaps"])
+    times_s = {event: np.zeros(0) for event in case["logged_events"]}
+    times_s |= {found["event"]: np.array(found["times_s"]) for found in case["events"] or ()}
+    events = EventLog(dict(sorted(times_s.items())), case["pedals"])
+    tally = tally_case(samples, case["interval_s"], events, gaps, MovementRules(**rules["movements"]))
+    formulas = [*built_in_formulas(samples, case["study_events"], case["dominant_hand"])]
+    formulas += [Formula(name, **ratio) for name, ratio in rules["ratios"].items()]
+    formulas.sort(key=lambda formula: formula.name)
+    evaluator = Evaluator(tally, formulas, gaps)
+
+    steps = defaultdict(list)
+    for segment in case["segments"]:
+        steps[segment["step"]].append(Span(*(segment[name] for name in Span._fields)))
+    parts: list[tuple[Any, ...]] = []
+    values = []
+    for step, spans in steps.items():
+        values += evaluator.step(spans)
+        parts += [(step, *span[:2], 1 if len(spans) == 1 else None, is_short([span])) for span in spans]
+        if len(spans) > 1:
+            parts.append((step, None, None, len(spans), is_short(merge(spans))))
+
+    part, formula = np.indices((len(parts), len(formulas))).reshape(2, -1)
+    columns = pa.record_batch(list(zip(*parts, strict=True)), schema=PART).take(part).columns
+    columns.append(pa.array([name for name, *_ in formulas]).take(formula))
+    columns += [pa.array(column, mask=~np.isfinite(column)) for column in np.concatenate(values, axis=1)]
+    return pa.StructArray.from_arrays(columns, [*PART.names, "opi", *VALUES])
+
+
+def step_probability(
+    at_s: pa.ChunkedArray,
+    start_s: pa.ChunkedArray,
+    stop_s: pa.ChunkedArray,
+    start_sigma_s: pa.ChunkedArray,
+    stop_sigma_s: pa.ChunkedArray,
+) -> pa.Array:
+    """P(in the segment) at a time, given its start, stop and their sigmas. For analysts' own models."""
+    from scipy.special import ndtr
+
+    at, start, stop, start_sigma, stop_sigma = (
+        column.to_numpy() for column in (at_s, start_s, stop_s, start_sigma_s, stop_sigma_s)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        begun = np.where(start_sigma == 0, at >= start, ndtr((at - start) / start_sigma))
+        going = np.where(stop_sigma == 0, at < stop, ndtr((stop - at) / stop_sigma))
+    return pa.array(begun * going, mask=np.isnan(at + start + stop + start_sigma + stop_sigma))
+
+
+def match_instances(marks: pa.ChunkedArray, slack_s: pa.ChunkedArray) -> pa.Array:
+    """For each mark of one step in one case: its instance, and whether its annotator is the lead."""
+    matched = []
+    for found, slack in zip(marks.to_pylist(), slack_s.to_pylist(), strict=True):
+        annotators = [mark["annotator"] for mark in found]
+        numbers, lead = match_marks(annotators, [(mark["start_s"], mark["stop_s"]) for mark in found], slack)
+        matched.append([(number, name == lead) for number, name in zip(numbers, annotators, strict=True)])
+    return pa.array(matched, pa.list_(pa.struct({"match_number": pa.int32(), "is_lead": pa.bool_()})))
+
+
+FUNCTIONS = [
+    SqlFunction(case_opis, [CASE], OPI_ROWS),
+    SqlFunction(step_probability, ["double"] * 5, "double"),
+    SqlFunction(
+        match_instances,
+        ["struct(annotator varchar, start_s double, stop_s double)[]", "double"],
+        "struct(match_number integer, is_lead boolean)[]",
+    ),
+]
