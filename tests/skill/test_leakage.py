@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from opihouse_ml import splits
+from opihouse_ml.skill import estimators, fitting, linear, protocol, validation
+from tests.skill.cohorts import simulated_cohort
+
+
+def grouped_trials(cohort):
+    trials = protocol.plan(cohort, "all", "all", full=True, repeats=2, seed=0)
+    return [trial for trial in trials if not trial.validation.name.startswith("casewise")]
+
+
+@pytest.mark.parametrize("surgeons", [5, 16, 41])
+def test_no_surgeon_is_on_both_sides_of_an_outer_fold(surgeons):
+    cohort = simulated_cohort(0, surgeons=surgeons)
+    folds = [fold for trial in grouped_trials(cohort) for fold in trial.validation.folds]
+    for train, test in folds + splits.surgeon_holdouts(cohort.surgeons, cohort.labels, 0.3, 5, 0):
+        assert not set(cohort.surgeons[train]) & set(cohort.surgeons[test])
+        assert sorted([*train, *test]) == list(range(4 * surgeons))
+
+
+def test_every_two_surgeons_are_held_out_together_even_in_blocks():
+    cohort = simulated_cohort(0, surgeons=41)
+    tests = [set(cohort.surgeons[fold.test]) for fold in validation.surgeon_pairs(cohort, 0).folds]
+    assert len({(a, b) for test in tests for a in test for b in test}) == 41 * 41
+
+
+def test_no_surgeon_is_on_both_sides_of_an_inner_fold(monkeypatch):
+    cohort = simulated_cohort(0)
+    cohort.values[:, -1] = np.repeat(np.arange(10), 4)  # Tells the spies whose rows they are given.
+    trained_on, sides = {}, []
+
+    def spy(owner, name, record):
+        original = getattr(owner, name)
+
+        def wrapper(*arguments, **keywords):
+            result = original(*arguments, **keywords)
+            record(result, *arguments)
+            return result
+
+        monkeypatch.setattr(owner, name, wrapper)
+
+    def fitted(model, values):
+        trained_on[id(model)] = set(values[:, -1])
+
+    def tested(_, model, values, *labels):
+        sides.append((trained_on[id(model)], set(values[:, -1])))
+
+    spy(linear.Candidates, "fit", lambda model, values, *_: fitted(model, values))
+    spy(linear.Candidates, "predict", tested)
+    spy(estimators.Pipeline, "fit", lambda _, model, values, *labels: fitted(model, values))
+    spy(estimators, "negative_squared_error", tested)
+    trials = grouped_trials(cohort)
+    for trial in [trials[0], *(trial for trial in trials if trial.is_tuned)]:
+        sides.clear()
+        fitting.fit_fold(next(fitting.fold_jobs(cohort, trial, 0)))
+        assert len(sides) >= 8
+        assert not any(train & test for train, test in sides)
+
+
+@pytest.mark.parametrize("class_count", [0, 3])
+def test_a_prediction_ignores_the_held_out_labels_and_the_other_held_out_cases(class_count):
+    cohort = simulated_cohort(1, effect=1, class_count=class_count)
+    cohort.values[::4, 1] = np.nan
+    for trial in {(t.key["model"], t.feature_set): t for t in grouped_trials(cohort)}.values():
+        _, one_fold, seed = next(fitting.fold_jobs(cohort, trial, 0))
+        test = one_fold.validation.folds[0].test
+        values, labels = cohort.values.copy(), cohort.labels.copy()
+        values[test[1:]] *= -50
+        labels[test] = (labels[test] + 1) % 3
+        tampered = replace(cohort, values=values, labels=labels)
+        before, after = (fitting.fit_fold((each, one_fold, seed)).predictions for each in (cohort, tampered))
+        assert after[0] == pytest.approx(before[0]), trial.key

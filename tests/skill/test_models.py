@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from opihouse.errors import OpihouseError
+from opihouse.model_runs import as_table
+from opihouse_ml.skill import fitting, labels, linear, protocol
+from opihouse_ml.skill.cohort import check_trainable
+from opihouse_ml.skill.options import Options
+from opihouse_ml.skill.scope import Coverage, with_best_step
+from opihouse_ml.skill.tables import mean_scores, fold_scores, result_tables
+from tests.skill.cohorts import simulated_cohort
+
+
+def outcome(cohort, model, validation):
+    trials = protocol.plan(cohort, "all", "all", full=False, repeats=3, seed=0)
+    (trial,) = [trial for trial in trials if (trial.model, trial.validation.name) == (model, validation)]
+    return fitting.fit_trials(cohort, [trial], 0)[0]
+
+
+def headline(cohort):
+    return outcome(cohort, "linear", "leave_two_surgeons_out").scorer(cohort).lead()
+
+
+def test_style_alone_gives_a_chance_headline_and_a_high_casewise_score():
+    cohorts = [simulated_cohort(seed, surgeons=8) for seed in range(40)]
+    # One cohort's AUC has an SD near 0.27, so this allows 2.3 standard errors.
+    assert np.mean([headline(cohort) for cohort in cohorts]) == pytest.approx(0.5, abs=0.1)
+    casewise = [
+        next(mean_scores(list(fold_scores(cohort, outcome(cohort, "random_forest", "casewise_splits")))))["value"]
+        for cohort in cohorts[:5]
+    ]
+    assert np.mean(casewise) > 0.9
+
+
+@pytest.mark.parametrize(("class_count", "least"), [(2, 0.9), (3, 0.85), (0, 0.8)])
+def test_a_true_effect_is_found(class_count, least):
+    assert headline(simulated_cohort(0, effect=4, class_count=class_count, surgeons=15)) > least
+
+
+def test_the_training_mean_is_biased_when_pooled_but_not_in_pairs():
+    cohort = simulated_cohort(0, class_count=0, surgeons=8)
+    assert outcome(cohort, "no_features", "leave_one_surgeon_out").scorer(cohort).lead() < -0.8
+    paired = outcome(cohort, "no_features", "leave_two_surgeons_out").scorer(cohort)
+    assert paired.concordance(paired.once) == 0.5
+
+
+def test_candidates_are_scikit_learns_ridge():
+    cohort, weights = simulated_cohort(0, effect=1, class_count=0), np.linspace(1, 2, 40) / 60
+    candidates = linear.Candidates.fit(cohort.values, cohort.labels[:, None], weights, np.array([0]))
+    z = candidates.scaling.apply(cohort.values)
+    for penalty, predictions in zip(linear.PENALTIES, candidates.predict(cohort.values), strict=False):
+        assert predictions[:, 0] == pytest.approx(Ridge(penalty).fit(z, cohort.labels, weights).predict(z))
+
+
+def test_probabilities_are_calibrated_on_new_surgeons():
+    confidence, accuracy = [], []
+    for seed in range(20):
+        cohort = simulated_cohort(seed, effect=2, surgeons=80)
+        probabilities = fitting.fit_headline(cohort, np.arange(12), np.arange(64), 0).predict(cohort.values[64:])
+        confidence.append(probabilities.max(axis=1).mean())
+        accuracy.append(np.mean(probabilities.argmax(axis=1) == cohort.labels[64:]))
+    assert np.mean(confidence) == pytest.approx(np.mean(accuracy), abs=0.05)
+
+
+def test_the_permutation_test_tells_an_effect_from_none():
+    def p_value(effect):
+        cohort = simulated_cohort(2, effect=effect, class_count=0, surgeons=8)
+        return fitting.permutation_p_value(cohort, outcome(cohort, "linear", "leave_one_surgeon_out"), 19, 0)
+
+    assert p_value(6) == 0.05 < p_value(0)
+
+
+@pytest.mark.parametrize("class_count", [pytest.param(0, marks=pytest.mark.slow), 2])
+def test_the_full_protocol_runs_on_the_smallest_cohort(class_count):
+    cohort = simulated_cohort(0, effect=3, class_count=class_count, surgeons=5, cases=2)
+    trials = protocol.plan(cohort, "all", "all", full=True, repeats=2, seed=0)
+    tables = result_tables(cohort, fitting.fit_trials(cohort, trials, 0), 0)
+    empty = [name for name, rows in tables.items() if not len(as_table(name, rows))]
+    assert empty == ([] if class_count else ["curves"])
+    scored = {(row["model"], row["feature_set"]) for row in tables["scores"]}
+    assert {"svm", "neural_network", "gradient_boosting", "tuned_random_forest"} < {model for model, _ in scored}
+    assert {"paper3", "all_top3_in_fold", "all_without_jerk", "peak_density_beyond_duration"} < {s for _, s in scored}
+    assert {row["model"] for row in tables["scores"] if row["is_headline"]} == {"linear"}
+
+
+@pytest.mark.parametrize(
+    ("cohort", "message"),
+    [
+        (simulated_cohort(0, surgeons=4), "Too few surgeons: 4"),
+        (simulated_cohort(0, surgeons=6, cases=1), "Too few cases: 6"),
+        (simulated_cohort(0, class_count=1), "single class, 'novice'"),
+        (replace(simulated_cohort(0, class_count=0), labels=np.full(40, 3.0)), "single value, 3"),
+        (simulated_cohort(0, class_count=3, surgeons=5), "'expert' would vanish"),
+    ],
+)
+def test_a_cohort_that_cannot_be_scored_is_refused(cohort, message):
+    with pytest.raises(OpihouseError, match=message):
+        check_trainable(cohort, "expertise", "step suturing")
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "classes"),
+    [
+        (["expert", "novice", "intermediate"], {}, ["novice", "intermediate", "expert"]),
+        (["proctor", "trainee"], {}, ["trainee", "proctor"]),
+        (["expert", "novice"], {"classes": ["Expert", "novice"]}, ["expert", "novice"]),
+        (["1", "0"], {}, ["0", "1"]),
+        (["10", "9", "11"], {"task": "classification"}, ["9", "10", "11"]),
+        (["10", "9", "11"], {}, []),
+    ],
+)
+def test_labels_become_ordered_classes_or_numbers(texts, options, classes):
+    encoded, found = labels.encode(texts, "level", Options(**options))
+    assert found == classes
+    assert [classes[code] if classes else f"{code:g}" for code in encoded] == texts
+
+
+def test_a_word_among_ratings_is_named():
+    with pytest.raises(OpihouseError, match="'absent', which is not a number"):
+        labels.encode(["10", "9", "11", "absent"], "rating", Options())
+
+
+@pytest.mark.parametrize(("step_s", "chosen"), [(80, "task"), (20, "whole_recording")])
+def test_an_annotated_step_is_the_default_only_if_it_fills_most_of_the_recording(step_s, chosen):
+    found = [
+        Coverage("suturing", step, profile, 30, rate_hz, duration_s)
+        for step, duration_s in (("task", step_s), ("whole_recording", 100))
+        for profile, rate_hz in (("fine", 30), ("paper", 1))
+    ]
+    assert with_best_step(found) == ("suturing", (chosen,), "fine")
