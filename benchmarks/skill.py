@@ -26,7 +26,9 @@ def time_training(study: Path, options: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--small", action="store_true", help="2 splits and 4 permutations, to try the benchmark")
+    parser.add_argument(
+        "--small", action="store_true", help="2 splits and 4 permutations, to try the benchmark"
+    )
     parser.add_argument("--study", type=Path, help="a built demo study, to which the runs are added")
     arguments = parser.parse_args()
     size = ["--repeats", "2", "--permutations", "4"] * arguments.small

@@ -32,7 +32,7 @@ def cautions(study: Study, run_id: str) -> list[str]:
         query = (
             "from fct_model_scores where run_id = ? and is_headline and metric in ? and class_name is null"
         )
-        for score in warehouse.execute(query, [run_id, list(CHANCE)]).to_arrow_table().to_pylist():
+        for score in warehouse.sql(query, params=[run_id, list(CHANCE)]).to_arrow_table().to_pylist():
             text = f"On unseen surgeons, its {score['metric']} by {score['level']} is {with_interval(score)}."
             found.append(text if beats_chance(score) else f"{text} {UNPROVEN}")
         query = "select stale_reason from fct_model_runs where run_id = ? and is_stale"

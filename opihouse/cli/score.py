@@ -27,7 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    import duckdb
+
     from opihouse.errors import OpihouseError
+    from opihouse.exports import print_query
     from opihouse.model_runs import read_model_run
     from opihouse.study import Study
     from opihouse_ml.cautions import cautions
@@ -45,4 +48,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(caution, file=sys.stderr)
     if scores.empty:
         print("There are no new cases. --case gives a training case's held-out prediction.", file=sys.stderr)
-    print(scores.to_string())
+    with duckdb.connect() as connection:
+        connection.register("scores", scores.round(4) if arguments.format == "table" else scores)
+        print_query(connection, "from scores", arguments.format)

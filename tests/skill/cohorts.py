@@ -29,6 +29,6 @@ def simulated_cohort(seed, *, effect=0.0, class_count=2, surgeons=10, cases=4):
         labels=levels[codes] if class_count else 20 + 4 * levels[codes] + random.normal(0, 0.5, len(codes)),
         classes=["novice", "intermediate", "expert"][:class_count],
         values=np.exp(0.3 * values),
-        features=[Feature("fct_kinematic_features", "suturing", metric) for metric in METRICS],
+        features=[Feature("paper", "suturing", metric) for metric in METRICS],
         feature_sets=FEATURE_SETS,
     )

@@ -14,9 +14,14 @@ def test_resampled_scores_equal_scikit_learns_on_repeated_rows(class_count):
     cohort = simulated_cohort(0, class_count=class_count)
     rows, labels = np.arange(40), cohort.labels
     # Few distinct values, so that there are ties.
-    probabilities = special.softmax(np.random.default_rng(0).integers(3, size=(40, class_count)), axis=1).round(6)
+    probabilities = special.softmax(
+        np.random.default_rng(0).integers(3, size=(40, class_count)), axis=1
+    ).round(6)
     draws = np.array([[2.0, 1, 3, 0, 1, 1, 0, 1, 0, 1]])
-    scorer, drawn = Scorer.pooled(labels, cohort.surgeons, probabilities), np.repeat(rows, np.repeat(draws, 4).astype(int))
+    scorer, drawn = (
+        Scorer.pooled(labels, cohort.surgeons, probabilities),
+        np.repeat(rows, np.repeat(draws, 4).astype(int)),
+    )
     columns = slice(1, 2) if class_count == 2 else slice(None)
     indicators = np.eye(class_count)[labels][:, columns]
 
@@ -39,7 +44,9 @@ def test_resampled_spearman_equals_scipys_on_repeated_rows():
 def test_a_shift_between_folds_does_not_change_a_paired_score():
     ratings, blocks = np.arange(6.0), np.arange(6)
     training_means = -10 * (ratings[:, None] + ratings)
-    assert Scorer(ratings, blocks, (ratings[:, None] + training_means)[..., None], blocks).lead() == pytest.approx(1)
+    assert Scorer(
+        ratings, blocks, (ratings[:, None] + training_means)[..., None], blocks
+    ).lead() == pytest.approx(1)
 
 
 def test_a_perfect_auc_from_few_surgeons_has_a_wide_interval():

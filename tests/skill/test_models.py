@@ -10,7 +10,7 @@ from opihouse_ml.skill import fitting, labels, linear, protocol
 from opihouse_ml.skill.cohort import check_trainable
 from opihouse_ml.skill.options import Options
 from opihouse_ml.skill.scope import Coverage, with_best_step
-from opihouse_ml.skill.tables import mean_scores, fold_scores, result_tables
+from opihouse_ml.skill.tables import fold_scores, mean_scores, result_tables
 from tests.skill.cohorts import simulated_cohort
 
 
@@ -29,7 +29,9 @@ def test_style_alone_gives_a_chance_headline_and_a_high_casewise_score():
     # One cohort's AUC has an SD near 0.27, so this allows 2.3 standard errors.
     assert np.mean([headline(cohort) for cohort in cohorts]) == pytest.approx(0.5, abs=0.1)
     casewise = [
-        next(mean_scores(list(fold_scores(cohort, outcome(cohort, "random_forest", "casewise_splits")))))["value"]
+        next(mean_scores(list(fold_scores(cohort, outcome(cohort, "random_forest", "casewise_splits")))))[
+            "value"
+        ]
         for cohort in cohorts[:5]
     ]
     assert np.mean(casewise) > 0.9
@@ -59,7 +61,9 @@ def test_probabilities_are_calibrated_on_new_surgeons():
     confidence, accuracy = [], []
     for seed in range(20):
         cohort = simulated_cohort(seed, effect=2, surgeons=80)
-        probabilities = fitting.fit_headline(cohort, np.arange(12), np.arange(64), 0).predict(cohort.values[64:])
+        probabilities = fitting.fit_headline(cohort, np.arange(12), np.arange(64), 0).predict(
+            cohort.values[64:]
+        )
         confidence.append(probabilities.max(axis=1).mean())
         accuracy.append(np.mean(probabilities.argmax(axis=1) == cohort.labels[64:]))
     assert np.mean(confidence) == pytest.approx(np.mean(accuracy), abs=0.05)
@@ -81,8 +85,12 @@ def test_the_full_protocol_runs_on_the_smallest_cohort(class_count):
     empty = [name for name, rows in tables.items() if not len(as_table(name, rows))]
     assert empty == ([] if class_count else ["curves"])
     scored = {(row["model"], row["feature_set"]) for row in tables["scores"]}
-    assert {"svm", "neural_network", "gradient_boosting", "tuned_random_forest"} < {model for model, _ in scored}
-    assert {"paper3", "all_top3_in_fold", "all_without_jerk", "peak_density_beyond_duration"} < {s for _, s in scored}
+    assert {"svm", "neural_network", "gradient_boosting", "tuned_random_forest"} < {
+        model for model, _ in scored
+    }
+    assert {"paper3", "all_top3_in_fold", "all_without_jerk", "peak_density_beyond_duration"} < {
+        s for _, s in scored
+    }
     assert {row["model"] for row in tables["scores"] if row["is_headline"]} == {"linear"}
 
 

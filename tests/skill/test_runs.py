@@ -24,7 +24,9 @@ TIME_S = np.arange(250.0)
 
 
 def movement(seed, size):
-    return recording(TIME_S, left=size * wander(TIME_S / 4, seed), right=2 * size * wander(TIME_S / 4, 500 + seed))
+    return recording(
+        TIME_S, left=size * wander(TIME_S / 4, seed), right=2 * size * wander(TIME_S / 4, 500 + seed)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +36,17 @@ def study(tmp_path_factory):
     for number in range(20):
         is_expert, case_id = number // 2 % 2, f"c{number:02}"
         recordings[case_id] = movement(number, 2 - is_expert)
-        labels = {"expertise": "expert" if is_expert else "novice", "rating": 10 + 10 * is_expert + number % 3}
+        labels = {
+            "expertise": "expert" if is_expert else "novice",
+            "rating": 10 + 10 * is_expert + number % 3,
+        }
         cases.append({"case_id": case_id, "surgeon_id": f"S{number // 2}", "site": "north"} | labels)
-    others = {"smooth": movement(30, 1), "clumsy": movement(31, 2), "wild": movement(32, 200), "copy": recordings["c00"]}
+    others = {
+        "smooth": movement(30, 1),
+        "clumsy": movement(31, 2),
+        "wild": movement(32, 200),
+        "copy": recordings["c00"],
+    }
     others |= {"again": movement(33, 2), "elsewhere": movement(34, 1)}
     others["brief"] = {name: column[:50] for name, column in others["smooth"].items()}
     cases += [{"case_id": case_id, "surgeon_id": "S0" if case_id == "again" else "N"} for case_id in others]
@@ -45,7 +55,18 @@ def study(tmp_path_factory):
         recordings | others,
         cases=[case | {"procedure": "pegs" if case["case_id"] == "elsewhere" else "knots"} for case in cases],
         surgeons=[{"surgeon_id": surgeon, "dominant_hand": "right", "years": 1} for surgeon in ["N"]]
-        + [{"surgeon_id": f"S{n}", "dominant_hand": "left" if n == 9 else "right", "years": n} for n in range(10)],
+        + [
+            {"surgeon_id": f"S{n}", "dominant_hand": "left" if n == 9 else "right", "years": n}
+            for n in range(10)
+        ],
+        outcomes=[{"case_id": case_id, "Blood loss (mL)": 10 * n} for n, case_id in enumerate(recordings)],
+        ratings=[
+            {"case_id": case_id, "step": "pull", "scale": "gears", "domain": domain, "rater_id": rater}
+            | {"score": 1 + n % 4 + rater}
+            for n, case_id in enumerate(recordings)
+            for domain in ("efficiency", "autonomy")[: 2 if n else 1]
+            for rater in (0, 1)
+        ],
         annotations=[
             {"case_id": case_id, "step": step, "start_s": start_s, "stop_s": start_s + 110}
             for case_id in recordings
@@ -72,7 +93,9 @@ def score(capsys, study, run_id, *options):
 
 def test_results_are_in_the_warehouse_when_training_ends(study, runs):
     headlines = query(study, "from fct_model_scores where is_headline").set_index(["run_id", "metric"])
-    assert set(zip(headlines.model, headlines.validation, strict=True)) == {("linear", "leave_two_surgeons_out")}
+    assert set(zip(headlines.model, headlines.validation, strict=True)) == {
+        ("linear", "leave_two_surgeons_out")
+    }
     auc = headlines.loc[runs["expertise"], "auc"]
     assert 0.5 < auc.ci_low < 0.95 < auc.value
     assert headlines.loc[runs["rating"], "spearman"].value > 0.6
@@ -87,8 +110,18 @@ def test_results_are_in_the_warehouse_when_training_ends(study, runs):
 def test_a_seed_repeats_a_run(study, runs, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
     again = train(copy, Options(label="rating", repeats=2))
-    first, second = (pq.read_table(copy / "results" / run / "scores.parquet") for run in (runs["rating"], again))
+    first, second = (
+        pq.read_table(copy / "results" / run / "scores.parquet") for run in (runs["rating"], again)
+    )
     assert first.equals(second)
+
+
+def test_outcomes_and_ratings_are_labels_too(study):
+    with opihouse.connect(study) as warehouse:
+        outcome, rating = (assemble(warehouse, Options(label)) for label in ("Blood loss (mL)", "gears@pull"))
+    assert list(outcome.cohort.labels[:2]) == [0, 10]
+    assert rating.scope.steps == ("pull",)
+    assert (rating.cohort.case_ids[0], rating.cohort.labels[0]) == ("c01", 2.5 + 2.5)
 
 
 def test_a_left_handers_features_change_sides(study):
@@ -96,7 +129,9 @@ def test_a_left_handers_features_change_sides(study):
         cohort = assemble(warehouse, Options()).cohort
     column = [feature.metric for feature in cohort.features].index("right_path_length_mm")
     raw = query(study, "from fct_kinematic_features where step = 'whole_recording'").set_index("case_id")
-    assert cohort.values[[0, 19], column] == pytest.approx([raw.right_path_length_mm.c00, raw.left_path_length_mm.c19])
+    assert cohort.values[[0, 19], column] == pytest.approx(
+        [raw.right_path_length_mm.c00, raw.left_path_length_mm.c19]
+    )
 
 
 def test_new_cases_get_a_probability_an_interval_and_drivers(capsys, study, runs):
@@ -118,7 +153,7 @@ def test_a_training_case_gets_its_held_out_prediction_under_any_id(capsys, study
     scores = score(capsys, study, runs["expertise"], "--case", "c00", "--case", "copy")
     held_out = query(
         study,
-        "from fct_model_predictions where run_id = ? and case_id = 'c00' and model = 'linear' and validation = ?",
+        "from fct_model_predictions where (run_id, case_id, model, validation) = (?, 'c00', 'linear', ?)",
         runs["expertise"],
         "leave_one_surgeon_out",
     ).positive_probability.item()
@@ -129,19 +164,19 @@ def test_a_training_case_gets_its_held_out_prediction_under_any_id(capsys, study
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train skill STUDY --label expertize", "Did you mean 'expertise'?"),
+        ("train skill STUDY --label expertize", "Did you mean expertise?"),
         ("train skill STUDY --label site", "single class, 'north'"),
         ("train skill STUDY --label surgeon_id", "Too few surgeons in a class"),
         ("train skill STUDY --class expert --class master", "no class 'master'"),
-        ("train skill STUDY --step lop", "Did you mean 'loop'?"),
+        ("train skill STUDY --step lop", "Did you mean loop?"),
         ("train skill STUDY --profile fine", "no profile 'fine'"),
-        ("train skill STUDY --features left_ldlj", "No case has any of the features left_ldlj"),
+        ("train skill STUDY --features left_ldlj", "no feature set or metric 'left_ldlj'"),
         ("train skill STUDY --repeats 0", "--repeats must be"),
         ("score STUDY --run latest", "no training run 'latest'"),
         ("score STUDY --run RUN --profile fine", "cannot score profile fine"),
         ("score STUDY --run RUN --step loop", "cannot score step loop"),
         ("score STUDY --run RUN --case elsewhere", "of procedure pegs"),
-        ("score STUDY --run RUN --case brief", "lacks most of the features"),
+        ("score STUDY --run RUN --case brief", "lacks half or more of the features"),
         ("score STUDY --run RUN --case c99", "no case 'c99'"),
     ],
 )
@@ -155,7 +190,10 @@ def test_a_damaged_newer_or_redefined_model_is_refused(capsys, study, runs, tmp_
     copy = shutil.copytree(study, tmp_path / "copy")
     folder, command = copy / "results" / runs["rating"], ["score", str(copy), "--run", runs["rating"]]
     saved = json.loads((folder / "model.json").read_text())
-    for content, message in ((json.dumps(saved | {"profile_settings": "rate_hz 2"}), "has changed"), ("{", "damaged")):
+    for content, message in (
+        (json.dumps(saved | {"profile_settings": "rate_hz 2"}), "has changed"),
+        ("{", "damaged"),
+    ):
         (folder / "model.json").write_text(content)
         assert main(command) == 1
         assert message in capsys.readouterr().err
@@ -173,14 +211,12 @@ def test_runs_survive_a_full_refresh_and_go_stale_with_their_own_inputs(study, r
     annotations.loc[0, "start_s"] += 5
     annotations.to_csv(copy / "annotations.csv", index=False)
     write_recording(copy, "smooth", movement(40, 1))
+    (copy / "kinematics" / "c05.csv").unlink()
     opihouse.build(copy, full_refresh=True, quiet=True)
     reasons = query(copy, "from fct_model_runs").set_index("run_id").stale_reason
-    assert pd.isna(reasons[runs["expertise"]])
-    assert reasons[runs["rating"]] == "Training cases changed: 1 (rating)."
-    assert reasons[runs["steps"]].startswith("Training cases changed: 1 (")
+    deleted = "Training cases deleted: 1."
+    assert reasons[runs["expertise"]] == deleted
+    assert reasons[runs["rating"]] == f"{deleted} Training cases changed: 1 (rating)."
+    assert reasons[runs["steps"]].startswith(f"{deleted} Training cases changed: 1 (")
     assert query(copy, "from fct_model_scores").equals(query(study, "from fct_model_scores"))
-
-    (copy / "kinematics" / "c05.csv").unlink()
-    opihouse.build(copy, quiet=True)
-    assert query(copy, "from fct_model_runs").stale_reason.str.contains("deleted: 1").all()
     assert set(query(copy, "from fct_model_predictions").case_id) == {f"c{n:02}" for n in range(20)} - {"c05"}

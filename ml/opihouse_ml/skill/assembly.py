@@ -28,8 +28,10 @@ class TrainingData:
 
 def assemble(warehouse: DuckDBPyConnection, options: Options) -> TrainingData:
     label = read_label(warehouse, options)
+    if label.step and not options.steps:
+        options = replace(options, steps=[label.step])
     scope, notes = choose_scope(warehouse, list(label.text_of_case), options)
-    features = available_features(warehouse, scope.steps, options.opis)
+    features = available_features(warehouse, scope, options.opis)
     feature_sets = dict(
         warehouse.execute("select feature_set, list(metric) from dim_feature_sets group by 1").fetchall()
     )
@@ -37,7 +39,7 @@ def assemble(warehouse: DuckDBPyConnection, options: Options) -> TrainingData:
 
     cases = read_cases(warehouse, scope, features)
     is_labelled = np.isin(cases.case_ids, list(label.text_of_case))
-    # A profile does not define every metric, and a procedure may have no instruments or events.
+    # A feature that only unlabelled cases have would count as missing from all the others.
     defined = np.flatnonzero(~np.isnan(cases.values[is_labelled]).all(axis=0))
     cases, features = cases.take(slice(None), defined), [features[column] for column in defined]
     cohort = Cohort(cases.case_ids, cases.surgeons, np.empty(0), [], cases.values, features, feature_sets)
@@ -48,7 +50,7 @@ def assemble(warehouse: DuckDBPyConnection, options: Options) -> TrainingData:
     needs = {
         f"without {'a chosen class of ' if options.classes else ''}{label.name}": is_labelled,
         "without a surgeon": np.array([surgeon is not None for surgeon in cases.surgeons]),
-        "that lack most of the features": cases.has_enough(cohort.columns(chosen)),
+        "that lack half or more of the features": cases.has_enough(cohort.columns(chosen)),
     }
     for lack, has in needs.items():
         if len(lost := cases.case_ids[kept & ~has]):
@@ -84,7 +86,7 @@ def choose_features(asked: Sequence[str], features: list[Feature], feature_sets:
     known = {"all", *feature_sets, *(feature.metric for feature in features)}
     for name in asked:
         if name not in known:
-            raise unknown("feature set or metric", name, known, " (OPIs need --opis)")
+            raise unknown("feature set or metric", name, known, " in these cases (OPIs need --opis)")
     if not asked or "all" in asked:
         return "all"
     if len(asked) == 1 and asked[0] in feature_sets:

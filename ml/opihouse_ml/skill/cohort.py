@@ -15,7 +15,7 @@ MIN_CASES = 10
 
 
 class Feature(NamedTuple):
-    source: str
+    profile: str
     step: str
     metric: str
 

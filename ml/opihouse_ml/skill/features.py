@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import sql_name
 from opihouse.model_runs import Row
 from opihouse_ml.skill.cohort import Feature
 from opihouse_ml.skill.scope import Scope
 
-KINEMATICS = "fct_kinematic_features"
-OPIS = "fct_step_opis"
-NOT_FEATURES = ("case_id", "step", "start_s", "stop_s", "profile", "observed_fraction")
+SOURCE = "fct_case_metrics"
+OPI_PROFILE = "as_recorded"
 MAX_MISSING = 0.5
 
 
@@ -30,7 +28,7 @@ class Cases:
         return self.hands == "left"
 
     def has_enough(self, columns: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return np.isnan(self.values[:, columns]).mean(axis=1) <= MAX_MISSING
+        return np.isnan(self.values[:, columns]).mean(axis=1) < MAX_MISSING
 
     def take(self, rows: np.ndarray | slice, columns: np.ndarray | slice = slice(None)) -> "Cases":
         return Cases(
@@ -38,44 +36,26 @@ class Cases:
         )
 
 
-def available_features(warehouse: DuckDBPyConnection, steps: tuple[str, ...], opis: bool) -> list[Feature]:
-    columns = warehouse.execute(f"from {KINEMATICS} limit 0").description
-    metrics = [(KINEMATICS, name) for name, *_ in columns if name not in NOT_FEATURES]
-    if opis:
-        # A step's duration is among the kinematic features already.
-        names = warehouse.execute(f"select distinct opi from {OPIS} where opi != 'duration_s' order by opi")
-        metrics += [(OPIS, name) for (name,) in names.fetchall()]
-    return [Feature(source, step, metric) for step in steps for source, metric in metrics]
+def available_features(warehouse: DuckDBPyConnection, scope: Scope, opis: bool) -> list[Feature]:
+    """Those that some case has. Duration is a kinematic feature, so it is not repeated as an OPI."""
+    query = f"""
+        select distinct profile, step, metric from {SOURCE}
+        where procedure is not distinct from ? and step in ?
+            and (profile = ? or (? and profile = ? and metric != 'duration_s'))
+        order by all
+    """
+    parameters = [scope.procedure, list(scope.steps), scope.profile, opis, OPI_PROFILE]
+    return [Feature(*row) for row in warehouse.execute(query, parameters).fetchall()]
 
 
 def read_cases(warehouse: DuckDBPyConnection, scope: Scope, features: list[Feature]) -> Cases:
-    """Every case of the procedure. A repeated step's kinematic features are the mean of its instances."""
+    """Every case of the procedure, with NaN for what it lacks."""
     query = "select case_id, surgeon_id, dominant_hand from dim_cases where procedure is not distinct from ?"
-    case_ids, surgeons, hands = (
-        np.array(warehouse.execute(f"{query} order by 1", [scope.procedure]).fetchall(), object)
-        .reshape(-1, 3)
-        .T
-    )
-    metrics = sorted(
-        {side(f, swap).metric for f in features for swap in (False, True) if f.source == KINEMATICS}
-    )
-    means = ", ".join(
-        f"avg({sql_name(metric)} order by start_s, stop_s) as {sql_name(metric)}" for metric in metrics
-    )
-    queries = [f"select '{OPIS}', step, opi, case_id, expected_value from {OPIS} where step in $steps"]
-    queries *= any(feature.source == OPIS for feature in features)
-    parameters: dict[str, object] = {"steps": list(scope.steps)}
-    if metrics:
-        parameters["profile"] = scope.profile
-        queries.append(f"""
-            select '{KINEMATICS}', step, metric, case_id, value
-            from (
-                select case_id, step, {means} from {KINEMATICS}
-                where profile = $profile and step in $steps group by all
-            )
-            unpivot (value for metric in (columns(* exclude (case_id, step))))
-        """)
-    found = {row[:4]: row[4] for row in warehouse.execute(" union all ".join(queries), parameters).fetchall()}
+    rows = sorted(warehouse.execute(query, [scope.procedure]).fetchall())
+    case_ids, surgeons, hands = np.array(rows, object).reshape(-1, 3).T
+    query = f"select profile, step, metric, case_id, value from {SOURCE} where profile in ? and step in ?"
+    metrics = warehouse.execute(query, [[scope.profile, OPI_PROFILE], list(scope.steps)]).fetchall()
+    found = {row[:4]: row[4] for row in metrics}
     sides = {swap: [side(feature, swap) for feature in features] for swap in (False, True)}
     values = [
         [found.get((*feature, case_id)) for feature in sides[hand == "left"]]
@@ -87,7 +67,7 @@ def read_cases(warehouse: DuckDBPyConnection, scope: Scope, features: list[Featu
 def side(feature: Feature, swap: bool) -> Feature:
     """The other hand's feature, if `swap`."""
     hand, _, rest = feature.metric.partition("_")
-    if not swap or feature.source != KINEMATICS or hand not in ("left", "right"):
+    if not swap or hand not in ("left", "right"):
         return feature
     return feature._replace(metric=f"{'right' if hand == 'left' else 'left'}_{rest}")
 
@@ -95,25 +75,13 @@ def side(feature: Feature, swap: bool) -> Feature:
 def input_rows(cases: Cases, scope: Scope, features: list[Feature]) -> list[Row]:
     """What was read, named as in the marts, for `inputs`."""
     rows: list[Row] = []
-    for case_id, surgeon, hand, values in zip(
-        cases.case_ids, cases.surgeons, cases.hands, cases.values, strict=True
-    ):
-        facts = {"surgeon_id": surgeon, "dominant_hand": hand, "procedure": scope.procedure}
-        rows += [
-            {"case_id": case_id, "source": "dim_cases", "name": name, "text": text}
-            for name, text in facts.items()
-        ]
-        for feature, value in zip(features, values.tolist(), strict=True):
-            source, step, name = side(feature, hand == "left")
-            profile = scope.profile if source == KINEMATICS else None
-            rows.append(
-                {
-                    "case_id": case_id,
-                    "source": source,
-                    "step": step,
-                    "profile": profile,
-                    "name": name,
-                    "number": value,
-                }
-            )
+    for row, case_id in enumerate(cases.case_ids):
+        hand = cases.hands[row]
+        facts = {"surgeon_id": cases.surgeons[row], "dominant_hand": hand, "procedure": scope.procedure}
+        for name, text in facts.items():
+            rows.append({"case_id": case_id, "source": "dim_cases", "name": name, "text": text})
+        for feature, value in zip(features, cases.values[row].tolist(), strict=True):
+            profile, step, name = side(feature, hand == "left")
+            place = {"case_id": case_id, "source": SOURCE, "step": step, "profile": profile}
+            rows.append(place | {"name": name, "number": value})
     return rows

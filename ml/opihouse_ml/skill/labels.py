@@ -7,11 +7,12 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
+from opihouse.readers.names import name_key, spelling_key
 from opihouse_ml.skill.options import Options
 from opihouse_ml.skill.scope import unknown
 
 # Where two tables have a column of one name, the first is meant.
-SOURCES = ("dim_cases", "dim_surgeons")
+SOURCES = ("dim_cases", "dim_surgeons", "fct_outcomes", "fct_ratings")
 # These sort last, so that a probability is of the more skilled class unless the user says otherwise.
 SKILL_ORDER = ("novice", "inexperienced", "intermediate", "competent", "experienced", "expert", "proctor")
 
@@ -22,10 +23,15 @@ class Label:
     source: str
     text_of_case: dict[str, str]
 
+    @property
+    def step(self) -> str:
+        """The step that was rated, if the label is a rating of one."""
+        return self.name.partition("@")[2] if self.source == "fct_ratings" else ""
+
 
 def read_label(warehouse: DuckDBPyConnection, options: Options) -> Label:
     known = warehouse.execute("select distinct source, name from fct_case_labels").fetchall()
-    matches = [(source, name) for source, name in known if plain(name) == plain(options.label)]
+    matches = [(source, name) for source, name in known if name_key(name) == name_key(options.label)]
     if not matches:
         raise unknown("label", options.label, (name for _, name in known), " that any case has a value for")
     source, name = min(matches, key=lambda match: SOURCES.index(match[0]))
@@ -41,8 +47,8 @@ def read_label(warehouse: DuckDBPyConnection, options: Options) -> Label:
 
 
 def plain(text: str) -> str:
-    """A name as it is compared: a header may be typed as it was saved, and 1.0 as 1."""
-    return "_".join(text.casefold().removesuffix(".0").split())
+    """A class as it is compared, so that 1.0 may be typed as 1."""
+    return spelling_key(text).removesuffix(".0")
 
 
 def encode(texts: list[str], name: str, options: Options) -> tuple[np.ndarray, list[str]]:

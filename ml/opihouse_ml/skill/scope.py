@@ -1,12 +1,12 @@
 """Chooses the one procedure, the steps and the one profile that a run learns from."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
+from opihouse.readers.names import did_you_mean, quoted
 from opihouse_ml.skill.options import Options
 
 WHOLE = "whole_recording"
@@ -33,11 +33,8 @@ class Coverage(NamedTuple):
 
 def unknown(kind: str, name: str, known: Iterable[str | None], context: str = "") -> OpihouseError:
     choices = sorted({choice for choice in known if choice is not None})
-    close = get_close_matches(name, choices, 1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    return OpihouseError(
-        f"There is no {kind} {name!r}{context}.{hint} The choices are: {', '.join(choices) or 'none'}."
-    )
+    listed = f"{did_you_mean(name, choices)}The choices are: {', '.join(choices) or 'none'}."
+    return OpihouseError(f"There is no {kind} {quoted(name)}{context}. {listed}")
 
 
 def choose_scope(

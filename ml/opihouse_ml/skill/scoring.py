@@ -32,7 +32,7 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         procedures = dict(warehouse.execute("select case_id, procedure from dim_cases").fetchall())
     row_of = {case_id: row for row, case_id in enumerate(cases.case_ids)}
     scorable = set(cases.case_ids[cases.has_enough()])
-    lacks = f"lacks most of the features of {saved.scope}"
+    lacks = f"lacks half or more of the features of {saved.scope}"
     for case_id in case_ids or ():
         if case_id not in procedures:
             raise OpihouseError(

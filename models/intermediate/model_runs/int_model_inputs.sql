@@ -7,16 +7,15 @@ with wanted as (
 ),
 
 step_features as (
-    select case_id, step, profile, avg(columns(* exclude (case_id, step, profile)))
-    from {{ ref('fct_kinematic_features') }}
+    select case_id, step, profile, metric as name, value as number
+    from {{ ref('fct_case_metrics') }}
     semi join wanted using (case_id, step, profile)
-    group by case_id, step, profile
 )
 
 select case_id, source, name, text from {{ ref('fct_case_labels') }}
 union all by name
-select case_id, 'fct_kinematic_features' as source, step, profile, name, number
-from step_features unpivot (number for name in (columns(* exclude (case_id, step, profile))))
+select case_id, 'fct_case_metrics' as source, step, profile, name, number
+from step_features
 union all by name
 select case_id, 'fct_physiology_recordings' as source, signal as name, content_key as text
 from {{ ref('fct_physiology_recordings') }}

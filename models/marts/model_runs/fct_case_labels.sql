@@ -8,6 +8,20 @@ surgeon_columns as (
     select surgeon_id, name, text
     from (select columns(*)::varchar from {{ ref('dim_surgeons') }})
     unpivot (text for name in (columns(* exclude (surgeon_id))))
+),
+
+domain_scores as (
+    select case_id, step, scale, domain, avg(score order by score) as score
+    from {{ ref('fct_ratings') }}
+    group by case_id, step, scale, domain
+),
+
+scale_totals as (
+    select case_id, step, scale, sum(score order by domain) as score
+    from domain_scores
+    group by case_id, step, scale
+    -- A total that lacks a domain would pass for a poor performance.
+    qualify count(*) = max(count(*)) over (partition by step, scale)
 )
 
 select case_id, 'dim_cases' as source, name, text from case_columns
@@ -15,4 +29,14 @@ union all
 select case_id, 'dim_surgeons', name, text
 from surgeon_columns
 inner join (select case_id, surgeon_id from {{ ref('dim_cases') }}) using (surgeon_id)
+union all
+select for_case, 'fct_outcomes', name, text
+-- The copy of case_id leaves something to unpivot in a study without outcomes.
+from (select case_id as for_case, columns(*)::varchar from {{ ref('fct_outcomes') }})
+unpivot (text for name in (columns(* exclude (for_case))))
+where name != 'case_id'
+union all
+select case_id, 'fct_ratings', concat(scale, '.', domain, '@' || step), score::varchar from domain_scores
+union all
+select case_id, 'fct_ratings', concat(scale, '@' || step), score::varchar from scale_totals
 order by all

@@ -12,5 +12,7 @@ models:
     columns:
       - {name: case_id, data_type: varchar, description: "The case."}
       - {name: source, data_type: varchar, description: "The mart that the value comes from."}
-      - {name: name, data_type: varchar, description: "The label, as `--label` takes it."}
+      - name: name
+        data_type: varchar
+        description: "The label, as `--label` takes it: a column, a scale or scale.domain, then @step if a step was rated."
       - {name: text, data_type: varchar, description: "The value, as text."}
