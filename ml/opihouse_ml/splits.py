@@ -14,7 +14,7 @@ class Fold(NamedTuple):
     test: np.ndarray
 
 
-def holding_out(surgeons: np.ndarray, held_out: Iterable[object]) -> Fold:
+def holding_out(surgeons: np.ndarray, held_out: Iterable[str | int]) -> Fold:
     is_test = np.isin(surgeons, list(held_out))
     return Fold(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 

@@ -191,7 +191,8 @@ def importances(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
         if len(cohort.classes) == 2:
             by_class = {cohort.classes[1]: weights[..., 1] - weights[..., 0]}
         else:
-            by_class = dict(zip([*cohort.classes] or [None], np.moveaxis(weights, 2, 0), strict=True))
+            by_class = {name: weights[..., code] for code, name in enumerate(cohort.classes)}
+            by_class = by_class or {None: weights[..., 0]}
     elif (trial.model, trial.validation.name) == (FOREST, CASE_SPLITS) and not trial.duration_columns:
         method, by_class = (
             "gini",
