@@ -4,7 +4,8 @@ from typing import TypedDict
 
 import numpy as np
 
-SPARC_PAD_LEVEL = 4
+from opihouse_udfs.spectrum import padded_spectrum
+
 SPARC_CUTOFF_HZ = 10.0
 SPARC_THRESHOLD = 0.05
 
@@ -76,10 +77,7 @@ def sparc(speed: np.ndarray, rate_hz: float) -> float:
     >>> round(sparc(np.exp(-5 * np.arange(-1, 1, 0.01) ** 2), 100), 5)
     -1.41403
     """
-    from scipy import fft
-
-    size = 2 ** ((len(speed) - 1).bit_length() + SPARC_PAD_LEVEL)
-    magnitude = np.abs(fft.rfft(speed, size)[: int(SPARC_CUTOFF_HZ * size / rate_hz) + 1]) / speed.sum()
     # Speed is never negative, so the spectrum peaks at 0 Hz and the band starts there.
+    magnitude = padded_spectrum(speed / speed.sum(), SPARC_CUTOFF_HZ / rate_hz, SPARC_THRESHOLD)
     band = magnitude[: np.flatnonzero(magnitude >= SPARC_THRESHOLD)[-1] + 1]
-    return float(-np.hypot(1 / (len(band) - 1), np.diff(band)).sum())
+    return float(-np.sqrt(np.square(np.diff(band)) + (len(band) - 1) ** -2.0).sum())
