@@ -13,6 +13,7 @@ from opihouse.building.context import Build
 from opihouse.building.lifecycle import Lifecycle
 from opihouse.building.own_models import mirror_own_models
 from opihouse.building.state import take_state
+from opihouse.building.tuning import tune_process
 from opihouse.errors import OpihouseError
 from opihouse.study import FORMAT_VERSION, Study
 from opihouse_udfs import sql_functions
@@ -21,6 +22,7 @@ from opihouse_udfs import sql_functions
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         assert self.creds is not None
+        tune_process()
         root = Path(self.creds.path).parents[1]
         try:
             if "OPIHOUSE_STUDY" not in os.environ:

@@ -7,6 +7,7 @@ from typing import Any
 
 from opihouse.building.own_models import mirror_own_models
 from opihouse.building.state import take_state
+from opihouse.building.tuning import tune_process
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
 
@@ -17,6 +18,7 @@ PROJECT = PACKAGE / "dbt" if (PACKAGE / "dbt" / "dbt_project.yml").exists() else
 
 def run_dbt(study: Study, *arguments: str, verbose: bool = False) -> None:
     """Call this once per process: dbt keeps its connection in a global."""
+    tune_process()
     take_state(study)
     mirror_own_models(study)
     # Settings meant for the user's other dbt projects could redirect this one, or turn tracking on.

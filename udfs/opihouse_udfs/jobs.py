@@ -1,19 +1,44 @@
-"""Runs independent jobs on this machine's cores."""
+"""Runs independent jobs on this machine's cores, or on the Dask cluster that `OPIHOUSE_SCHEDULER` names."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, TypeVar
+from functools import cache, partial
+from typing import Any, Literal, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+SCHEDULER_VARIABLE = "OPIHOUSE_SCHEDULER"
+CONNECT_TIMEOUT_S = 10
 
 
 def run_jobs(
     work: Callable[[Job], Result], jobs: Iterable[Job], prefer: Literal["threads", "processes"] = "threads"
 ) -> Iterator[Result]:
-    """Yield `work(job)` for each job, in order. `work` and the jobs must be picklable.
+    """Yield `work(job)` for each job, in order. `work` and the jobs must be picklable, and safe to repeat.
 
     Threads suit work that spends its time in NumPy, SciPy or Arrow, which release the GIL.
     """
+    if address := os.environ.get(SCHEDULER_VARIABLE):
+        # The scheduler holds each call whole, so it can give a lost worker's jobs to another.
+        client = _client(address)
+        futures = [client.submit(partial(work, job), pure=False) for job in jobs]
+        return (future.result() for future in futures)
+
     from joblib import Parallel, delayed
 
     return Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(delayed(work)(job) for job in jobs)
+
+
+@cache
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise OSError(f"{SCHEDULER_VARIABLE} is set, but opihouse's `cluster` extra is not installed.") from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise OSError(f"No Dask worker answers through {SCHEDULER_VARIABLE}={address}: {error}") from None
+    return client

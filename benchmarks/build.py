@@ -1,0 +1,167 @@
+"""Times builds against the baseline script, whole process against whole process, and checks that they agree.
+
+    python -m benchmarks.build FOLDER [SCENARIO ...] [--cases 200] [--jigsaws SOURCE]
+
+The default sizes need about 30 GB in FOLDER. Recordings left there are used again.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import opihouse
+from benchmarks.studies import Shape, add_case, generate
+
+OPIHOUSE = [sys.executable, "-m", "opihouse"]
+KEY = ["case_id", "step", "start_s", "stop_s"]
+PAPER_CASES = 1016
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_gb: float
+
+
+def run(*command: object) -> Cost:
+    os.sync()  # so that one side does not pay for the other's writes
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"Failed: {subprocess.list2cmdline(list(map(str, command)))}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+
+
+def build(study: Path) -> Cost:
+    return run(*OPIHOUSE, "build", study)
+
+
+def report(job: str, result: str) -> None:
+    print(f"| {job} | {result} |", flush=True)
+
+
+def against(seconds: float, script_s: float) -> str:
+    return f"{seconds:.1f} s; the script takes {script_s:.1f} s, {script_s / seconds:.2f} times as long"
+
+
+def race(job: str, study: Path) -> float:
+    """Time a first build and the script, and return the script's seconds."""
+    for path in (study / "kinematics").iterdir():
+        path.read_bytes()  # both sides start from the page cache, as far as it holds
+    out = study.with_name(f"{study.name}-baseline")
+    script, ours = run(sys.executable, "-m", "benchmarks.baseline", study, out), build(study)
+    for name, table, key in [("features", "fct_kinematic_features", "profile"), ("opis", "fct_opis", "opi")]:
+        with opihouse.connect(study) as connection:
+            frames = pd.read_csv(out / f"{name}.csv"), connection.sql(f"from {table}").df()
+        expected, found = (frame.round({"start_s": 4, "stop_s": 4}).set_index([*KEY, key]) for frame in frames)
+        np.testing.assert_allclose(found.loc[expected.index, expected.columns], expected, rtol=1e-6, atol=1e-12)
+    report(job, f"{against(ours.seconds, script.seconds)}; peak memory {ours.peak_gb:.2f} GB")
+    return script.seconds
+
+
+def median_s(action: Callable[[], object], repeats: int) -> float:
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
+def refreshes(study: Path, shape: Shape, script_s: float) -> None:
+    report("… with nothing to do", f"{statistics.median(build(study).seconds for _ in range(3)):.1f} s")
+    add_case(study, shape, shape.cases)
+    report("… after adding a case", against(build(study).seconds, script_s))
+    annotations = pd.read_csv(study / "annotations.csv")
+    annotations.loc[0, "start_s"] += 1
+    annotations.to_csv(study / "annotations.csv", index=False)
+    report("… after editing an annotation", against(build(study).seconds, script_s))
+
+
+def queries(study: Path) -> None:
+    def ask(sql: str) -> None:
+        with opihouse.connect(study) as connection:
+            connection.sql(sql).to_arrow_table()
+
+    cohort = """select expertise, step, avg(left_peak_density_per_s), median(duration_s)
+        from fct_kinematic_features join dim_cases using (case_id) where profile = 'fine' group by all"""
+    for job, sql in {
+        "A cohort query, connecting included": cohort,
+        "One case's `samples`": "from samples('C0001')",
+        "One case's `speeds`": "from speeds('C0001', 'fine')",
+    }.items():
+        report(f"… {job}", f"{1000 * median_s(lambda sql=sql: ask(sql), 7):.0f} ms")  # type: ignore[misc]
+
+
+def gigabytes(*folders: Path) -> float:
+    return sum(path.stat().st_size for folder in folders for path in [folder, *folder.rglob("*")]) / 1e9
+
+
+def standard(folder: Path, shape: Shape) -> None:
+    study = generate(folder / "csv", shape)
+    script_s = race(f"First build: {shape.cases} one-hour cases at 50 Hz, CSV", study)
+    ours_gb = gigabytes(study / ".opihouse", study / "warehouse.duckdb")
+    report("… disk beyond the user's files", f"{ours_gb:.2f} GB, for {gigabytes(study / 'kinematics'):.2f} GB of CSV")
+    refreshes(study, shape, script_s)
+    queries(study)
+    for job, arguments in {"--help": ["--help"], "sql": ["sql", study, "select count(*) from dim_cases"]}.items():
+        seconds = statistics.median(run(*OPIHOUSE, *arguments).seconds for _ in range(7))
+        report(f"`opihouse {job}`", f"{seconds:.2f} s")
+
+
+def parquet(folder: Path, shape: Shape) -> None:
+    race("First build: the same from Parquet", generate(folder / "parquet", replace(shape, suffix=".parquet")))
+
+
+def cohort(folder: Path, shape: Shape) -> None:
+    shape = replace(shape, cases=round(shape.cases * PAPER_CASES / Shape.cases), suffix=".parquet")
+    study = generate(folder / "parquet", shape)
+    refreshes(study, shape, race(f"First build: {shape.cases} one-hour cases, Parquet", study))
+    queries(study)
+
+
+def growth(folder: Path, shape: Shape) -> None:
+    for job, name, sized in [
+        (f"{shape.cases // 10} one-hour cases", "few", replace(shape, cases=shape.cases // 10)),
+        ("one case of 1.2 hours", "short", replace(shape, cases=1, duration_s=4320)),
+        ("one case of 12 hours", "long", replace(shape, cases=1, duration_s=43200)),
+    ]:
+        race(f"First build: {job}", generate(folder / name, sized))
+
+
+def slow_logs(folder: Path, shape: Shape) -> None:
+    shape = Shape(cases=5 * shape.cases, duration_s=1800, rate_hz=1, steps=2)
+    race(f"First build: {shape.cases} half-hour cases at 1 Hz", generate(folder / "slow", shape))
+
+
+def main() -> None:
+    scenarios = {scenario.__name__: scenario for scenario in (standard, parquet, growth, slow_logs, cohort)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("scenarios", nargs="*", default=list(scenarios), help=", ".join(scenarios))
+    parser.add_argument("--cases", type=int, default=Shape.cases, help="the standard study's size")
+    parser.add_argument("--jigsaws", type=Path, help="also time this copy of JIGSAWS")
+    arguments = parser.parse_args()
+    print("| Job | Measured |\n|---|---|")
+    if arguments.jigsaws:
+        shutil.rmtree(study := arguments.folder / "jigsaws", ignore_errors=True)
+        run(*OPIHOUSE, "import", "jigsaws", arguments.jigsaws, study)
+        race("First build: JIGSAWS", study)
+    for name in arguments.scenarios:
+        scenarios[name](arguments.folder, Shape(arguments.cases))
+
+
+if __name__ == "__main__":
+    main()
