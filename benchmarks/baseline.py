@@ -71,10 +71,15 @@ def both_hands(positions: list[np.ndarray], rate_hz: float, peak_distance: int) 
         "speed_correlation": np.corrcoef(left, right)[0, 1],
         "motion_synchrony": np.mean(scores[0] * scores[1]) if scores.size else np.nan,
         "bimanual_distance_mm": np.linalg.norm(positions[0] - positions[1], axis=1).mean(),
-        "bilateral_dwell_fraction": np.mean((left < np.quantile(left, 0.1)) & (right < np.quantile(right, 0.1))),
+        "bilateral_dwell_fraction": np.mean(
+            (left < np.quantile(left, 0.1)) & (right < np.quantile(right, 0.1))
+        ),
     }
     for hand, position, speed in zip(["left", "right"], positions, speeds, strict=True):
-        row |= {f"{hand}_{name}": value for name, value in one_hand(position, speed, rate_hz, peak_distance).items()}
+        row |= {
+            f"{hand}_{name}": value
+            for name, value in one_hand(position, speed, rate_hz, peak_distance).items()
+        }
     return row
 
 
@@ -88,14 +93,22 @@ def features(trace: pd.DataFrame, segments: list[Row]) -> Iterator[Row]:
         hands = [xyz(trace, "left"), xyz(trace, "right")]
         if lowpass_hz:
             sections = signal.butter(2, lowpass_hz, fs=source_hz, output="sos")
-            hands = [interpolate.CubicSpline(time, signal.sosfiltfilt(sections, h, axis=0))(grid) for h in hands]
+            hands = [
+                interpolate.CubicSpline(time, signal.sosfiltfilt(sections, h, axis=0))(grid) for h in hands
+            ]
         else:
             hands = [np.column_stack([np.interp(grid, time, axis) for axis in hand.T]) for hand in hands]
         for segment in segments:
-            first, stop = np.searchsorted(grid, [segment["start_s"] - TOLERANCE_S, segment["stop_s"] + TOLERANCE_S])
+            first, stop = np.searchsorted(
+                grid, [segment["start_s"] - TOLERANCE_S, segment["stop_s"] + TOLERANCE_S]
+            )
             if stop - first >= fewest:
                 measured = both_hands([hand[first:stop] for hand in hands], rate_hz, peak_distance)
-                yield segment | {"profile": profile, "duration_s": segment["stop_s"] - segment["start_s"]} | measured
+                yield (
+                    segment
+                    | {"profile": profile, "duration_s": segment["stop_s"] - segment["start_s"]}
+                    | measured
+                )
 
 
 def probability(at: np.ndarray, start: float, stop: float, time: np.ndarray) -> np.ndarray:
@@ -108,7 +121,9 @@ def opis(trace: pd.DataFrame, segments: list[Row], events: dict[str, np.ndarray]
     time = trace.time_s.to_numpy()
     middle, elapsed = (time[:-1] + time[1:]) / 2, np.diff(time)
     gains = {"hand_path_length_mm": differences(xyz(trace, "left")) + differences(xyz(trace, "right"))}
-    for tool in [name.removesuffix("_qw") for name in trace if name.startswith("tool_") and name.endswith("_qw")]:
+    for tool in [
+        name.removesuffix("_qw") for name in trace if name.startswith("tool_") and name.endswith("_qw")
+    ]:
         pose = Rotation.from_quat(trace[[f"{tool}_q{part}" for part in "xyzw"]].to_numpy())
         turn = (pose[:-1].inv() * pose[1:]).magnitude()
         gains["angular_path_length_rad"] = gains.get("angular_path_length_rad", 0) + turn
@@ -129,7 +144,9 @@ def main(study: Path, out: Path) -> None:
     key = ["case_id", "step", "start_s", "stop_s"]
     annotations = pd.read_csv(study / "annotations.csv", dtype={"case_id": str})[key]
     has_log = (study / "events.csv").exists()
-    log = pd.read_csv(study / "events.csv") if has_log else pd.DataFrame(columns=["case_id", "time_s", "event"])
+    log = (
+        pd.read_csv(study / "events.csv") if has_log else pd.DataFrame(columns=["case_id", "time_s", "event"])
+    )
     names = log.event.unique()
     feature_rows: list[Row] = []
     opi_rows: list[Row] = []

@@ -41,7 +41,9 @@ def run(*command: object) -> Cost:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"Failed: {subprocess.list2cmdline(list(map(str, command)))}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    return Cost(
+        time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    )
 
 
 def build(study: Path) -> Cost:
@@ -65,8 +67,12 @@ def race(job: str, study: Path) -> float:
     for name, table, key in [("features", "fct_kinematic_features", "profile"), ("opis", "fct_opis", "opi")]:
         with opihouse.connect(study) as connection:
             frames = pd.read_csv(out / f"{name}.csv"), connection.sql(f"from {table}").df()
-        expected, found = (frame.round({"start_s": 4, "stop_s": 4}).set_index([*KEY, key]) for frame in frames)
-        np.testing.assert_allclose(found.loc[expected.index, expected.columns], expected, rtol=1e-6, atol=1e-12)
+        expected, found = (
+            frame.round({"start_s": 4, "stop_s": 4}).set_index([*KEY, key]) for frame in frames
+        )
+        np.testing.assert_allclose(
+            found.loc[expected.index, expected.columns], expected, rtol=1e-6, atol=1e-12
+        )
     report(job, f"{against(ours.seconds, script.seconds)}; peak memory {ours.peak_gb:.2f} GB")
     return script.seconds
 
@@ -113,16 +119,24 @@ def standard(folder: Path, shape: Shape) -> None:
     study = generate(folder / "csv", shape)
     script_s = race(f"First build: {shape.cases} one-hour cases at 50 Hz, CSV", study)
     ours_gb = gigabytes(study / ".opihouse", study / "warehouse.duckdb")
-    report("… disk beyond the user's files", f"{ours_gb:.2f} GB, for {gigabytes(study / 'kinematics'):.2f} GB of CSV")
+    report(
+        "… disk beyond the user's files",
+        f"{ours_gb:.2f} GB, for {gigabytes(study / 'kinematics'):.2f} GB of CSV",
+    )
     refreshes(study, shape, script_s)
     queries(study)
-    for job, arguments in {"--help": ["--help"], "sql": ["sql", study, "select count(*) from dim_cases"]}.items():
+    for job, arguments in {
+        "--help": ["--help"],
+        "sql": ["sql", study, "select count(*) from dim_cases"],
+    }.items():
         seconds = statistics.median(run(*OPIHOUSE, *arguments).seconds for _ in range(7))
         report(f"`opihouse {job}`", f"{seconds:.2f} s")
 
 
 def parquet(folder: Path, shape: Shape) -> None:
-    race("First build: the same from Parquet", generate(folder / "parquet", replace(shape, suffix=".parquet")))
+    race(
+        "First build: the same from Parquet", generate(folder / "parquet", replace(shape, suffix=".parquet"))
+    )
 
 
 def cohort(folder: Path, shape: Shape) -> None:

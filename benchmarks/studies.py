@@ -57,10 +57,14 @@ def _case(root: Path, shape: Shape, number: int) -> dict[str, pd.DataFrame]:
             os.link(path.with_stem(f"C{number % DISTINCT_RECORDINGS:04d}"), path)
         else:
             columns = simulate_recording(rng, shape.duration_s, shape.rate_hz)
-            _write_recording(path, {n: v for n, v in columns.items() if "camera" not in n and "grip" not in n})
+            _write_recording(
+                path, {n: v for n, v in columns.items() if "camera" not in n and "grip" not in n}
+            )
     about = {"surgeon_id": f"S{surgeon:02d}", "procedure": "simulated", "case_order": number}
     return {
-        "cases": pd.DataFrame([{"case_id": case_id, **about, "expertise": "expert" if surgeon % 3 else "novice"}]),
+        "cases": pd.DataFrame(
+            [{"case_id": case_id, **about, "expertise": "expert" if surgeon % 3 else "novice"}]
+        ),
         "annotations": pd.DataFrame(
             {"case_id": case_id, "step": [f"step{n}" for n in range(shape.steps)]}
             | {"start_s": cuts_s[:-1], "stop_s": cuts_s[1:]}

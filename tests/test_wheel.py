@@ -42,4 +42,8 @@ def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source
     assert output.returncode == 0, output.stderr
     assert "SYNTHETIC" in output.stdout
     assert files_under(environment, home, here) == before
-    assert query(tmp_path / "study", "from fct_model_scores where is_headline and metric = 'auc'").value.notna().any()
+    assert (
+        query(tmp_path / "study", "from fct_model_scores where is_headline and metric = 'auc'")
+        .value.notna()
+        .any()
+    )

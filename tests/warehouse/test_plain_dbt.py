@@ -30,4 +30,6 @@ def test_only_a_whole_build_or_an_analysts_models_are_published(tmp_path):
     assert "Published" in dbt("build", "--select", "mine")
     for arguments in (["--select", "+dim_cases"], ["--select", "mine"], ["--empty"]):
         assert "The warehouse is unchanged" in dbt("build", *arguments)
-    assert query(study, "select cases, (select count(*) from dim_cases) from mine").to_numpy().tolist() == [[1, 1]]
+    assert query(study, "select cases, (select count(*) from dim_cases) from mine").to_numpy().tolist() == [
+        [1, 1]
+    ]

@@ -35,7 +35,9 @@ def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise OSError(f"{SCHEDULER_VARIABLE} is set, but opihouse's `cluster` extra is not installed.") from None
+        raise OSError(
+            f"{SCHEDULER_VARIABLE} is set, but opihouse's `cluster` extra is not installed."
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
         client.wait_for_workers(1, timeout=CONNECT_TIMEOUT_S)

@@ -21,7 +21,9 @@ def position_columns(track: str) -> list[str]:
 def write_columns(path: Path, columns: Mapping[str, np.ndarray]) -> None:
     """Write the file whole or not at all. NaN is stored as NULL."""
     arrays = {name: _to_arrow(values) for name, values in columns.items()}
-    table = pa.table(arrays, pa.schema(pa.field(name, a.type, a.null_count > 0) for name, a in arrays.items()))
+    table = pa.table(
+        arrays, pa.schema(pa.field(name, a.type, a.null_count > 0) for name, a in arrays.items())
+    )
     decimals = [field.name for field in table.schema if pa.types.is_decimal(field.type)]
     draft = path.with_suffix(f".{os.getpid()}.draft")
     pq.write_table(
