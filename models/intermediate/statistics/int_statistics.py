@@ -14,9 +14,10 @@ NOT_METRICS = ["surgeon_id", "procedure", "expertise", "is_reference", "case_num
 def model(dbt: Any, session: Any) -> Any:
     settings = Build.current.settings.statistics
     cases = dbt.ref("dim_cases").order("case_id").df().set_index("case_id")
-    surgeons = dbt.ref("dim_surgeons").df().set_index("surgeon_id")
+    # Nullable types, so that a yes-or-no column stays one when a case has no row.
+    surgeons = dbt.ref("dim_surgeons").df().set_index("surgeon_id").convert_dtypes()
     surgeons = surgeons.drop(columns=surgeons.columns.intersection(cases.columns))
-    outcomes = dbt.ref("fct_outcomes").df().set_index("case_id")
+    outcomes = dbt.ref("fct_outcomes").df().set_index("case_id").convert_dtypes()
     metrics = dbt.ref("fct_case_metrics_wide").df().drop(columns=NOT_METRICS)
     scores = dbt.ref("int_scores").order("all").df()
     directions = dbt.ref("dim_metrics").filter("better is not null").select("name, better").fetchall()

@@ -32,6 +32,9 @@ models:
       - {name: group_b, data_type: varchar, description: "The last group."}
       - {name: cases, data_type: bigint, description: "Cases with a value (count)."}
       - {name: surgeons, data_type: bigint, description: "Known surgeons among them (count)."}
+      - name: cases_without_value
+        data_type: bigint
+        description: "Cases with the step and a group but not this value, such as too short ones (count)."
       - name: effect_size
         data_type: double
         description: "Cohen's d over cases: group_a minus group_b, in pooled SDs."

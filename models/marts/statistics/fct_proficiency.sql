@@ -1,13 +1,13 @@
 {% set counted = 'count(*) filter (where is_reference and surgeon_id is not null)' %}
+{% set below = 'range unbounded preceding exclude group' %}
 
 with ranked as (
     select
         *,
         -- Reference cases below this one, plus half of the equal ones, less the surgeon's own of each.
         (
-            {{ counted }} over (everyone order by value) - {{ counted }} over (own order by value)
-            + {{ counted }} over everyone - {{ counted }} over own
-            - {{ counted }} over (everyone order by value desc) + {{ counted }} over (own order by value desc)
+            {{ counted }} over (everyone order by value) + {{ counted }} over (everyone order by value {{ below }})
+            - {{ counted }} over (own order by value) - {{ counted }} over (own order by value {{ below }})
         ) / 2 as reference_rank
     from {{ ref('fct_case_metrics') }}
     window

@@ -58,6 +58,9 @@ class Cohort:
         names = self.group_by
         if names is None:
             found = columns.drop(columns=NOT_CHARACTERISTICS)
+            # A column with a value for each surgeon, such as a name, forms no groups.
+            per_surgeon = self.surgeon_columns.nunique() >= self.cases["surgeon_id"].nunique()
+            found = found.drop(columns=per_surgeon.index[per_surgeon])
             names = [name for name in found if found[name].nunique() > 1 and is_categorical(found[name])]
         return {name: as_labels(columns[name]) for name in ["expertise", *names] if name in columns}
 
@@ -65,15 +68,15 @@ class Cohort:
     def outcome_variables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return numbers_and_indicators(self.outcomes)
 
-    def _metric_groupings(self) -> Iterator[tuple[str, pd.Series, bool | None]]:
-        """Each grouping's name and labels, and for an outcome whether its events are few."""
+    def _metric_groupings(self) -> Iterator[tuple[str, pd.Series, bool]]:
+        """Each grouping's name and labels, and whether it is an outcome."""
         if self.metrics.empty:
             return
         for name, labels in self.groupings.items():
-            yield name, labels, None
+            yield name, labels, False
         for name, events in self.outcome_variables[1].items():
             labels = events.map({1: "true", 0: "false"})
-            yield f"outcomes.{name}" if name in self.groupings else str(name), labels, _few_events(events)
+            yield f"outcomes.{name}" if name in self.groupings else str(name), labels, True
 
     def _compare(self, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:
         first = group_order(labels, self.reference_groups)
@@ -90,10 +93,15 @@ class Cohort:
 
     def group_comparisons(self) -> Iterator[pd.DataFrame]:
         by_outcome = []
-        for name, labels, few_events in self._metric_groupings():
+        for name, labels, is_outcome in self._metric_groupings():
             rows = self._named(self._compare(self._numbered_metrics, labels))
-            rows = rows.assign(grouping_column=name, is_outcome=few_events is not None)
-            if few_events is None:
+            with_step = self.metrics.notna()[labels.notna()].T.groupby("step").any().sum(axis=1)
+            rows = rows.assign(
+                grouping_column=name,
+                is_outcome=is_outcome,
+                cases_without_value=rows["step"].map(with_step) - rows["cases"],
+            )
+            if not is_outcome:
                 yield with_q_values(rows, ["step", "profile"])
             else:
                 # A step may be annotated in only some of the cases.

@@ -19,10 +19,13 @@ def as_matrix(values: pd.DataFrame) -> np.ndarray:
 
 def encode(labels: Iterable[Any], first: Sequence[Any] = ()) -> tuple[np.ndarray, list[Any]]:
     """Number the labels, those in `first` first and the rest in sorted order. A missing one is -1."""
-    series = pd.Series(list(labels), dtype=object)
-    present = set(series.dropna())
+    codes, found = pd.factorize(
+        labels if isinstance(labels, pd.Series) else pd.Series(list(labels), dtype=object)
+    )
+    present = found.tolist()
     names = list(dict.fromkeys([*(name for name in first if name in present), *sorted(present, key=str)]))
-    return pd.Index(names, dtype=object).get_indexer(series), names
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([*(places[name] for name in present), -1])[codes], names
 
 
 def count_surgeons(defined: np.ndarray, surgeons: np.ndarray) -> np.ndarray:

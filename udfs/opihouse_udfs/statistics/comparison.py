@@ -11,6 +11,8 @@ from opihouse_udfs.statistics.columns import as_matrix, complete_blocks, encode,
 from opihouse_udfs.statistics.effects import cohens_d, power
 from opihouse_udfs.statistics.permutation import PERMUTATIONS, SEED, Cells, surgeon_p_values
 
+MAX_GROUPS = 50
+TOO_MANY_GROUPS = f"There are more than {MAX_GROUPS} groups."
 NO_LABELS = "No case has both a group and a value."
 ONE_GROUP = "Only one group has values."
 CONSTANT = "The values are all the same."
@@ -48,7 +50,7 @@ def compare_groups(
     first
         Groups to put before the others, which are sorted. Effects are the first group minus the last.
     binary
-        The values are 0 or 1, and the case-wise test is Fisher's.
+        The values are 0 or 1, and the case-wise test is Fisher's. `p_value` is never below that one.
 
     Returns
     -------
@@ -72,8 +74,8 @@ def compare_groups(
         present = np.unique(group)
         sizes = (len(present), len(block), len(set(surgeon) - {-1}))
         record(columns, dict(zip(COUNTS, sizes, strict=True)))
-        if len(present) < 2:
-            record(columns, {"reason": ONE_GROUP if len(present) else NO_LABELS})
+        if not 2 <= len(present) <= MAX_GROUPS:
+            record(columns, {"reason": {0: NO_LABELS, 1: ONE_GROUP}.get(len(present), TOO_MANY_GROUPS)})
             continue
         record(columns, {"group_a": names[present[0]], "group_b": names[present[-1]]})
         varying = varies(block)
@@ -82,6 +84,14 @@ def compare_groups(
             samples = [block[group == code][:, varying] for code in present]
             record(columns[varying], _fisher(samples) if binary else _rank_test(samples))
             record(columns[varying], _by_surgeon(block[:, varying], group, surgeon))
+    if binary:
+        # Surgeons with a case or two all show a rate of 0 for a rare event, which looks like agreement.
+        for name, wider in (
+            ("p_value", np.maximum),
+            ("effect_ci_low", np.minimum),
+            ("effect_ci_high", np.maximum),
+        ):
+            result[name] = wider(result[name], result[f"casewise_{name}"])
     return with_q_values(pd.DataFrame({"metric": list(values.columns), **result}))
 
 

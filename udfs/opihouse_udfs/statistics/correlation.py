@@ -72,7 +72,9 @@ def _correlate_block(x: np.ndarray, y: np.ndarray, held: np.ndarray, surgeons: n
     if known >= MIN_SURGEONS:
         replicates = _correlations(total - products, x.shape[1], y.shape[1])
         z = np.arctanh(bounded)
-        error = np.maximum(jackknife_error(np.arctanh(replicates.clip(-ALMOST_ONE, ALMOST_ONE))), 1e-12)
+        error = jackknife_error(np.arctanh(replicates.clip(-ALMOST_ONE, ALMOST_ONE)))
+        # With rare events the jackknife can claim more precision than independent cases would give.
+        error = np.maximum(error, 1 / np.sqrt(freedom - 1))
         margin = t_margin(error, known - 1)
         found |= {"ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
         found["p_value"] = _two_sided(z / error, known - 1)
