@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from opihouse.building.context import Build
+from opihouse_udfs.statistics import tables
 from opihouse_udfs.statistics.agreement import agreement_by_domain
 from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
 
@@ -38,11 +39,11 @@ def model(dbt: Any, session: Any) -> Any:
     ]
     limits = settings.min_reference_surgeons, settings.min_reference_cases
     analyses = {
-        "group_comparisons": Cohort.group_comparisons,
-        "group_summaries": Cohort.group_summaries,
-        "case_comparisons": Cohort.case_comparisons,
-        "correlations": Cohort.correlations,
-        "benchmarks": lambda cohort: cohort.benchmarks(better, *limits),
+        "group_comparisons": tables.group_comparisons,
+        "group_summaries": tables.group_summaries,
+        "case_comparisons": tables.case_comparisons,
+        "correlations": tables.correlations,
+        "benchmarks": lambda cohort: tables.benchmarks(cohort, better, *limits),
         "rater_agreement": lambda cohort: agreement_by_domain(cohort.ratings),
     }
     return pa.table(

@@ -16,7 +16,7 @@ NO_CROSSING = "The two groups overlap too much for a cut-off."
 WRONG_SIDE = "The reference group does worse than the others, so there is no cut-off."
 
 
-def benchmarks(
+def leave_one_out_benchmarks(
     values: pd.DataFrame,
     surgeons: Iterable[Any],
     in_reference: np.ndarray,

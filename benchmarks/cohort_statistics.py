@@ -1,0 +1,106 @@
+"""Error rates and speed of the cohort statistics: `python -m benchmarks.cohort_statistics`."""
+
+import os
+import tempfile
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from opihouse_udfs.statistics.comparison import compare_groups
+
+COHORTS_PER_DESIGN = 20
+
+
+def paper_like_cases(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Surgeons and groups of 98 cases by 16 surgeons: 68 by proctors, two with 18 and 14; 16 of the rest by one."""
+
+    def share_out(cases: int, surgeons: int) -> list[int]:
+        return list(1 + rng.multinomial(cases - surgeons, rng.dirichlet(np.ones(surgeons))))
+
+    proctors = int(rng.integers(5, 11))
+    volumes = [18, 14, *share_out(36, proctors - 2), 16, *share_out(14, 15 - proctors)]
+    surgeons = np.repeat(range(16), volumes)
+    return surgeons, np.where(surgeons < proctors, "a_proctor", "b_other")
+
+
+def simulated_comparisons(cohorts: int, style_sd: float, effect: float) -> pd.DataFrame:
+    """A row per cohort. A case is its surgeon's style plus noise of SD 1; `effect` is the true Cohen's d."""
+    rng, results = np.random.default_rng(0), []
+    for _ in range(cohorts // COHORTS_PER_DESIGN):
+        surgeons, groups = paper_like_cases(rng)
+        values = rng.normal(0, style_sd, (16, COHORTS_PER_DESIGN))[surgeons]
+        values += (
+            rng.normal(size=values.shape) + effect * np.hypot(1, style_sd) * (groups == "a_proctor")[:, None]
+        )
+        results.append(compare_groups(pd.DataFrame(values), groups, surgeons))
+    return pd.concat(results, ignore_index=True)
+
+
+def print_error_rates(cohorts: int) -> None:
+    print(
+        "| Style SD | True d | Leading test rejects | Case-wise test rejects | Interval covers d |\n"
+        + "|---" * 5
+        + "|"
+    )
+    for style_sd, effect in [(0, 0), (1, 0), (2, 0), (1, 0.8), (1, 1.6)]:
+        rows = simulated_comparisons(cohorts, style_sd, effect)
+        covered = (rows["effect_ci_low"] <= effect) & (effect <= rows["effect_ci_high"])
+        shares = [rows["p_value"] <= 0.05, rows["casewise_p_value"] <= 0.05, covered]
+        print(f"| {style_sd} | {effect} | " + " | ".join(f"{share.mean():.1%}" for share in shares) + " |")
+
+
+def print_ad_hoc_time(cases: int) -> None:
+    rng = np.random.default_rng(0)
+    surgeons = rng.integers(20, size=cases)
+    values = pd.DataFrame(rng.lognormal(size=(cases, 110)) + (surgeons < 8)[:, None])
+    for name, frame in {
+        "complete": values,
+        "each with its own gaps": values.mask(rng.random(values.shape) < 0.02),
+    }.items():
+        started = time.perf_counter()
+        compare_groups(frame, surgeons < 8, surgeons)
+        print(
+            f"Ad hoc comparison of 110 metrics, {name}, {cases} cases: {time.perf_counter() - started:.2f} s"
+        )
+
+
+def print_demo_time() -> None:
+    from dbt.cli.main import dbtRunner
+
+    from opihouse import build
+    from opihouse.building.runner import PROJECT
+    from opihouse.demo import create_demo
+
+    with tempfile.TemporaryDirectory() as folder:
+        study = Path(folder) / "demo"
+        create_demo(study)
+        build(study, quiet=True)
+        os.environ["OPIHOUSE_STUDY"] = str(study)
+        arguments = ["build", "--select", "intermediate.statistics", "marts.statistics", "--threads", "1"]
+        arguments += ["--full-refresh", "--log-level", "none", "--log-path", folder, "--target-path", folder]
+        outcome = dbtRunner().invoke(
+            [*arguments, "--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
+        )
+        if not outcome.success:
+            raise SystemExit("The statistics models failed.")
+        seconds = sum(result.execution_time for result in getattr(outcome.result, "results", []))
+        print(f"The statistics models and their tests on the demo study, on one thread: {seconds:.2f} s")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=2000, help="simulated cohorts for each error rate")
+    parser.add_argument("--cases", type=int, default=1000, help="cases in the ad hoc comparison")
+    parser.add_argument("--no-demo", action="store_true", help="do not build the demo study")
+    arguments = parser.parse_args()
+    if not arguments.no_demo:
+        print_demo_time()  # first, so that it pays for importing SciPy as a build does
+    print_error_rates(arguments.cohorts)
+    print_ad_hoc_time(arguments.cases)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from statsmodels.stats import inter_rater
+
+from opihouse_udfs.statistics.agreement import fleiss_kappa, intraclass_correlation, rater_agreement
+
+# Shrout and Fleiss (1979), table 2: six targets and four judges.
+JUDGES = np.array(
+    [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], float
+)
+# The usual worked example of Fleiss' kappa: how many of 14 raters put each of ten items in each of five classes.
+VOTES = np.array(
+    [
+        *([0, 0, 0, 0, 14], [0, 2, 6, 4, 2], [0, 0, 3, 5, 6], [0, 3, 9, 2, 0], [2, 2, 8, 1, 1]),
+        *([7, 7, 0, 0, 0], [3, 2, 6, 3, 0], [2, 5, 3, 2, 2], [6, 5, 2, 1, 0], [0, 2, 2, 3, 7]),
+    ]
+)
+
+
+def test_icc_gives_shrout_and_fleiss_values():
+    single, average = intraclass_correlation(JUDGES)
+    assert single == pytest.approx((0.290, 0.019, 0.761), abs=1e-3)
+    assert average == pytest.approx((0.620, 0.071, 0.927), abs=1e-3)
+
+
+def test_icc_interval_covers_the_truth_when_each_item_has_three_of_six_raters():
+    rng, estimates = np.random.default_rng(0), []
+    for _ in range(400):
+        scores = rng.normal(0, 1, (30, 1)) + rng.normal(0, 0.4, 6) + rng.normal(0, 0.7, (30, 6))
+        scores[rng.random((30, 6)).argsort(axis=1) < 3] = np.nan
+        estimates.append(intraclass_correlation(scores)[0])
+    (value, low, high), truth = np.array(estimates).T, 1 / (1 + 0.4**2 + 0.7**2)
+    assert np.median(value) == pytest.approx(truth, abs=0.02)
+    assert 0.92 <= np.mean((low <= truth) & (truth <= high)) <= 0.98
+
+
+def test_kappa_gives_the_worked_example_and_its_jackknife():
+    kappa = fleiss_kappa(np.array([np.repeat(range(5), row) for row in VOTES], float))
+    assert kappa.value == pytest.approx(0.210, abs=5e-4)
+    assert kappa.value == pytest.approx(inter_rater.fleiss_kappa(VOTES))
+    left_out = [inter_rater.fleiss_kappa(np.delete(VOTES, item, axis=0)) for item in range(10)]
+    assert kappa.ci_high - kappa.value == pytest.approx(2.262157 * np.sqrt(9 * np.var(left_out)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_degenerate_ratings_give_a_reason_or_no_interval():
+    assert "two named raters" in rater_agreement(JUDGES[:, :1])["reason"]
+    assert "two named raters" in rater_agreement(np.empty((0, 0)))["reason"]
+    assert "all the same" in rater_agreement(np.full((5, 3), 4.0))["reason"]
+    assert "whole-number" in rater_agreement(JUDGES / 2)["reason"]
+    perfect = rater_agreement(JUDGES[:, [0, 0]])
+    assert (perfect["icc"], perfect["kappa"]) == (1, 1)
+    assert np.isnan([perfect["icc_ci_low"], perfect["kappa_ci_low"]]).all()
+    assert rater_agreement(np.tile([1.0, 3], (5, 1)))["icc"] == pytest.approx(0)

@@ -1,0 +1,121 @@
+"""A cohort's statistical tables, in pieces. Each has the columns of the mart that it is named after."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from opihouse_udfs.statistics.benchmarks import leave_one_out_benchmarks
+from opihouse_udfs.statistics.cohort import Cohort
+from opihouse_udfs.statistics.columns import with_q_values
+from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.correlation import correlate
+from opihouse_udfs.statistics.summaries import describe_groups
+from opihouse_udfs.statistics.variables import as_labels, group_order
+
+DURATION = "duration_s"
+ENOUGH_EVENTS = 10
+
+
+def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    defined, by_outcome = cohort.metrics.notna(), []
+    has_step = defined.T.groupby("step").any().T
+    for name, labels, is_outcome in cohort.metric_groupings():
+        rows = cohort.named(_compare(cohort, cohort.numbered_metrics, labels))
+        missing = rows["step"].map(has_step[labels.notna()].sum()) - rows["cases"]
+        rows = rows.assign(grouping_column=name, is_outcome=is_outcome, cases_without_value=missing)
+        if is_outcome:
+            events = defined[labels == "true"].sum().to_numpy()
+            by_outcome.append(rows.assign(few_events=_are_few(events, rows["cases"])))
+        else:
+            yield with_q_values(rows, ["step", "profile"])
+    if by_outcome:
+        yield with_q_values(pd.concat(by_outcome, ignore_index=True), ["step", "profile"])
+
+
+def group_summaries(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    for name, labels, _ in cohort.metric_groupings():
+        rows = describe_groups(cohort.numbered_metrics, labels, cohort.cases["surgeon_id"])
+        yield cohort.named(rows).assign(grouping_column=name)
+
+
+def case_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    for name, labels in cohort.groupings.items():
+        numbers, indicators = cohort.baseline_variables
+        others = [column for column in indicators.columns if column.partition("=")[0] != name]
+        baseline = numbers.drop(columns=name, errors="ignore"), indicators[others]
+        for role, (numbers, indicators) in {
+            "baseline": baseline,
+            "outcome": cohort.outcome_variables,
+        }.items():
+            if numbers.shape[1] + indicators.shape[1]:
+                rows = _compare_variables(cohort, numbers, indicators, labels)
+                yield rows.assign(grouping_column=name, role=role)
+
+
+def _compare_variables(
+    cohort: Cohort, numbers: pd.DataFrame, indicators: pd.DataFrame, labels: pd.Series
+) -> pd.DataFrame:
+    of_indicators = _compare(cohort, indicators, labels, binary=True)
+    of_indicators["few_events"] = _are_few(
+        indicators[labels.notna()].sum().to_numpy(), of_indicators["cases"]
+    )
+    tests = with_q_values(pd.concat([_compare(cohort, numbers, labels), of_indicators], ignore_index=True))
+    rows = describe_groups(numbers.join(indicators), labels, cohort.cases["surgeon_id"])
+    rows["events"] = (rows["mean"] * rows["cases"]).round().where(rows["metric"].isin(indicators.columns))
+    return rows.merge(tests.drop(columns=["cases", "surgeons"]), on="metric").rename(
+        columns={"metric": "variable"}
+    )
+
+
+def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    numbers, indicators = cohort.outcome_variables
+    outcomes, surgeons = numbers.join(indicators), cohort.cases["surgeon_id"]
+    for step, profile in cohort.metrics.columns.droplevel("metric").unique():
+        values = cohort.metrics[step, profile]
+        pairs = correlate(values, values, surgeons)
+        found = {("metric", "spearman"): pairs[pairs["metric"] < pairs["target"]]}
+        for kind, targets in {"outcome": outcomes, "rating": cohort.scores(step)}.items():
+            if targets.shape[1]:
+                found[kind, "spearman"] = correlate(values, targets, surgeons)
+            if targets.shape[1] and DURATION in values:
+                found[kind, "partial"] = correlate(
+                    values.drop(columns=DURATION), targets, surgeons, values[DURATION]
+                )
+        for (kind, method), rows in found.items():
+            rows = with_q_values(rows).assign(step=step, profile=profile, target_kind=kind, method=method)
+            if kind == "outcome" and indicators.shape[1]:
+                paired = values.notna().mul(values[DURATION].notna() if method == "partial" else True, axis=0)
+                counts = paired.T.astype(float).dot(indicators.fillna(0)).stack()
+                events = counts.reindex(pd.MultiIndex.from_frame(rows[["metric", "target"]])).to_numpy()
+                rows["few_events"] = _are_few(events, rows["cases"])
+            yield rows
+
+
+def benchmarks(
+    cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
+) -> Iterator[pd.DataFrame]:
+    if cohort.metrics.empty:
+        return
+    expertise = as_labels(cohort.cases["expertise"])
+    in_reference = expertise.str.lower().isin(cohort.reference_groups).to_numpy()
+    rows = leave_one_out_benchmarks(
+        cohort.numbered_metrics,
+        cohort.cases["surgeon_id"],
+        in_reference,
+        expertise.notna().to_numpy() & ~in_reference,
+        np.array([better.get(name, 0) for name in cohort.metrics.columns.get_level_values("metric")]),
+        min_surgeons=min_surgeons,
+        min_cases=min_cases,
+    )
+    yield cohort.named(rows)
+
+
+def _compare(cohort: Cohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:
+    first = group_order(labels, cohort.reference_groups)
+    return compare_groups(values, labels, cohort.cases["surgeon_id"], first=first, binary=binary)
+
+
+def _are_few(events: np.ndarray, cases: pd.Series) -> pd.Series:
+    """Whether the cases with the event, or those without, are few. Missing where `events` is."""
+    return (np.minimum(events, cases - events) < ENOUGH_EVENTS).astype("boolean").mask(np.isnan(events))
