@@ -30,7 +30,7 @@ class Learning(Section):
     window_cases: int = Field(
         5, ge=1, le=10_000, description="The first and last this many are early and late."
     )
-    min_change: float = Field(0.1, ge=0, description="A smaller relative change from early to late is none.")
+    min_change: float = Field(0.1, ge=0, description="A relative change up to this, early to late, is none.")
     acceptable_failure_rate: float = Field(
         0.25, gt=0, lt=1, description="LC-CUSUM: how often a proficient surgeon misses the target."
     )

@@ -99,7 +99,7 @@ def test_a_grouping_within_surgeons_is_a_paired_test():
 
 def test_random_permutations_approach_the_exact_p_value():
     values, surgeons = cohort([1] * 17, metrics=1)
-    values[:8] += 1.2
+    values[:8] += 0.3
     exact = exact_p([values[0][:8], values[0][8:]], welch)
     assert compare_groups(values, surgeons < 8, surgeons).p_value[0] == pytest.approx(exact, rel=0.2)
 

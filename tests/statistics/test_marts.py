@@ -79,7 +79,13 @@ def make_study(root):
             )
             leak, grade = "yes" if at == 2 else "no", ("low", "mid", "high")[at % 3]
             outcomes.append(
-                {"case_id": case_id, "blood_ml": duration + rng.normal(0, 20), "leak": leak, "site": grade}
+                {
+                    "case_id": case_id,
+                    "blood_ml": duration + rng.normal(0, 20),
+                    "leak": leak,
+                    "death": "no",
+                    "site": grade,
+                }
             )
             rate(case_id, "Our Scale", "calm", round(10 - duration / 25))
     del outcomes[-1]
@@ -132,7 +138,16 @@ def test_the_mart_is_the_ad_hoc_comparison(study, sew):
 
 def test_categorical_columns_and_binary_outcomes_form_groups(study):
     rows = query(study, f"from fct_group_comparisons where {SEW_TIME}").set_index("grouping_column")
-    assert set(rows.index) == {"expertise", "site", "gamer", "leak", "site=low", "site=mid", "site=high"}
+    assert set(rows.index) == {
+        "expertise",
+        "site",
+        "gamer",
+        "leak",
+        "death",
+        "site=low",
+        "site=mid",
+        "site=high",
+    }
     assert rows.design[["gamer", "site"]].tolist() == ["between_surgeons", "within_surgeons"]
     assert rows.group_a[["gamer", "leak"]].tolist() == ["true", "true"]
     assert rows.few_events[["leak", "site=low"]].tolist() == [True, False]
@@ -178,6 +193,7 @@ def test_baseline_and_outcomes_are_compared_between_groups(study, sew):
     sql = "from fct_case_comparisons where grouping_column = 'expertise' and group_label = 'expert'"
     rows = query(study, sql).set_index("variable")
     assert rows.role[["age", "site=y", "blood_ml", "leak"]].tolist() == ["baseline"] * 2 + ["outcome"] * 2
+    assert (rows.events["death"], rows.reason["death"]) == (0, comparison.CONSTANT)
     assert (rows.events["leak"], rows.few_events["leak"]) == (4, True)
     assert rows.casewise_p_value["leak"] == pytest.approx(
         stats.fisher_exact(pd.crosstab(sew.expertise, sew.leak))[1]

@@ -51,8 +51,8 @@ trends as (
             as margin,
         late_mean - early_mean as change,
         {{ finite('100 * change / abs(early_mean)') }} as change_percent,
-        abs(slope_per_case) > margin and sign(slope_per_case) = sign(change) and change != 0
-        and abs(change) >= {{ setting('statistics.learning.min_change') }} * abs(early_mean) as has_changed
+        abs(change) <= {{ setting('statistics.learning.min_change') }} * abs(early_mean) as is_level,
+        not is_level and abs(slope_per_case) > margin and sign(slope_per_case) = sign(change) as has_changed
     from fitted
 ),
 
@@ -87,7 +87,8 @@ select
         when has_changed and better is null then 'changing'
         when has_changed and (change > 0) = (better = 'higher') then 'progressive_adapter'
         when has_changed then 'declining'
-        when began_in_reference or {{ meets('early_mean', 'target', 'better') }} then 'immediate_transfer'
+        when is_level and (began_in_reference or {{ meets('early_mean', 'target', 'better') }})
+            then 'immediate_transfer'
         else 'no_clear_change'
     end as pattern
 from trends

@@ -95,7 +95,7 @@ def fleiss_kappa(classes: np.ndarray) -> Estimate:
 
     def kappa(observed: np.ndarray, prevalence: np.ndarray) -> np.ndarray:
         chance = (prevalence**2).sum(axis=-1)
-        return ratio(observed - chance, (1 - chance).round(12))
+        return ratio(observed - chance, np.where(chance < 1 - 1e-12, 1 - chance, 0))
 
     value, others = float(kappa(agreeing.mean(), shares.mean(axis=0))), len(classes) - 1
     replicates = kappa((agreeing.sum() - agreeing) / others, (shares.sum(axis=0) - shares) / others)
