@@ -15,7 +15,7 @@ COHORTS_PER_DESIGN = 20
 
 
 def paper_like_cases(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Surgeons and groups of 98 cases by 16 surgeons: 68 by proctors, two with 18 and 14; 16 of the rest by one."""
+    """Surgeons and groups of 98 cases. Two proctors have 18 and 14 of 68, and one other has 16 of 30."""
 
     def share_out(cases: int, surgeons: int) -> list[int]:
         return list(1 + rng.multinomial(cases - surgeons, rng.dirichlet(np.ones(surgeons))))

@@ -1,7 +1,8 @@
-{# One of `int_statistics`' tables, as rows. Casting to the mart's own columns types an empty one too. #}
-{% macro statistics_rows(name, columns) -%}
+{# One of `int_statistics`' tables, as rows. Casting to the calling mart's columns types an empty one too. #}
+{% macro statistics_rows(name) -%}
     select unnest({{ name }}::struct(
-        {%- for column in columns.values() %}"{{ column.name }}" {{ column.data_type }}{{ ', ' if not loop.last }}
+        {%- for column in (model.columns.values() if execute and model is defined else []) -%}
+            "{{ column.name }}" {{ column.data_type }}{{ ', ' if not loop.last }}
         {%- endfor -%}
     )[], recursive := true)
     from {{ ref('int_statistics') }}

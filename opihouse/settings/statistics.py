@@ -15,7 +15,7 @@ Level = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(spellin
 class Target(Section):
     """A programme's own proficiency target, in place of the one from the reference group."""
 
-    procedure: str | None = Field(None, description="Unset: every procedure.")
+    procedure: str | None = Field(default=None, description="Unset: every procedure.")
     step: str = Field(description="A step's name, or whole_recording.")
     profile: str = Field(description="A profile's name, or as_recorded for an OPI.")
     metric: str = Field(description="A name in dim_metrics.")
@@ -26,18 +26,20 @@ class Target(Section):
 class Learning(Section):
     """How a surgeon's learning curve is judged."""
 
-    min_cases: int = Field(8, ge=4, le=10_000, description="A shorter curve is given no pattern.")
+    min_cases: int = Field(default=8, ge=4, le=10_000, description="A shorter curve is given no pattern.")
     window_cases: int = Field(
-        5, ge=1, le=10_000, description="The first and last this many are early and late."
+        default=5, ge=1, le=10_000, description="The first and last this many are early and late."
     )
-    min_change: float = Field(0.1, ge=0, description="A relative change up to this, early to late, is none.")
+    min_change: float = Field(
+        default=0.1, ge=0, description="A relative change up to this, early to late, is none."
+    )
     acceptable_failure_rate: float = Field(
-        0.25, gt=0, lt=1, description="LC-CUSUM: how often a proficient surgeon misses the target."
+        default=0.25, gt=0, lt=1, description="LC-CUSUM: how often a proficient surgeon misses the target."
     )
     unacceptable_failure_rate: float = Field(
-        0.5, gt=0, lt=1, description="LC-CUSUM: how often one who is still learning does."
+        default=0.5, gt=0, lt=1, description="LC-CUSUM: how often one who is still learning does."
     )
-    lc_cusum_limit: float = Field(4, gt=0, description="LC-CUSUM signals proficiency at this score.")
+    lc_cusum_limit: float = Field(default=4, gt=0, description="LC-CUSUM signals proficiency at this score.")
 
     @model_validator(mode="after")
     def _rates_differ(self) -> Self:
@@ -50,15 +52,15 @@ class Statistics(Section):
     """Which groups are compared, and whose cases set the benchmarks."""
 
     group_by: list[Name] | None = Field(
-        None,
+        default=None,
         description="Columns of cases or surgeons to compare by, beside expertise. Unset: all categorical.",
     )
     reference_groups: list[Level] = Field(
-        ["proctor", "expert", "experienced", "attending", "consultant"],
+        default=["proctor", "expert", "experienced", "attending", "consultant"],
         description="The values of expertise whose cases set the benchmarks.",
     )
-    min_reference_surgeons: int = Field(2, ge=1, le=10_000, description="Fewer give no benchmark.")
-    min_reference_cases: int = Field(5, ge=2, le=10_000, description="Nor do fewer cases than this.")
+    min_reference_surgeons: int = Field(default=2, ge=1, le=10_000, description="Fewer give no benchmark.")
+    min_reference_cases: int = Field(default=5, ge=2, le=10_000, description="Nor do fewer cases than this.")
     targets: list[Target] = Field(default_factory=list, description="Your own proficiency targets.")
     learning: Learning = Learning()
 

@@ -8,7 +8,7 @@ from opihouse_udfs.statistics.agreement import fleiss_kappa, intraclass_correlat
 JUDGES = np.array(
     [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]], float
 )
-# The usual worked example of Fleiss' kappa: how many of 14 raters put each of ten items in each of five classes.
+# The usual example of Fleiss' kappa: how many of 14 raters put each of ten items in each of five classes.
 VOTES = np.array(
     [
         *([0, 0, 0, 0, 14], [0, 2, 6, 4, 2], [0, 0, 3, 5, 6], [0, 3, 9, 2, 0], [2, 2, 8, 1, 1]),

@@ -13,7 +13,9 @@ bad_ratings as (
     where fault is not null
 ),
 
-stated as ({{ stated_targets() }}),
+stated as (
+    {{ stated_targets() }}
+),
 
 grouping_columns as (
     select column_name from (describe {{ ref('dim_cases') }})

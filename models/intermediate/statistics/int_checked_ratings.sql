@@ -11,6 +11,10 @@ with domains as (
     from {{ ref('dim_rating_scales') }}
 ),
 
+scales as (
+    select distinct scale, scale_key from domains
+),
+
 matched as (
     select
         ratings.* exclude (scale, domain),
@@ -24,7 +28,7 @@ matched as (
             partition by case_id, scales.scale, domains.domain, rater_id, step, start_s
         ) as repeats
     from {{ ref('stg_study__ratings') }} as ratings
-    left join (select distinct scale, scale_key from domains) as scales
+    left join scales
         on scales.scale_key = {{ name_key('ratings.scale') }}
     left join domains
         on scales.scale = domains.scale and domains.domain_key = {{ name_key('ratings.domain') }}

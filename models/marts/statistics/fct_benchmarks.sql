@@ -1,12 +1,15 @@
 with bands as (
-    select * exclude (
-        better, target, target_source, uncalibrated_threshold, uncalibrated_side,
-        acceptable_failure_rate, unacceptable_failure_rate, lc_cusum_limit
-    )
-    from ({{ statistics_rows('benchmarks', model.columns) }})
+    select
+        * exclude (
+            better, target, target_source, uncalibrated_threshold, uncalibrated_side,
+            acceptable_failure_rate, unacceptable_failure_rate, lc_cusum_limit
+        )
+    from ({{ statistics_rows('benchmarks') }})
 ),
 
-stated as ({{ stated_targets() }}),
+stated as (
+    {{ stated_targets() }}
+),
 
 directions as (
     select distinct

@@ -1,1 +1,1 @@
-{{ statistics_rows('case_comparisons', model.columns) }}
+{{ statistics_rows('case_comparisons') }}

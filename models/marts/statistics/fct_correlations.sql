@@ -1,1 +1,1 @@
-{{ statistics_rows('correlations', model.columns) }}
+{{ statistics_rows('correlations') }}

@@ -1,1 +1,1 @@
-{{ statistics_rows('group_comparisons', model.columns) }}
+{{ statistics_rows('group_comparisons') }}

@@ -1,1 +1,1 @@
-{{ statistics_rows('group_summaries', model.columns) }}
+{{ statistics_rows('group_summaries') }}

@@ -38,7 +38,9 @@ fitted as (
         *,
         case
             when cases >= 3
-                then list_avg(list_transform(xs, lambda x, i: (x - mean_x) * (ys[i] - mean_y))) / variance_x
+                then list_dot_product(
+                    list_transform(xs, lambda x: x - mean_x), list_transform(ys, lambda y: y - mean_y)
+                ) / (cases * variance_x)
         end as slope_per_case,
         t_quantile(0.975, if(cases >= 3, cases - 2, null)) as critical_t
     from sums

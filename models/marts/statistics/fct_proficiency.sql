@@ -36,7 +36,8 @@ select
     benchmarks.target,
     {{ meets('value', 'target', 'better') }} as meets_target,
     benchmarks.cutoff,
-    if(reference_mean < contrast_mean, value <= cutoff, value >= cutoff) as on_reference_side,
+    -- Not if(), which DuckDB 1.4 cannot read in a stored view.
+    case when reference_mean < contrast_mean then value <= cutoff else value >= cutoff end as on_reference_side,
     benchmarks.reason
 from ranked
 inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('ranked', 'benchmarks') }}

@@ -1,1 +1,1 @@
-{{ statistics_rows('rater_agreement', model.columns) }}
+{{ statistics_rows('rater_agreement') }}

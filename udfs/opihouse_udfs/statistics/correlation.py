@@ -38,7 +38,7 @@ def correlate(
     shape = (x.shape[1], y.shape[1])
     result: dict[str, np.ndarray] = {name: np.zeros(shape, int) for name in ("cases", "surgeons")}
     result |= {name: np.full(shape, np.nan) for name in NUMBERS} | {"reason": np.full(shape, None, object)}
-    target_blocks = list(complete_blocks(np.isfinite(y) & np.isfinite(held).all(axis=1)[:, None]))
+    target_blocks = list(complete_blocks(np.isfinite(y + held.sum(axis=1, keepdims=True))))
     for x_rows, x_columns in complete_blocks(np.isfinite(x)):
         for y_rows, y_columns in target_blocks:
             rows = x_rows & y_rows

@@ -47,7 +47,8 @@ def numbers_and_indicators(columns: pd.DataFrame) -> tuple[pd.DataFrame, pd.Data
 
     A yes-or-no column keeps its name. Any other gives `column=level` for each level, or for the rarer of two.
     """
-    numbers, indicators = {}, {}
+    numbers: dict[str, pd.Series] = {}
+    indicators: dict[str, pd.Series] = {}
     for name, column in columns.items():
         if column.isna().all():
             continue
