@@ -90,3 +90,9 @@ class RatingScale(Section):
 class StatisticsSettings(Section):
     statistics: Statistics = Statistics()
     rating_scales: dict[Name, RatingScale] = Field(default_factory=dict, description="Rating scales by name.")
+
+    @model_validator(mode="after")
+    def _opis_keep_their_profile(self) -> Self:
+        if "as_recorded" in getattr(self, "profiles", {}):
+            raise ValueError("as_recorded is the profile of the OPIs, so give yours another name")
+        return self

@@ -173,7 +173,8 @@ def test_repeated_instances_are_one_case(study):
 def test_degenerate_cohorts_have_nulls_and_reasons(study):
     rows = query(
         study,
-        "select procedure, reason, p_value from fct_group_comparisons where procedure is distinct from 'main' "
+        "select procedure, reason, p_value from fct_group_comparisons "
+        "where procedure is distinct from 'main' "
         "and step = 'sew' and profile = 'paper' and metric = 'duration_s' order by procedure",
     )
     expected = [comparison.CONSTANT, comparison.ONE_GROUP, comparison.TOO_FEW_SURGEONS, comparison.NO_LABELS]

@@ -40,9 +40,28 @@ features as (
         avg(columns(* exclude (case_id, step, start_s, stop_s, profile, observed_fraction)))
     from {{ ref('fct_kinematic_features') }}
     group by case_id, step, profile
+),
+
+step_opis as (
+    select
+        case_id,
+        step,
+        'as_recorded' as profile,
+        max(instances::bigint) over (partition by case_id, step) as instances,
+        opi,
+        expected_value
+    from {{ ref('fct_step_opis') }}
+),
+
+opis as (
+    pivot step_opis on opi using any_value(expected_value)
 )
 
 select *
 from cases
-inner join features using (case_id)
+inner join (
+    select * from features
+    union all by name
+    select * from opis
+) as metrics using (case_id)
 order by procedure, step, profile, case_id
