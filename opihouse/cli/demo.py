@@ -5,10 +5,22 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from opihouse.api import build
+from opihouse.api import build, connect
 from opihouse.study import Study
 
 COMMAND = "demo"
+ANASTOMOSIS = "step = 'anastomosis' and profile = 'paper'"
+STATISTICS = {
+    "Proctors against non-proctors, largest effects first:": f"""
+        select metric, round(effect_size, 2) as d, round(q_value, 4) as q_by_surgeon
+        from fct_group_comparisons where {ANASTOMOSIS} and grouping_column = 'expertise'
+        order by abs(effect_size) desc limit 5""",
+    "Learning curves of anastomosis time:": f"""
+        select surgeon_id, cases, round(change_percent) as change_percent, pattern
+        from fct_learning_summaries
+        where {ANASTOMOSIS} and metric = 'duration_s' and pattern != 'too_few_cases'
+        order by surgeon_id""",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from opihouse.demo import create_demo
+    from opihouse.exports import print_query
     from opihouse_ml.multimodal.demo import train_demo
     from opihouse_ml.skill.training import train_and_report
 
@@ -24,6 +37,10 @@ def run(arguments: Namespace) -> None:
     create_demo(Path(arguments.study).expanduser())
     study = Study.at(arguments.study)
     build(study.root)
+    with connect(study.root) as connection:
+        for title, query in STATISTICS.items():
+            print(f"\n{title}", flush=True)
+            print_query(connection, query, "table")
     train_and_report(study, refresh=False)
     train_demo(study)
     build(study.root, quiet=True)

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -57,7 +58,11 @@ def model(dbt: Any, session: Any) -> Any:
 def as_one_list(frames: Iterator[pd.DataFrame]) -> pa.Array:
     """A table as a list of structs, with NULL for NaN. Its mart gives the fields their types."""
     filled = [frame for frame in frames if len(frame)] or [pd.DataFrame({"procedure": []})]
-    table = pa.Table.from_pandas(pd.concat(filled, ignore_index=True), preserve_index=False, nthreads=1)
+    frame = pd.concat(filled, ignore_index=True)
+    # Squaring an absurd outcome overflows, which must not fail the build.
+    numbers = frame.select_dtypes(float)
+    frame[numbers.columns] = numbers.where(np.isfinite(numbers))
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
     rows = pa.StructArray.from_arrays(
         [column.combine_chunks() for column in table.columns], table.column_names
     )
