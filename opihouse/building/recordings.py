@@ -83,7 +83,7 @@ def _load(job: Load) -> dict[str, Any]:
         return row | {"issues": [asdict(replace(unreadable.issue, case_id=job.case_id))]}
     time_s = recording.columns["time_s"]
     stored = job.stem.with_suffix(".parquet")
-    write_columns(stored, recording.columns)
+    write_columns(stored, recording.columns, as_decimals=True)
     row |= {
         "file": stored.relative_to(job.study.store).as_posix(),
         "first_s": time_s[0],

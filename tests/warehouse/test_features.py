@@ -1,10 +1,13 @@
 """Kinematic features through a whole build, on movements whose answers are known."""
 
 import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from scipy import signal
 
 import opihouse
+from benchmarks import baseline
 from tests.studies import hands, query, recording, steps, wander, write_study
 
 TIME_S = np.arange(240 * 50 + 1) / 50
@@ -43,7 +46,7 @@ def closed_forms():
 
 
 def seeded_variants():
-    cases = {}
+    cases = {"rounded": {name: values.round(2) for name, values in hands(TIME_S, 9).items()}}
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
         plain = cases[f"plain{seed}"] = hands(TIME_S, seed)
@@ -275,6 +278,16 @@ def test_a_segment_that_runs_off_the_recording_has_no_totals(features):
 def test_a_segment_left_out_has_its_reason(study, case_id, step, profile, reason):
     sql = "select reason from fct_feature_exclusions where (case_id, step, profile) = (?, ?, ?)"
     assert reason in query(study, sql, case_id, step, profile).reason.item()
+
+
+def test_rounded_logs_give_what_an_independent_script_gives(study, features):
+    trace = pd.read_csv(study / "kinematics" / "rounded.csv")
+    for expected in baseline.features(trace, [{"start_s": 0, "stop_s": 240}]):
+        row = features("rounded", expected.pop("profile"))
+        assert row[list(expected)].to_dict() == pytest.approx(expected, rel=1e-6)
+    # One file of decimals would round every grid that is read with it.
+    grids = study.glob(".opihouse/store/grids/*.parquet")
+    assert {str(kind) for grid in grids for kind in pq.read_schema(grid).types} == {"double"}
 
 
 def test_samples_come_back_exactly_as_logged(study):

@@ -44,5 +44,5 @@ def test_stored_columns_come_back_unchanged(tmp_path_factory, values, places, re
     nearly_rounded = np.round(raw % 1000, places)
     nearly_rounded[1] = np.pi
     columns = {"raw": raw, "rounded": np.round(raw, places), "nearly_rounded": nearly_rounded}
-    write_columns(path, columns)
+    write_columns(path, columns, as_decimals=True)
     np.testing.assert_equal(read_columns(path), columns)

@@ -18,9 +18,15 @@ def position_columns(track: str) -> list[str]:
     return [f"{track}_{axis}_mm" for axis in "xyz"]
 
 
-def write_columns(path: Path, columns: Mapping[str, np.ndarray]) -> None:
-    """Write the file whole or not at all. NaN is stored as NULL."""
-    arrays = {name: _to_arrow(values) for name, values in columns.items()}
+def write_columns(path: Path, columns: Mapping[str, np.ndarray], *, as_decimals: bool = False) -> None:
+    """Write the file whole or not at all. NaN is stored as NULL.
+
+    `as_decimals` gives columns their own types, so it is only for files that SQL reads one at a time:
+    DuckDB would round several files to the types of the first.
+    """
+    arrays = {
+        name: (_to_decimals if as_decimals else _to_doubles)(values) for name, values in columns.items()
+    }
     table = pa.table(
         arrays, pa.schema(pa.field(name, a.type, a.null_count > 0) for name, a in arrays.items())
     )
@@ -47,7 +53,7 @@ def read_columns(path: str | Path, names: Sequence[str] | None = None) -> Column
         }
 
 
-def _to_arrow(values: np.ndarray) -> pa.Array:
+def _to_decimals(values: np.ndarray) -> pa.Array:
     """Values that were logged with a few decimals take a sixth of the space as decimals."""
     places = _decimal_places(values[:: len(values) // 256 + 1])
     if places is not None:
@@ -61,6 +67,10 @@ def _to_arrow(values: np.ndarray) -> pa.Array:
         if (validity or not inexact.any()) and max(scaled.max(), -scaled.min()) < 10**DECIMAL_DIGITS:
             buffers = [validity, pa.py_buffer(scaled.astype(np.int32))]
             return pa.Array.from_buffers(pa.decimal32(DECIMAL_DIGITS, places), len(values), buffers)
+    return _to_doubles(values)
+
+
+def _to_doubles(values: np.ndarray) -> pa.Array:
     return pa.array(values, from_pandas=bool(np.isnan(values).any()))
 
 
