@@ -15,4 +15,11 @@ on-run-end: "{{ finish_build(results) }}"
 
 models:
   opihouse:
-    +materialized: lean_table
+    +materialized: table
+    intermediate:
+      statistics:
+        +meta: {pure: true}
+
+seeds:
+  # The fast way reads from wherever the project stood when it was first parsed.
+  +fast: false

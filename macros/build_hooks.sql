@@ -3,25 +3,16 @@
 {% endmacro %}
 
 
-{# Part of opihouse itself, as opposed to a model that an analyst added on top. #}
-{% macro built_in_ids() %}
-    {% set ids = [] %}
-    {% for node in graph.nodes.values() if node.package_name == 'opihouse' %}
-        {% if node.resource_type != 'operation'
-            and node.config.materialized != 'ephemeral'
-            and (node.resource_type == 'seed' or node.original_file_path.replace('\\', '/').split('/')[1]
-                in ['staging', 'intermediate', 'marts']) %}
-            {% do ids.append(node.unique_id) %}
-        {% endif %}
-    {% endfor %}
-    {{ return(ids) }}
+{% macro is_trial() %}
+    {{ return(invocation_args_dict.get('empty') or invocation_args_dict.get('sample')) }}
 {% endmacro %}
 
 
 {% macro start_build() %}
     {% if builds_models() %}
-        {% set clear_store = flags.FULL_REFRESH and 'model.opihouse.stg_study__recordings' in selected_resources %}
-        select start_build({{ 'true' if clear_store else 'false' }})
+        {% set renew_store = flags.FULL_REFRESH and 'model.opihouse.stg_study__recordings' in selected_resources %}
+        {% set is_as_published = run_query('select start_build(' ~ (true if renew_store else false) ~ ')')[0][0] %}
+        {% do start_tracking_changes(is_as_published and not flags.FULL_REFRESH and not is_trial()) %}
     {% endif %}
 {% endmacro %}
 
@@ -29,8 +20,11 @@
 {# Hands the marts to `opihouse.building.lifecycle`, which publishes them if the command went well. #}
 {% macro finish_build(results) %}
     {% if builds_models() %}
-        {% set built_ins = built_in_ids() %}
-        {% set succeeded = not invocation_args_dict.get('empty') and not invocation_args_dict.get('sample')
+        {% set built_ins = [] %}
+        {% for node in graph.nodes.values() if node.config.materialized != 'ephemeral' and is_built_in(node) %}
+            {% do built_ins.append(node.unique_id) %}
+        {% endfor %}
+        {% set succeeded = not is_trial()
             and not results | rejectattr('status', 'in', ['success', 'pass', 'warn', 'no-op']) | list %}
         {% set relations = [] %}
         {% set marts = [] %}
@@ -46,6 +40,7 @@
             'succeeded': succeeded,
             'built_ins': built_ins | length,
             'built_ins_run': results | map(attribute='node.unique_id') | select('in', built_ins) | list | length,
+            'changed': graph.get('opihouse_changed', []) | length,
             'relations': relations,
             'marts': marts,
             'macros': trace_macros() if succeeded else none,
@@ -68,8 +63,20 @@
         'description': node.description,
         'columns': columns,
         'other_columns': node.config.meta.get('other_columns'),
+        'depth': view_depth(node),
+        'built_in': is_built_in(node),
         'as_view': node.config.meta.get('publish_as_view', false),
     }) }}
+{% endmacro %}
+
+
+{# How many published views lie beneath this one, which must be created before it. #}
+{% macro view_depth(node) %}
+    {% set depths = [0] %}
+    {% if node.config.meta.get('publish_as_view') %}
+        {% for id in node.depends_on.nodes %}{% do depths.append(1 + view_depth(graph.nodes[id])) %}{% endfor %}
+    {% endif %}
+    {{ return(depths | max) }}
 {% endmacro %}
 
 

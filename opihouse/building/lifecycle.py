@@ -2,14 +2,15 @@
 
 import atexit
 import json
-from dataclasses import dataclass
 
 import duckdb
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
+from opihouse.api import sql_text
 from opihouse.building.context import Build
-from opihouse.building.publishing import publish
+from opihouse.building.publishing import is_as_published, publish
 from opihouse.building.state import compact_work_database
+from opihouse.building.store import write_whole
 from opihouse.building.summary import summarise
 
 NOT_PUBLISHED = (
@@ -18,39 +19,42 @@ NOT_PUBLISHED = (
 )
 
 
-@dataclass
 class Lifecycle:
-    build: Build
-    connection: duckdb.DuckDBPyConnection
-    was_consistent: bool = False
+    def __init__(self, build: Build, connection: duckdb.DuckDBPyConnection) -> None:
+        self.build, self.connection = build, connection
+        # Present only while the built-in tables of the work database are those of the published build.
+        self.marker = build.study.state / "published_version"
+        self.version = build.project_version()
+        self.published_version = ""
 
-    def __post_init__(self) -> None:
-        # Present only while every table in the work database is from the same tested build.
-        self.marker = self.build.study.state / "consistent"
-
-    def start(self, clear_store: bool) -> bool:
-        self.was_consistent = self.marker.exists()
+    def start(self, renew_store: bool) -> bool:
+        """Say whether the work database is what this same project and these settings last published."""
+        self.published_version = self.marker.read_text() if self.marker.exists() else ""
         self.marker.unlink(missing_ok=True)
-        if clear_store:
-            self.build.store.clear()
-        return True
+        if renew_store:
+            self.build.store.renew()
+        return self.published_version == self.version
 
     def finish(self, outcome_json: str) -> str:
         """Publish if it is safe to. Returns JSON with a `message` or an `error`, for dbt to show."""
         outcome = json.loads(outcome_json)
         complete = outcome["built_ins_run"] == outcome["built_ins"]
-        only_own_models = self.was_consistent and not outcome["built_ins_run"]
-        if not outcome["succeeded"] or not (complete or only_own_models):
+        only_own_models = self.published_version and not outcome["built_ins_run"]
+        if only_own_models:
+            write_whole(self.marker, self.published_version)
+        if not (outcome["command"] == "build" and outcome["succeeded"] and (complete or only_own_models)):
             return json.dumps({"message": NOT_PUBLISHED})
-        self.marker.touch()
-        if outcome["command"] != "build":
-            return json.dumps({"message": NOT_PUBLISHED})
+        study = self.build.study
+        changed = outcome["changed"] or not all(mart["built_in"] for mart in outcome["marts"])
         try:
             with self.connection.cursor() as cursor:
-                cursor.execute("set variable settings = ?", [self.build.settings.model_dump_json()])
-                notes = publish(cursor, self.build.study, outcome["marts"], outcome["macros"])
-                if complete and (self.build.store.sweep() | self._drop_removed(cursor, outcome["relations"])):
-                    atexit.register(self._compact)
+                cursor.execute(f"set variable settings = {sql_text(self.build.settings.model_dump_json())}")
+                must_publish = changed or not is_as_published(study)
+                notes = publish(cursor, study, outcome["marts"], outcome["macros"]) if must_publish else []
+                if complete:
+                    if self.build.store.sweep() | self._drop_removed(cursor, outcome["relations"]):
+                        atexit.register(self._compact)
+                    write_whole(self.marker, self.version)
                 return json.dumps({"message": "\n".join([summarise(cursor, self.build), *notes])})
         except (duckdb.Error, OSError) as error:
             return json.dumps({"error": f"The warehouse could not be published: {error}"})

@@ -3,35 +3,46 @@
 import filecmp
 import re
 import shutil
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import sql_name, sql_text
+from opihouse.api import connect, sql_name, sql_text
+from opihouse.errors import OpihouseError
 from opihouse.study import Study
 
 OLDEST_READER = "v1.4.0"
 
+RELATIONS = """
+select columns.schema_name, table_name, list(column_name), any_value(views.sql)
+from duckdb_columns() as columns
+left join duckdb_views() as views on columns.table_oid = views.view_oid
+where columns.database_name = 'work'
+group by columns.schema_name, table_name
+"""
+
 
 def publish(cursor: DuckDBPyConnection, study: Study, marts: list[dict[str, Any]], macros: str) -> list[str]:
-    """Returns notes for the user. `marts` holds each model's name, schema, descriptions and kind."""
+    """Returns notes for the user. `marts` are as the `describe_mart` macro gives them."""
     draft, draft_copy = study.state / "draft.duckdb", study.state / "draft_copy.duckdb"
     for leftover in (draft, _log_of(draft)):
         leftover.unlink(missing_ok=True)
-    marts = sorted(marts, key=lambda mart: mart["as_view"])
-    statements = [statement for mart in marts for statement in _copy_statements(cursor, mart)]
+    built = {(schema, name): rest for schema, name, *rest in cursor.execute(RELATIONS).fetchall()}
+    statements = [
+        statement
+        for mart in sorted(marts, key=lambda mart: mart["depth"])
+        if (mart["schema"], mart["name"]) in built  # an analyst's model may not have been selected yet
+        for statement in _copy_statements(mart, *built[mart["schema"], mart["name"]])
+    ]
     cursor.execute(f"attach {sql_text(draft)} as draft (storage_version '{OLDEST_READER}'); use draft")
-    try:
-        cursor.execute(";\n".join(["begin", *statements, macros, "commit", "checkpoint draft"]))
-    except Exception:
-        cursor.execute("rollback")
-        raise
-    finally:
-        cursor.execute("use work; detach draft")
+    cursor.execute(
+        ";\n".join(["begin", *statements, macros, "commit; checkpoint draft; use work; detach draft"])
+    )
     shutil.copyfile(draft, draft_copy)
-    notes = _set_aside_edits(study)
+    notes = _set_aside_edits(study, {mart["name"] for mart in marts})
     if study.warehouse.exists():
         shutil.copymode(study.warehouse, draft)
     draft.replace(study.warehouse)
@@ -39,42 +50,33 @@ def publish(cursor: DuckDBPyConnection, study: Study, marts: list[dict[str, Any]
     return notes
 
 
-def _copy_statements(cursor: DuckDBPyConnection, mart: dict[str, Any]) -> list[str]:
-    found = cursor.execute(
-        "select column_name from duckdb_columns() "
-        "where database_name = 'work' and schema_name = ? and table_name = ?",
-        [mart["schema"], mart["name"]],
-    ).fetchall()
-    if not found:  # an analyst's model that has not been selected yet
-        return []
+def is_as_published(study: Study) -> bool:
+    warehouse, copy = study.warehouse, study.warehouse_copy
+    if not warehouse.exists() or not copy.exists() or _log_of(warehouse).exists():
+        return False
+    return filecmp.cmp(warehouse, copy, shallow=False)
+
+
+def _copy_statements(mart: dict[str, Any], columns: list[str], view_sql: str | None) -> Iterator[str]:
     name = f"{sql_name(mart['schema'])}.{sql_name(mart['name'])}"
-    statements = [f"create schema if not exists {sql_name(mart['schema'])}"]
-    kind = "view" if mart["as_view"] else "table"
-    if mart["as_view"]:
-        [(definition,)] = cursor.execute(
-            "select sql from duckdb_views() where view_name = ?", [mart["name"]]
-        ).fetchall()
+    yield f"create schema if not exists {sql_name(mart['schema'])}"
+    if view_sql and mart["as_view"]:
         # A view that names a catalog breaks when the file is opened under another name.
-        statements.append(re.sub(r'"?work"?\.main\.', "", definition))
+        kind = "view"
+        yield re.sub(r'"?work"?\.main\.', "", view_sql)
     else:
-        statements.append(f"create table {name} as from work.{name}")
-    statements.append(f"comment on {kind} {name} is {sql_text(mart['description'].strip())}")
-    for (column,) in found:
+        kind = "table"
+        yield f"create table {name} as from work.{name}"
+    yield f"comment on {kind} {name} is {sql_text(mart['description'].strip())}"
+    for column in columns:
         if description := mart["columns"].get(column, mart["other_columns"]):
-            statements.append(
-                f"comment on column {name}.{sql_name(column)} is {sql_text(description.strip())}"
-            )
-    return statements
+            yield f"comment on column {name}.{sql_name(column)} is {sql_text(description.strip())}"
 
 
-def _set_aside_edits(study: Study) -> list[str]:
-    """Keep a warehouse that someone wrote into, since publishing would lose what they made."""
+def _set_aside_edits(study: Study, marts: set[str]) -> list[str]:
+    """Keep a warehouse that someone may have written into, since publishing would lose what they made."""
     warehouse, log = study.warehouse, _log_of(study.warehouse)
-    edited = warehouse.exists() and (
-        log.exists()
-        or (study.warehouse_copy.exists() and not filecmp.cmp(warehouse, study.warehouse_copy, shallow=False))
-    )
-    if not edited:
+    if not warehouse.exists() or is_as_published(study) or _is_replaceable_orphan(study, marts):
         log.unlink(missing_ok=True)
         return []
     kept = study.root / f"warehouse_edited_{datetime.now():%Y%m%d_%H%M%S}.duckdb"
@@ -82,9 +84,20 @@ def _set_aside_edits(study: Study) -> list[str]:
     if log.exists():
         log.replace(_log_of(kept))
     return [
-        f"Someone had written into {warehouse.name}, so that version is kept as {kept.name}. "
+        f"{warehouse.name} may hold something that no build wrote, so that version is kept as {kept.name}. "
         "Tables of your own last when they are models in the study's models/ folder."
     ]
+
+
+def _is_replaceable_orphan(study: Study, marts: set[str]) -> bool:
+    """With the state folder gone there is nothing to compare with, so go by the names of its tables."""
+    if study.warehouse_copy.exists() or _log_of(study.warehouse).exists():
+        return False
+    try:
+        with connect(study.warehouse) as connection:
+            return marts.issuperset(name for (name,) in connection.execute("show tables").fetchall())
+    except OpihouseError:
+        return False
 
 
 def _log_of(database: Path) -> Path:

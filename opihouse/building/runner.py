@@ -2,18 +2,14 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from opihouse.building.own_models import mirror_own_models
+from opihouse.building.project import PROJECT
 from opihouse.building.state import take_state
 from opihouse.building.tuning import tune_process
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
-
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries the dbt project inside the package; a checkout has it at the top.
-PROJECT = PACKAGE / "dbt" if (PACKAGE / "dbt" / "dbt_project.yml").exists() else PACKAGE.parent
 
 
 def run_dbt(study: Study, *arguments: str, verbose: bool = False) -> None:

@@ -23,6 +23,8 @@ def take_state(study: Study) -> BaseFileLock:
         print("Waiting for another build of this study to finish.", flush=True)
         lock.acquire()
     _check_format(study)
+    if not study.work_database.exists():
+        _delete_work_database(study)
     try:
         duckdb.connect(study.work_database, config=dict(OFFLINE)).close()
     except duckdb.Error:
@@ -47,6 +49,7 @@ def _check_format(study: Study) -> None:
 
 
 def _delete_work_database(study: Study) -> None:
+    (study.state / "published_version").unlink(missing_ok=True)
     for suffix in (".duckdb.wal", ".duckdb"):
         study.work_database.with_suffix(suffix).unlink(missing_ok=True)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import shutil
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -26,11 +26,13 @@ class Store:
         self.root = study.store
         self._index = study.state / "store.json"
         self._code_version = code_version
+        self._generation_file = study.state / "store_generation"
+        self._generation = self._generation_file.read_text() if self._generation_file.exists() else ""
         self._claimed: set[str] = set()
 
     def claim(self, folder: str, case_id: str, *inputs: object) -> Path:
         """The path, less any suffixes, of what `inputs` give for this case. It exists if already made."""
-        name = f"{folder}/{digest(case_id)[:12]}-{digest(self._code_version, *inputs)}"
+        name = f"{folder}/{digest(case_id)[:12]}-{digest(self._code_version, self._generation, *inputs)}"
         self._claimed.add(name)
         (self.root / folder).mkdir(parents=True, exist_ok=True)
         return self.root / name
@@ -39,8 +41,10 @@ class Store:
         """A file's name in models, which stays the same when the study moves."""
         return path.relative_to(self.root).as_posix()
 
-    def clear(self) -> None:
-        shutil.rmtree(self.root, ignore_errors=True)
+    def renew(self) -> None:
+        """Have every file made again, under a new name: the last warehouse still needs the old ones."""
+        self._generation = secrets.token_hex(8)
+        write_whole(self._generation_file, self._generation)
 
     def sweep(self) -> bool:
         """Delete unclaimed files, and say whether any case lost all of its files in a folder.
