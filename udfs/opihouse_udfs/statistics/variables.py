@@ -1,5 +1,6 @@
 """Turns a study's own columns, of any type, into groups and numbers."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -31,15 +32,15 @@ def is_categorical(column: pd.Series) -> bool:
 def group_order(labels: pd.Series, reference: Sequence[str]) -> list[str]:
     """The reference group or the event first and the least expert last, so that effects keep their sign."""
 
-    def place(label: str) -> tuple[bool, int, str]:
-        word = label.casefold()
-        return (
-            word not in (*reference, *EVENTS),
-            LEAST_EXPERT.index(word) if word in LEAST_EXPERT else -1,
-            label,
-        )
+    names = labels.dropna().unique().tolist()
+    first = EVENTS if set(names) <= {*EVENTS, *NON_EVENTS} else ()
 
-    return sorted(labels.dropna().unique(), key=place)
+    def place(name: str) -> tuple[bool, int, float, str]:
+        word = name.casefold()
+        rank = LEAST_EXPERT.index(word) if word in LEAST_EXPERT else -1
+        return word not in (*reference, *first), rank, float(word) if word.isdecimal() else math.inf, name
+
+    return sorted(names, key=place)
 
 
 def numbers_and_indicators(columns: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
