@@ -209,7 +209,8 @@ def test_metrics_are_correlated_with_outcomes_and_ratings(study, sew):
     assert rows.rho["our_scale.calm"] == pytest.approx(
         sew.duration_s.corr((10 - sew.duration_s / 25).round(), "spearman")
     )
-    assert rows.few_events["leak"]
+    assert rows.few_events[["leak", "site=low"]].tolist() == [True, False]
+    assert pd.isna(rows.few_events["blood_ml"])
 
 
 def test_unusable_scores_and_targets_are_issues(study):

@@ -15,16 +15,16 @@ NOT_CHARACTERISTICS = ["surgeon_id", "procedure", "performed_on", "case_order", 
 
 def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
     """From a row per case, step and profile to a row per case, without the columns that are all undefined."""
-    own = rows[rows["case_id"].isin(case_ids)].set_index("case_id")
-    strata = {
-        key: part.drop(columns=["step", "profile"]).dropna(axis=1, how="all").reindex(case_ids)
-        for key, part in own.groupby(["step", "profile"])
-    }
-    keys = [(*key, metric) for key, part in strata.items() for metric in part.columns]
-    matrix = np.hstack([np.empty((len(case_ids), 0)), *(part.to_numpy(float) for part in strata.values())])
-    return pd.DataFrame(matrix, case_ids, pd.MultiIndex.from_tuples(keys, names=METRIC_KEY)).sort_index(
-        axis=1
-    )
+    own = rows[rows["case_id"].isin(case_ids)]
+    names = own.columns.drop(["case_id", "step", "profile"]).sort_values()
+    values, places = own[names].to_numpy(float), case_ids.get_indexer(own["case_id"])
+    keys, blocks = [], [np.empty((len(case_ids), 0))]
+    for stratum, members in sorted(own.groupby(["step", "profile"]).indices.items()):
+        used = np.isfinite(values[members]).any(axis=0)
+        blocks.append(np.full((len(case_ids), used.sum()), np.nan))
+        blocks[-1][places[members]] = values[members][:, used]
+        keys += [(*stratum, name) for name in names[used]]
+    return pd.DataFrame(np.hstack(blocks), case_ids, pd.MultiIndex.from_tuples(keys, names=METRIC_KEY))
 
 
 @dataclass(frozen=True)

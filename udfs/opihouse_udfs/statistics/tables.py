@@ -71,25 +71,28 @@ def _compare_variables(
 def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
     numbers, indicators = cohort.outcome_variables
     outcomes, surgeons = numbers.join(indicators), cohort.cases["surgeon_id"]
+    # NaN for the measurements, which have no events.
+    happened = np.hstack([np.full(numbers.shape, np.nan), indicators.fillna(0).to_numpy(float)])
+    found = {}
     for step, profile in cohort.metrics.columns.droplevel("metric").unique():
         values = cohort.metrics[step, profile]
-        pairs = correlate(values, values, surgeons)
-        found = {("metric", "spearman"): pairs[pairs["metric"] < pairs["target"]]}
+        found[step, profile, "metric", "spearman"] = correlate(values, values, surgeons)
+        methods = {"spearman": (values, None)}
+        if DURATION in values:
+            methods["partial"] = values.drop(columns=DURATION), values[DURATION]
         for kind, targets in {"outcome": outcomes, "rating": cohort.scores(step)}.items():
-            if targets.shape[1]:
-                found[kind, "spearman"] = correlate(values, targets, surgeons)
-            if targets.shape[1] and DURATION in values:
-                found[kind, "partial"] = correlate(
-                    values.drop(columns=DURATION), targets, surgeons, values[DURATION]
-                )
-        for (kind, method), rows in found.items():
-            rows = with_q_values(rows).assign(step=step, profile=profile, target_kind=kind, method=method)
-            if kind == "outcome" and indicators.shape[1]:
-                paired = values.notna().mul(values[DURATION].notna() if method == "partial" else True, axis=0)
-                counts = paired.T.astype(float).dot(indicators.fillna(0)).stack()
-                events = counts.reindex(pd.MultiIndex.from_frame(rows[["metric", "target"]])).to_numpy()
-                rows["few_events"] = _are_few(events, rows["cases"])
-            yield rows
+            for method, (metrics, control) in methods.items() if targets.shape[1] else ():
+                rows = found[step, profile, kind, method] = correlate(metrics, targets, surgeons, control)
+                if kind == "outcome":
+                    usable = np.ones(len(metrics), bool) if control is None else control.notna().to_numpy()
+                    rows["events"] = (metrics.notna().to_numpy()[usable].T @ happened[usable]).ravel()
+    if found:
+        family = ["step", "profile", "target_kind", "method"]
+        rows = pd.concat(found, names=family).reset_index(family).reset_index(drop=True)
+        rows = rows[(rows["target_kind"] != "metric") | (rows["metric"] < rows["target"])]
+        if "events" in rows:
+            rows["few_events"] = _are_few(rows["events"].to_numpy(), rows["cases"])
+        yield with_q_values(rows, family)
 
 
 def benchmarks(
