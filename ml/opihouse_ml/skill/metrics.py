@@ -3,6 +3,10 @@
 import numpy as np
 from scipy import optimize, special
 
+# Each surgeon trains the models that score the others, so a cross-validated AUC varies more than a fixed
+# model's. This is the ratio on simulated cohorts of ten surgeons with no effect.
+CROSS_VALIDATION_VARIANCE = 1.5
+
 
 class Scorer:
     """Scores predictions under `draws`, whose rows say how often each surgeon (in sorted order) counts.
@@ -94,7 +98,7 @@ def auc_score_interval(auc: float, surgeons_in: int, surgeons_out: int) -> tuple
 
     def excess(true: float) -> float:
         spread = 1 + half * ((1 - true) / (2 - true) + true / (1 + true))
-        variance = true * (1 - true) * spread / (surgeons_in * surgeons_out)
+        variance = true * (1 - true) * spread * CROSS_VALIDATION_VARIANCE / (surgeons_in * surgeons_out)
         return (auc - true) ** 2 - special.ndtri(0.975) ** 2 * variance
 
     inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
