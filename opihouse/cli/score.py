@@ -48,6 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(caution, file=sys.stderr)
     if scores.empty:
         print("There are no new cases. --case gives a training case's held-out prediction.", file=sys.stderr)
+        return
     with duckdb.connect() as connection:
         connection.register("scores", scores.round(4) if arguments.format == "table" else scores)
         print_query(connection, "from scores", arguments.format)

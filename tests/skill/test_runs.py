@@ -80,7 +80,7 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="module")
 def runs(study):
     rating = train(study, Options(label="rating", repeats=2))
-    steps = train(study, Options(label="years", steps=["loop", "pull"], features=["paper29"], repeats=2))
+    steps = train(study, Options(label="years", steps=["loop", "pull"], features=["paper29", "hand_path_length_mm"], opis=True, repeats=2))
     assert main(["train", "skill", str(study), "--repeats", "2"]) == 0
     (expertise,) = query(study, "from fct_model_runs where label = 'expertise'").run_id
     return {"expertise": expertise, "rating": rating, "steps": steps}
@@ -103,7 +103,7 @@ def test_results_are_in_the_warehouse_when_training_ends(study, runs):
     for table in ("folds", "fold_scores", "predictions", "importances", "curves", "comparisons"):
         assert len(query(study, f"from fct_model_{table} where run_id = ?", runs["expertise"]))
     features = set(query(study, "from fct_model_importances where run_id = ?", runs["steps"]).feature)
-    assert len(features) == 2 * 29
+    assert len(features) == 2 * 30
     assert "pull: nondominant_speed_cv" in features
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from duckdb import DuckDBPyConnection
 
+from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse_ml.skill.cohort import Feature
 from opihouse_ml.skill.scope import Scope
@@ -45,7 +46,10 @@ def available_features(warehouse: DuckDBPyConnection, scope: Scope, opis: bool) 
         order by all
     """
     parameters = [scope.procedure, list(scope.steps), scope.profile, opis, OPI_PROFILE]
-    return [Feature(*row) for row in warehouse.execute(query, parameters).fetchall()]
+    features = [Feature(*row) for row in warehouse.execute(query, parameters).fetchall()]
+    if opis and all(feature.profile != OPI_PROFILE for feature in features):
+        raise OpihouseError(f"No case has OPIs in {scope}. Leave out --opis.")
+    return features
 
 
 def read_cases(warehouse: DuckDBPyConnection, scope: Scope, features: list[Feature]) -> Cases:

@@ -22,7 +22,7 @@ def summarise(study: Study, run_id: str) -> str:
     metric = "auc" if run["classes"] else "spearman"
     scores = [row for row in scores if row["metric"] == metric and row["class_name"] is None]
     (headline,) = [row for row in scores if row["is_headline"]]
-    target = " against ".join(reversed(run["classes"])) if run["classes"] else "a number"
+    target = ", ".join(run["classes"] or ["a number"])
     where = ", ".join(f"{kind} {run[kind]}" for kind in ("procedure", "step", "profile") if run[kind])
     with opihouse.connect(study.root) as warehouse:
         synthetic = warehouse.execute("from dim_study where is_synthetic").fetchall()
