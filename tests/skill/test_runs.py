@@ -80,7 +80,16 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="module")
 def runs(study):
     rating = train(study, Options(label="rating", repeats=2))
-    steps = train(study, Options(label="years", steps=["loop", "pull"], features=["paper29", "hand_path_length_mm"], opis=True, repeats=2))
+    steps = train(
+        study,
+        Options(
+            label="years",
+            steps=["loop", "pull"],
+            features=["paper29", "hand_path_length_mm"],
+            opis=True,
+            repeats=2,
+        ),
+    )
     assert main(["train", "skill", str(study), "--repeats", "2"]) == 0
     (expertise,) = query(study, "from fct_model_runs where label = 'expertise'").run_id
     return {"expertise": expertise, "rating": rating, "steps": steps}

@@ -57,10 +57,8 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         if saved.classes
         else ["predicted_value"]
     )
-    return pd.DataFrame(
-        rows,
-        columns=["case_id", "surgeon_id", *predicted, "ci_low", "ci_high", "basis", "drivers", "warning"],
-    )
+    columns = ["case_id", "surgeon_id", *predicted, "ci_low", "ci_high", "basis", "drivers", "warning"]
+    return pd.DataFrame(rows, columns=columns).astype({"warning": "str"})
 
 
 class CaseScorer:
