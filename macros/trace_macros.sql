@@ -34,12 +34,8 @@
     select columns(*)::double
     from read_parquet({{ sql_text(store) }} || traces.recording(case_id), hive_partitioning = false);
 
+    -- DuckDB 1.4 cannot read a stored macro that has a `with` clause.
     create macro speeds(case_id, profile) as table
-    with grid as (
-        select
-            json_extract(traces.grid(case_id, profile), '$.first_s')::double as first_s,
-            json_extract(traces.grid(case_id, profile), '$.rate_hz')::double as rate_hz
-    )
     select
         first_s + (sample_number - 0.5) / rate_hz as time_s,
         left_step_mm * rate_hz as left_speed_mm_s,
@@ -47,7 +43,12 @@
     from ({{ grid_steps(
         sql_text(store) ~ " || json_extract_string(traces.grid(case_id, profile), '$.file')",
         'order by file_row_number'
-    ) }}), grid
+    ) }})
+    cross join (
+        select
+            json_extract(traces.grid(case_id, profile), '$.first_s')::double as first_s,
+            json_extract(traces.grid(case_id, profile), '$.rate_hz')::double as rate_hz
+    )
     where sample_number > 0
     order by sample_number;
 

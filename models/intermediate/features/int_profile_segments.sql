@@ -8,7 +8,7 @@ with located as (
         profiles.*,
         grids.file,
         grids.sample_count,
-        if(grids.case_id is null, 'The case has no readable recording.', grids.reason) as grid_reason,
+        if(grids.case_id is null, 'The case has no readable kinematics.', grids.reason) as grid_reason,
         least(
             grids.sample_count,
             greatest(0, ceil((segments.start_s - {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz))

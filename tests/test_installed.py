@@ -13,12 +13,41 @@ CHECKOUT = Path(__file__).parents[1]
 UV = shutil.which("uv") or shutil.which("uv", path=CHECKOUT / ".bootstrap" / "bin")
 
 
+pytestmark = pytest.mark.skipif(UV is None, reason="uv is not installed")
+
+READ_EVERYTHING = """
+import sys, duckdb
+connection = duckdb.connect(sys.argv[1], read_only=True, config={"autoinstall_known_extensions": False})
+for name in [name for name, in connection.execute("show tables").fetchall()] + ["samples('D01')"]:
+    connection.execute(f"create temp table t as from {name} limit 5; drop table t")
+print(duckdb.__version__, *connection.execute("select count(*) from speeds('D01', 'fine')").fetchone())
+"""
+
+
+def test_the_oldest_supported_duckdb_reads_everything_without_opihouse(demo_study, tmp_path):
+    command = [
+        UV,
+        "run",
+        "--no-project",
+        "--isolated",
+        "--with",
+        "duckdb==1.4.0",
+        "python",
+        "-c",
+        READ_EVERYTHING,
+    ]
+    output = subprocess.run(
+        [*command, demo_study / "warehouse.duckdb"], cwd=tmp_path, capture_output=True, text=True
+    )
+    speeds = len(query(demo_study, "from speeds('D01', 'fine')"))
+    assert output.stdout.split() == ["1.4.0", str(speeds)], output.stderr
+
+
 def files_under(*folders):
     found = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     return {path: path.stat().st_mtime_ns for path in found if path.suffix != ".pyc"}
 
 
-@pytest.mark.skipif(UV is None, reason="uv is not installed")
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source):
     def uv(*arguments):

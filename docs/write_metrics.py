@@ -1,0 +1,33 @@
+"""Writes docs/metrics.md from the seeds of the metric catalogue: `python docs/write_metrics.py`."""
+
+import csv
+from pathlib import Path
+
+DOCS = Path(__file__).parent
+INTRODUCTION = """\
+# Metrics
+
+`dim_metrics` holds this catalogue for a study's own instruments and events. "Better" is given only where one direction
+is accepted as more skilled. This page is written from `seeds/` by `python docs/write_metrics.py`.
+"""
+SECTIONS = {
+    "feature_metrics": "## Kinematic features\n\nSee [features](features.md) for profiles and gaps.",
+    "opi_metrics": "## OPIs\n\nSee [OPIs](opis.md) for hard and expected values.",
+}
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    for seed, heading in SECTIONS.items():
+        lines += [heading, "", "| Name | Unit | Better | Definition | Source |", "|---|---|---|---|---|"]
+        with (DOCS.parent / "seeds" / f"{seed}.csv").open(encoding="utf-8") as file:
+            for row in csv.DictReader(file):
+                name = f"{{left,right}}_{row['name']}" if row.get("per_hand") == "true" else row["name"]
+                cells = [f"`{name}`", row["unit"], row["better"], row["definition"], row["source"]]
+                lines.append(f"| {' | '.join(cells)} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    (DOCS / "metrics.md").write_text(page(), encoding="utf-8")
