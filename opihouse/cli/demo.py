@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
         for title, query in STATISTICS.items():
             print(f"\n{title}", flush=True)
             print_query(connection, query, "table")
-    train_and_report(study, refresh=False)
+    train_and_report(study.root, refresh=False)
     train_demo(study)
     build(study.root, quiet=True)
     command = shlex.join([sys.argv[0], "app", arguments.study])
