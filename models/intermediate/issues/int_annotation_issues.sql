@@ -1,4 +1,88 @@
 {{ config(materialized='ephemeral') }}
 
-select * from {{ ref('stg_study__table_issues') }}
-where false
+with recordings as (
+    select case_id, first_s, last_s, logged_events from {{ ref('stg_study__recordings') }}
+    where file is not null
+),
+
+off_the_recording as (
+    select
+        marks.source_file as file,
+        marks.source_line as line,
+        case_id,
+        format(
+            'Step {} runs from {:.1f} to {:.1f} s but the recording from {:.1f} to {:.1f} s, so {} NULL.',
+            step, segments.start_s, segments.stop_s, first_s, last_s,
+            if(recorded_fraction < {{ setting('gaps.min_observed_for_means') }}, 'its values are', 'its totals are')
+        ) as cause,
+        'Correct the times or their unit, or set clock_offsets.annotations_s in study.yml.' as remedy
+    from {{ ref('fct_segments') }} as segments
+    inner join recordings using (case_id)
+    inner join {{ ref('int_annotation_marks') }} as marks using (case_id, step)
+    where
+        recorded_fraction < {{ setting('gaps.min_observed_for_totals') }}
+        and marks.consensus_start_s = segments.start_s and marks.consensus_stop_s = segments.stop_s
+),
+
+disagreements as (
+    select
+        source_file as file,
+        source_line as line,
+        case_id,
+        coalesce(annotator_id, 'The unnamed annotator') || case kind
+            when 'missed' then format(' did not mark the {} that begins at {:.1f} s.', step, start_s)
+            when 'extra' then format(' marked a {} at {:.1f} s that others did not, and it is left out.', step, start_s)
+            else format(
+                ' put the {} of {} {:.1f} s {} the consensus.',
+                kind, step, abs(offset_s), if(offset_s < 0, 'before', 'after')
+            )
+        end as cause,
+        if(
+            kind = 'extra',
+            'Review it. If the annotators shared out this step''s instances, give those rows one annotator_id.',
+            'Review it against the video.'
+        ) as remedy
+    from {{ ref('fct_annotation_flags') }}
+),
+
+stray_events as (
+    select
+        source_file as file,
+        first_outside_line as line,
+        case_id,
+        format(
+            '{} of the case''s {} events lie outside its recording{}.',
+            outside_count, event_count, if(is_on_clock, '', ', so their counts and rates are NULL')
+        ) as cause,
+        'Correct the times or their unit, set clock_offsets.events_s in study.yml, or delete those rows.' as remedy
+    from {{ ref('int_event_logs') }}
+    where outside_count > 0
+),
+
+twice_logged as (
+    select
+        source_file as file,
+        case_id,
+        'The recording has a pedal column for '
+        || unnest(list_intersect(event_names, logged_events)) || ', which is used in place of these rows.' as cause,
+        'Keep one source for each event.' as remedy
+    from {{ ref('int_event_logs') }}
+    inner join recordings using (case_id)
+),
+
+empty_ratios as (
+    select
+        'study.yml' as file,
+        'opis.ratios.' || name || ' has no value in any case.' as cause,
+        'Give it a numerator and a denominator that add up, by their names in dim_metrics.' as remedy
+    from (select unnest(json_keys({{ setting('opis.ratios', 'json') }})) as name)
+    where name not in (
+        select opi from {{ ref('fct_opis') }}
+        where hard_value is not null
+    )
+)
+
+{% for issues in ['off_the_recording', 'disagreements', 'stray_events', 'twice_logged', 'empty_ratios'] %}
+    select 'warning' as severity, * from {{ issues }}
+    {% if not loop.last %}union all by name{% endif %}
+{% endfor %}

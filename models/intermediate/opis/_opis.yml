@@ -3,6 +3,9 @@ models:
     description: >
       One row per annotation, with the instance that it was matched to, that instance's median boundaries, and
       whether enough annotators marked it for it to be kept.
+  - name: int_event_logs
+    description: >
+      One row per case with rows in `events`. A log that lies mostly outside the recording is on another clock.
   - name: int_opi_work
     description: One row per readable recording, with all that its OPIs depend on.
   - name: int_opi_catalogue

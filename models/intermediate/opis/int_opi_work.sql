@@ -13,18 +13,9 @@ segments as (
     group by case_id
 ),
 
--- Events can be many, so the work holds only a digest of them.
-events as (
-    select
-        case_id,
-        sum(hash(time_s, event)) as events_digest
-    from {{ ref('stg_study__events') }}
-    group by case_id
-),
-
 names as (
     select
-        (select coalesce(list(distinct event), []) from {{ ref('stg_study__events') }}) as table_events,
+        (select flatten(list(distinct event_names)) from {{ ref('int_event_logs') }}) as table_events,
         (select flatten(list(distinct logged_events)) from recordings) as pedal_events
 ),
 
@@ -36,12 +27,13 @@ work as (
         recordings.interval_s,
         cases.dominant_hand,
         segments.segments,
-        events.events_digest,
+        events.digest,
         recordings.logged_events as pedals,
         -- A case with any row in `events` is taken to log every event that the table names.
-        list_sort(list_distinct(pedals || if(events.case_id is null, [], names.table_events))) as logged_events,
+        list_sort(list_distinct(list_concat(pedals, if(events.is_on_clock, names.table_events, []))))
+            as logged_events,
         list_sort(list_distinct(
-            ['camera_clutch', 'energy_use', 'hand_clutch'] || names.table_events || names.pedal_events
+            list_concat(['camera_clutch', 'energy_use', 'hand_clutch'], names.table_events, names.pedal_events)
         )) as study_events,
         json_merge_patch(
             {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
@@ -49,7 +41,7 @@ work as (
     from recordings
     inner join {{ ref('dim_cases') }} as cases using (case_id)
     inner join segments using (case_id)
-    left join events using (case_id)
+    left join {{ ref('int_event_logs') }} as events using (case_id)
     cross join names
 )
 

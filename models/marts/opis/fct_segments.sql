@@ -65,10 +65,5 @@ select
                 / (stop_s - start_s)
     end as recorded_fraction
 from located
-{%- for end in ['start', 'stop'] %}
-    left join {{ ref('fct_boundary_sigmas') }} as {{ end }}s
-        on
-            located.procedure is not distinct from {{ end }}s.procedure
-            and located.step = {{ end }}s.step and {{ end }}s.boundary = '{{ end }}'
-{%- endfor %}
+{{ join_boundary_sigmas('located') }}
 order by located.case_id, start_s, stop_s, located.step

@@ -24,6 +24,10 @@ class Formula(NamedTuple):
     scale: float = 1.0
 
 
+def rate_formula(event: str) -> Formula:
+    return Formula(f"{event}_per_min", f"{event}_count", DURATION, 60)
+
+
 def built_in_formulas(
     column_names: Collection[str], events: Iterable[str], dominant_hand: str | None
 ) -> Iterator[Formula]:
@@ -42,7 +46,7 @@ def built_in_formulas(
     totals += [f"{subject}_gripper_actions" for subject, _ in _subjects(grippers)]
     for event in events:
         totals.append(f"{event}_count")
-        yield Formula(f"{event}_per_min", f"{event}_count", DURATION, 60)
+        yield rate_formula(event)
     if "hand" in groups(tracks):
         other_hand = "right" if dominant_hand == "left" else "left"
         yield Formula(

@@ -12,6 +12,7 @@ from opihouse_udfs.opis.case import EventLog, tally_case
 from opihouse_udfs.opis.formulas import Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
 from opihouse_udfs.opis.movements import MovementRules
+from opihouse_udfs.opis.significance import wilcoxon_p_value
 from opihouse_udfs.opis.spans import Span, merge
 from opihouse_udfs.opis.values import VALUES, Evaluator, GapRules, is_short
 from opihouse_udfs.sql_functions import SqlFunction
@@ -48,9 +49,9 @@ def case_opis(cases: pa.ChunkedArray) -> pa.Array:
 def _case_rows(case: dict[str, Any]) -> pa.StructArray:
     samples, rules = read_columns(case["path"]), json.loads(case["rules"])
     gaps = GapRules(**rules["gaps"])
-    times_s = {event: np.zeros(0) for event in case["logged_events"]}
-    times_s |= {found["event"]: np.array(found["times_s"]) for found in case["events"] or ()}
-    events = EventLog(dict(sorted(times_s.items())), case["pedals"])
+    times_s = {found["event"]: found["times_s"] for found in case["events"] or ()}
+    logged = {event: np.array(times_s.get(event, []), float) for event in case["logged_events"]}
+    events = EventLog(logged, case["pedals"])
     tally = tally_case(samples, case["interval_s"], events, gaps, MovementRules(**rules["movements"]))
     formulas = [*built_in_formulas(samples, case["study_events"], case["dominant_hand"])]
     formulas += [Formula(name, **ratio) for name, ratio in rules["ratios"].items()]
@@ -104,7 +105,14 @@ def match_instances(marks: pa.ChunkedArray, slack_s: pa.ChunkedArray) -> pa.Arra
     return pa.array(matched, pa.list_(pa.struct({"match_number": pa.int32(), "is_lead": pa.bool_()})))
 
 
+def signed_rank_p_value(differences: pa.ChunkedArray) -> pa.Array:
+    return pa.array(
+        [wilcoxon_p_value(row.values.drop_null().to_numpy()) for row in differences], pa.float64()
+    )
+
+
 FUNCTIONS = [
+    SqlFunction(signed_rank_p_value, ["double[]"], "double"),
     SqlFunction(case_opis, [CASE], OPI_ROWS),
     SqlFunction(step_probability, ["double"] * 5, "double"),
     SqlFunction(

@@ -1,0 +1,1 @@
+"""The boundary-resampling study, which compares hard and expected OPIs."""

@@ -1,0 +1,102 @@
+"""Chooses the warehouse's steps, and resamples their boundaries case by case."""
+
+import hashlib
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from opihouse.api import connect
+from opihouse.building.progress import run_with_progress
+from opihouse.errors import OpihouseError
+from opihouse.readers.settings_file import read_settings
+from opihouse.study import Study
+from opihouse.validation.runs import STEPS, Options
+from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.significance import COMPARISON
+from opihouse_udfs.opis.validation import PAPER_EVENTS, PAPER_OPIS, Draws, Resampler
+from opihouse_udfs.opis.values import GapRules
+from opihouse_udfs.traces import read_columns
+
+# A total has a boundary SD only if it was observed, at its boundaries too.
+CASES = """
+with steps as (
+    select
+        case_id, step, start_s, stop_s,
+        [start_sigma_source != 'recording_edge', stop_sigma_source != 'recording_edge'] as is_free,
+        list(opi) as totals
+    from fct_segments
+    join fct_opis using (case_id, step, start_s, stop_s)
+    where list_contains($totals, opi) and boundary_sd is not null
+        and (instances = 1 or $repeats) and stop_s - start_s > $min_duration_s
+    group by all
+    having list_contains(is_free, true)
+),
+events as (select case_id, event, list(time_s) as times_s from fct_events group by all)
+
+select
+    case_id, traces.recording(case_id), 1 / rate_hz, steps,
+    (select list((event, times_s)) from events where events.case_id = cases.case_id)
+from (select case_id, list(steps order by start_s, stop_s, step) as steps from steps group by case_id) as cases
+join fct_recordings using (case_id)
+order by case_id
+"""
+
+
+class CaseJob(NamedTuple):
+    case_id: str
+    file: Path
+    interval_s: float
+    steps: list[dict[str, Any]]
+    events: dict[str, list[float]]
+    gaps: GapRules
+    options: Options
+
+
+def resample_study(study: Study, options: Options) -> pa.Table:
+    """One row per step, OPI and pair of sigmas."""
+    gaps = GapRules(**read_settings(study).gaps.model_dump())
+    parameters = {
+        "totals": [formula.numerator for formula in PAPER_OPIS],
+        "repeats": options.repeats,
+        "min_duration_s": options.min_duration_s,
+    }
+    with connect(study.root) as connection:
+        jobs = [
+            CaseJob(case_id, study.store / file, interval_s, steps, dict(events or ()), gaps, options)
+            for case_id, file, interval_s, steps, events in connection.execute(CASES, parameters).fetchall()
+        ]
+    if not jobs:
+        raise OpihouseError(
+            "No step can be validated. One must have instrument tracks or events, a boundary inside its "
+            "recording, and more than --min-duration. Without --repeats it must also occur once in its case."
+        )
+    if not all(job.file.exists() for job in jobs):
+        raise OpihouseError("The warehouse's samples are no longer stored. Run `opihouse build` first.")
+    return pa.concat_tables(run_with_progress("Resampling boundaries", resample_case, jobs))
+
+
+def resample_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.Table:
+    tool_columns = [name for name in pq.read_schema(job.file).names if name.startswith("tool_")]
+    samples = read_columns(job.file, ["time_s", *tool_columns])
+    events = EventLog({event: np.array(job.events.get(event, []), float) for event in PAPER_EVENTS})
+    resampler = resampler_type(tally_case(samples, job.interval_s, events, job.gaps, movements=None))
+    keys, results = [], []
+    for step in job.steps:
+        key = job.case_id, step["step"], step["start_s"], step["stop_s"]
+        formulas = [formula for formula in PAPER_OPIS if formula.numerator in step["totals"]]
+        is_free = np.array(step["is_free"])
+        # Each step has its own stream, so its result does not depend on which others are in the run.
+        rng = np.random.default_rng([job.options.seed, *hashlib.sha256(repr(key).encode()).digest()])
+        errors = rng.standard_normal((2, job.options.resamples)) * is_free[:, None]
+        for true_s, assumed_s in product(job.options.sigmas_s, repeat=2):
+            draws = Draws.around(key[2:], errors * true_s)
+            results.append(resampler.compare(formulas, draws, assumed_s * is_free))
+            counts = job.options.resamples, int(draws.reversed.sum())
+            keys += [(*key, formula.name, true_s, assumed_s, *counts) for formula in formulas]
+    values = dict(zip(COMPARISON, np.concatenate(results, axis=1), strict=True))
+    columns = [*zip(*keys, strict=True), *(pa.array(row, mask=~np.isfinite(row)) for row in values.values())]
+    return pa.table(columns, schema=STEPS)

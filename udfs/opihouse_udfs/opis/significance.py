@@ -1,0 +1,70 @@
+"""The tests of the boundary-resampling study, without the cost of importing `scipy.stats` in each build."""
+
+import math
+
+import numpy as np
+
+# A spread under this share of the values, or of 1 for smaller ones, is rounding error.
+NEGLIGIBLE = 1e-9
+MOST_EXACT_PAIRS = 50
+
+COMPARISON = (
+    *(
+        f"{method}_{value}"
+        for value in ("nominal", "mean", "sd", "p_value")
+        for method in ("hard", "expected")
+    ),
+    "difference_p_value",
+    "levene_p_value",
+)
+
+
+def compare_methods(nominal: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """The values of `COMPARISON` by OPI, from hard and expected values.
+
+    `nominal` has the shape (2, OPIs) and `draws` (2, OPIs, draws), with NaN in both methods for an undefined
+    draw. A test of draws that do not vary has no p-value.
+    """
+    defined = ~np.isnan(draws[0])
+    count = defined.sum(axis=1)
+    least_sd = NEGLIGIBLE * np.maximum(1, np.abs(nominal).max(axis=0))
+
+    def describe(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        mean = values.sum(axis=2, where=defined) / count
+        deviations = np.abs(values - mean[..., None])
+        return mean, np.sqrt(np.square(deviations).sum(axis=2, where=defined) / (count - 1)), deviations
+
+    def t_test(difference: np.ndarray, sd: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+        from scipy.special import stdtr
+
+        return np.where(sd > least_sd, 2 * stdtr(freedom, -np.abs(difference) / sd * np.sqrt(count)), np.nan)
+
+    def two_sample(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        return t_test(mean[0] - mean[1], np.hypot(*sd), 2 * count - 2)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean, sd, deviations = describe(draws)
+        # For two groups, Levene's test is the t-test of absolute deviations from the mean.
+        between = [two_sample(mean, sd), two_sample(*describe(deviations)[:2])]
+        return np.concatenate([nominal, mean, sd, t_test(mean - nominal, sd, count - 1), between])
+
+
+def wilcoxon_p_value(differences: np.ndarray) -> float | None:
+    """The two-sided signed-rank test, without zeros: exact up to 50 pairs, and normal beyond.
+
+    >>> wilcoxon_p_value(np.array([1.0, 2, 3, 4, 5, 0]))
+    0.0625
+    """
+    differences = differences[differences != 0]
+    if not len(differences):
+        return None
+    _, group, ties = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
+    double_ranks = (2 * ties.cumsum() - ties + 1)[group]
+    smaller = min(double_ranks[differences > 0].sum(), double_ranks[differences < 0].sum())
+    if len(differences) > MOST_EXACT_PAIRS:
+        z = (double_ranks.sum() - 2 * smaller) / np.sqrt(np.square(double_ranks, dtype=float).sum())
+        return math.erfc(z / math.sqrt(2))
+    chances = np.ones(1)
+    for rank in double_ranks:
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return min(1.0, 2 * float(chances[: smaller + 1].sum()))

@@ -1,0 +1,75 @@
+"""The boundary-resampling study of Li et al. (2026), for one case."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opihouse_udfs.opis.formulas import Formula, rate_formula
+from opihouse_udfs.opis.resampled import Boundary, RunningTotals
+from opihouse_udfs.opis.significance import compare_methods
+from opihouse_udfs.opis.tally import Tally
+
+PAPER_EVENTS = ("camera_clutch", "energy_use", "hand_clutch")
+PAPER_OPIS = (
+    Formula("tool_path_length_mm", "tool_path_length_mm"),
+    Formula("angular_path_length_rad", "angular_path_length_rad"),
+    *map(rate_formula, PAPER_EVENTS),
+)
+
+
+class Draws(NamedTuple):
+    """Boundaries as annotated, followed by their resamples."""
+
+    starts_s: np.ndarray
+    stops_s: np.ndarray
+
+    @classmethod
+    def around(cls, annotated_s: Sequence[float], errors_s: np.ndarray) -> "Draws":
+        """`errors_s` has the shape (2, resamples), and is 0 for a boundary that is held fixed."""
+        return cls(*(np.array(annotated_s)[:, None] + np.pad(errors_s, ((0, 0), (1, 0)))))
+
+    @property
+    def reversed(self) -> np.ndarray:
+        return self.stops_s <= self.starts_s
+
+
+class Resampler:
+    """Evaluates the OPIs of one case under drawn boundaries."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self.totals = [RunningTotals(series) for series in tally.series]
+
+    def values(
+        self, formulas: Sequence[Formula], draws: Draws, assumed_sigmas_s: Sequence[float]
+    ) -> np.ndarray:
+        """Of shape (2, formulas, draws): hard and expected totals, or rates over the duration.
+
+        A reversed draw is an empty step, whose totals are 0 and whose rates are NaN.
+        """
+        start, stop = map(Boundary.of, draws, assumed_sigmas_s)
+        sums = np.stack(
+            [
+                np.concatenate([totals.hard(*draws) for totals in self.totals]),
+                np.concatenate([totals.expected(start, stop) for totals in self.totals]),
+            ]
+        )
+        sums[0, 0] = np.diff(np.clip(draws, self.tally.first_s, self.tally.last_s), axis=0)
+        is_empty = (sums[:, 0] <= 0).any(axis=0)
+        sums[:, :, is_empty] = 0
+        duration_s = np.where(is_empty, np.nan, sums[:, 0])
+        return np.stack(
+            [
+                scale * sums[:, self.tally.rows[numerator]] / (duration_s if denominator else 1)
+                for _, numerator, denominator, scale in formulas
+            ],
+            axis=1,
+        )
+
+    def compare(
+        self, formulas: Sequence[Formula], draws: Draws, assumed_sigmas_s: Sequence[float]
+    ) -> np.ndarray:
+        """The values of `significance.COMPARISON` by formula."""
+        values = self.values(formulas, draws, assumed_sigmas_s)
+        return compare_methods(values[..., 0], values[..., 1:])
