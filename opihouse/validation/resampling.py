@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from threadpoolctl import threadpool_limits
 
 from opihouse.api import connect
 from opihouse.building.progress import run_with_progress
@@ -35,12 +36,13 @@ with steps as (
     group by all
     having list_contains(is_free, true)
 ),
+cases as (select case_id, list(steps order by start_s, stop_s, step) as steps from steps group by case_id),
 events as (select case_id, event, list(time_s) as times_s from fct_events group by all)
 
 select
     case_id, traces.recording(case_id), 1 / rate_hz, steps,
     (select list((event, times_s)) from events where events.case_id = cases.case_id)
-from (select case_id, list(steps order by start_s, stop_s, step) as steps from steps group by case_id) as cases
+from cases
 join fct_recordings using (case_id)
 order by case_id
 """
@@ -76,12 +78,15 @@ def resample_study(study: Study, options: Options) -> pa.Table:
         )
     if not all(job.file.exists() for job in jobs):
         raise OpihouseError("The warehouse's samples are no longer stored. Run `opihouse build` first.")
-    return pa.concat_tables(run_with_progress("Resampling boundaries", resample_case, jobs))
+    # Cases run in parallel, so BLAS's own threads would only compete with them.
+    with threadpool_limits(1):
+        return pa.concat_tables(run_with_progress("Resampling boundaries", resample_case, jobs))
 
 
 def resample_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.Table:
-    tool_columns = [name for name in pq.read_schema(job.file).names if name.startswith("tool_")]
-    samples = read_columns(job.file, ["time_s", *tool_columns])
+    names = pq.read_schema(job.file).names
+    poses = [name for name in names if name.startswith("tool_") and not name.endswith("_grip")]
+    samples = read_columns(job.file, ["time_s", *poses])
     events = EventLog({event: np.array(job.events.get(event, []), float) for event in PAPER_EVENTS})
     resampler = resampler_type(tally_case(samples, job.interval_s, events, job.gaps, movements=None))
     keys, results = [], []

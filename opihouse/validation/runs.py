@@ -77,7 +77,7 @@ def latest_steps(study: Study) -> pa.Table:
     for run in runs.select(["run_id", "format_version"]).to_pylist():
         if run["format_version"] > FORMAT_VERSION:
             raise OpihouseError(
-                f"Validation run {run['run_id']} is in a newer format. Upgrade opihouse, or delete its folder."
+                f"Run {run['run_id']} is in a newer format. Upgrade opihouse, or delete its folder."
             )
     latest = dict(zip(runs["design"].to_pylist(), runs["run_id"].to_pylist(), strict=True))
     designs = pa.table(

@@ -1,6 +1,6 @@
-{# For normal errors, sigma is this multiple of the median, or lower quartile, of the gaps between two marks. #}
+{# For normal errors, sigma is this multiple of the median gap between two annotators' marks. #}
 {% set sigma_per_median = 1.0484 %}
-{% set sigma_per_quartile = 2.2191 %}
+{% set outlying_medians = 5 %}
 
 with marks as (
     select
@@ -20,35 +20,56 @@ with marks as (
 pairs as (
     select
         one.procedure,
-        step,
-        boundary,
-        abs(one.at_s - other.at_s) as gap_s,
-        -- An instance with n marks has n - 1 replicates, shared here between its pairs.
-        2 / one.annotator_count as replicates
+        -- Each pair counts for its step, for its boundary in any step, and for the whole procedure.
+        unnest([one.step, null, null]) as step,
+        unnest([one.boundary, one.boundary, null]) as boundary,
+        [one.annotator, other.annotator] as annotators,
+        one.annotator_count,
+        abs(one.at_s - other.at_s) as gap_s
     from marks as one
     inner join marks as other using (case_id, step, match_number, boundary)
     where one.annotator < other.annotator and not one.is_edge
 ),
 
--- One wild annotator of three spoils two gaps in three, which only the lower quartile survives. So that
--- sets the limit of a plausible gap, and the median of the plausible ones gives sigma.
+pooled as (
+    select
+        *,
+        dense_rank() over (order by procedure, step, boundary) as pool
+    from pairs
+),
+
+-- One annotator of three who is always far off spoils two gaps in three, which no median survives.
+suspects as (
+    select
+        pool,
+        annotator,
+        median(gap_s) filter (where list_contains(annotators, annotator)) as own_gap_s,
+        median(gap_s) filter (where not list_contains(annotators, annotator)) as others_gap_s
+    from pooled
+    inner join (select distinct pool, unnest(annotators) as annotator from pooled) using (pool)
+    where annotator_count > 2
+    group by pool, annotator
+    having own_gap_s > {{ setting('annotations.gross_s') }} and own_gap_s > {{ outlying_medians }} * others_gap_s
+    qualify row_number() over (partition by pool order by others_gap_s, annotator) = 1
+),
+
 pools as (
     select
         procedure,
         step,
         boundary,
-        round(sum(replicates))::bigint as replicate_count,
-        greatest(
-            {{ setting('annotations.gross_s') }}, 5 * {{ sigma_per_quartile }} * quantile_cont(gap_s, 0.25)
-        ) as limit_s,
-        list(gap_s) as gaps_s
-    from pairs
-    group by grouping sets ((procedure, step, boundary), (procedure, boundary), (procedure))
+        -- An instance with n marks has n - 1 replicates, shared here between its pairs.
+        round(sum(2 / annotator_count))::bigint as replicate_count,
+        list(gap_s) filter (where not coalesce(list_contains(annotators, suspects.annotator), false)) as gaps_s
+    from pooled
+    left join suspects using (pool)
+    group by procedure, step, boundary
 ),
 
 estimates as (
     select
-        * exclude (gaps_s, limit_s),
+        * exclude (gaps_s),
+        greatest({{ setting('annotations.gross_s') }}, {{ outlying_medians }} * list_median(gaps_s)) as limit_s,
         greatest(
             {{ setting('annotations.min_sigma_s') }},
             {{ sigma_per_median }} * list_median(list_filter(gaps_s, lambda gap_s: gap_s <= limit_s))

@@ -27,11 +27,8 @@ class Moments(NamedTuple):
 
 def chain_moments(tally: Tally, chain: Sequence[Span]) -> Moments:
     """The moments of the union of instances that neither touch nor overlap as annotated."""
-    certain = [Span(span.start_s, span.stop_s) for span in chain]
-    hard = np.concatenate(
-        [sum(_weigh(series, [span], REACH_SIGMAS) for span in certain) for series in tally.series]
-    )
-    if certain == list(chain):
+    hard = np.concatenate([sum(_between(series, span) for span in chain) for series in tally.series])
+    if not any(span.start_sigma_s or span.stop_sigma_s for span in chain):
         expected, covariance = hard.copy(), np.zeros((len(hard), len(hard)))
     else:
         expected = np.concatenate([_expect(series, chain) for series in tally.series])
@@ -41,6 +38,13 @@ def chain_moments(tally: Tally, chain: Sequence[Span]) -> Moments:
             covariance = _chain_covariance(*_near_boundaries(tally, chain, CHAIN_CELLS_PER_SIGMA), chain)
     hard[0] = sum(span.stop_s - span.start_s for span in chain)
     return Moments(hard, expected, covariance)
+
+
+def _between(series: Series, span: Span) -> np.ndarray:
+    if series.width_s:
+        return _weigh(series, [Span(span.start_s, span.stop_s)], 0)
+    first, stop = series.at_s.searchsorted(span[:2])
+    return series.totals if stop - first == len(series.at_s) else series.gains[:, first:stop].sum(axis=1)
 
 
 def _weigh(series: Series, spans: Sequence[Span], sigmas: float) -> np.ndarray:

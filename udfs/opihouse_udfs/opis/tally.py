@@ -74,7 +74,7 @@ class Tally:
         order = at_s.argsort(kind="stable")
         gains = np.zeros((len(counts), len(at_s)))
         gains[np.repeat(np.arange(len(counts)), counts)[order], np.arange(len(at_s))] = 1
-        self._append(at_s[order], gains, counts, np.inf, 0.0)
+        self._append(at_s[order], gains, counts.astype(float), np.inf, 0.0)
 
     def _append(
         self, at_s: np.ndarray, gains: np.ndarray, totals: np.ndarray, spacing_s: float, width_s: float

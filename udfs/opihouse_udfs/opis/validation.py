@@ -41,6 +41,16 @@ class Resampler:
         self.tally = tally
         self.totals = [RunningTotals(series) for series in tally.series]
 
+    def sums(self, draws: Draws, assumed_sigmas_s: Sequence[float]) -> np.ndarray:
+        """Of shape (2, rows of the tally, draws): what the step gains, hard and expected."""
+        start, stop = map(Boundary.of, draws, assumed_sigmas_s)
+        return np.stack(
+            [
+                np.concatenate([totals.hard(*draws) for totals in self.totals]),
+                np.concatenate([totals.expected(start, stop) for totals in self.totals]),
+            ]
+        )
+
     def values(
         self, formulas: Sequence[Formula], draws: Draws, assumed_sigmas_s: Sequence[float]
     ) -> np.ndarray:
@@ -48,13 +58,7 @@ class Resampler:
 
         A reversed draw is an empty step, whose totals are 0 and whose rates are NaN.
         """
-        start, stop = map(Boundary.of, draws, assumed_sigmas_s)
-        sums = np.stack(
-            [
-                np.concatenate([totals.hard(*draws) for totals in self.totals]),
-                np.concatenate([totals.expected(start, stop) for totals in self.totals]),
-            ]
-        )
+        sums = self.sums(draws, assumed_sigmas_s)
         sums[0, 0] = np.diff(np.clip(draws, self.tally.first_s, self.tally.last_s), axis=0)
         is_empty = (sums[:, 0] <= 0).any(axis=0)
         sums[:, :, is_empty] = 0
