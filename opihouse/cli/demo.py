@@ -30,6 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from opihouse.demo import create_demo
     from opihouse.exports import print_query
+    from opihouse.validation.report import print_validation, validate
     from opihouse_ml.multimodal.demo import train_demo
     from opihouse_ml.skill.training import train_and_report
 
@@ -43,6 +44,8 @@ def run(arguments: Namespace) -> None:
             print_query(connection, query, "table")
     train_and_report(study.root, refresh=False)
     train_demo(study)
+    validation_run = validate(study)
     build(study.root, quiet=True)
+    print_validation(study, validation_run)
     command = shlex.join([sys.argv[0], "app", arguments.study])
     print(f"\nAll of the above is synthetic. Open the explorer with:\n  {command}")

@@ -18,7 +18,7 @@ def match_marks(
     each to an instance, and a mark that fits none founds its own.
 
     >>> match_marks("aabbc", [(0, 9), (20, 29), (1, 9), (21, 30), (22, 28)], slack_s=1)
-    ([0, 1, 0, 1, 1], 'b')
+    ([0, 1, 0, 1, 1], 'a')
     """
     marks: dict[Hashable, list[int]] = {}
     for index, annotator in enumerate(annotators):

@@ -1,0 +1,241 @@
+import shutil
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+import opihouse
+from opihouse.cli import main
+from opihouse.study import Study
+from opihouse.validation.resampling import resample_study
+from opihouse.validation.runs import Options
+from tests.opis.cases import opis, simulate
+from tests.studies import query, write_study
+
+ENERGY_S = [15.0, 31.0, 50.0]
+PANEL_CASES = 40
+OWN_MODEL = """
+select
+    case_id, step, start_s, stop_s,
+    sum(step_probability(time_s, start_s, stop_s, start_sigma_s, stop_sigma_s)) as expected_events
+from {{ ref('fct_segments') }}
+join {{ ref('fct_events') }} using (case_id)
+group by all
+"""
+
+
+def marks(case_id, step, *spans, annotator_id=None, sigma_s=None):
+    row = {"case_id": case_id, "step": step, "annotator_id": annotator_id, "sigma_s": sigma_s}
+    return [row | {"start_s": start_s, "stop_s": stop_s} for start_s, stop_s in spans]
+
+
+def panel_marks():
+    """Three simulated annotators. C marks every dissection's stop minutes late, and its start 3 s late."""
+    rng, rows = np.random.default_rng(0), []
+    for number in range(PANEL_CASES):
+        for name in "ABC":
+            span = rng.normal([100, 400], [1, 4])
+            rows += marks(f"p{number}", "closure", span + 900, annotator_id=name)
+            late_s = [3, rng.uniform(100, 300)] if name == "C" else 0
+            rows += marks(f"p{number}", "dissection", rng.normal([100, 400], 2) + late_s, annotator_id=name)
+    rows += marks("p0", "knot", (500, 520), (540, 560), (580, 600), annotator_id="A")
+    rows += marks("p0", "knot", (502, 521), (582, 601), annotator_id="B")
+    rows += marks("p0", "knot", (501, 525), (541, 561), (581, 602), (800, 820), annotator_id="C")
+    rows += marks("p1", "knot", (500, 520), annotator_id="C")
+    rows += marks("p1", "only_by_a", (10, 20), annotator_id="A")
+    rows += marks("pair", "knot", (10, 20), annotator_id="A") + marks(
+        "pair", "knot", (90, 99), annotator_id="B"
+    )
+    return rows
+
+
+@pytest.fixture(scope="module")
+def study(build_once):
+    def make(root):
+        recorded = ["logged", "unlogged", "in_ms", "pedal"]
+        columns = simulate()
+        columns["foot"] = (np.abs(columns["time_s"] - 30) < 1) * 1.0
+        annotations = [row for case_id in recorded for row in marks(case_id, "sew", (20, 60))]
+        annotations += marks("logged", "tie", (0, 10), (70, 80), (80, 90))
+        annotations += marks("logged", "cut", (95, 99), sigma_s=0.5) + marks("logged", "lost", (900, 950))
+        events = [("logged", at_s, "energy_use") for at_s in ENERGY_S]
+        events += [
+            ("pedal", 29, "camera_clutch"),
+            ("logged", 40, "tool_a_movements"),
+            ("logged", 41, "'); drop table x; --"),
+        ]
+        events += [("in_ms", 1000 * at_s, "energy_use") for at_s in ENERGY_S]
+        ratio = {"numerator": "energy_use_count", "denominator": "tool_path_length_mm", "scale": 1000}
+        write_study(
+            root,
+            dict.fromkeys(recorded, columns),
+            {
+                "opis": {"ratios": {"energy_ratio": ratio, "misspelt_ratio": ratio | {"numerator": "x"}}},
+                "kinematics": {"pedals": {"camera_clutch": {"column": "foot"}}},
+            },
+            cases=[{"case_id": name, "surgeon_id": "L", "procedure": "solo"} for name in recorded]
+            + [
+                {"case_id": name, "surgeon_id": "L", "procedure": "panel"}
+                for name in ["pair", *(f"p{number}" for number in range(PANEL_CASES))]
+            ],
+            surgeons=[{"surgeon_id": "L", "dominant_hand": "left"}],
+            annotations=annotations + panel_marks(),
+            events=[dict(zip(("case_id", "time_s", "event"), row, strict=True)) for row in events],
+        )
+        (root / "models").mkdir()
+        (root / "models" / "my_events.sql").write_text(OWN_MODEL)
+        opihouse.build(root, quiet=True)
+
+    return build_once("opis", make)
+
+
+def values(study, case_id, step, table="fct_step_opis"):
+    return query(study, f"from {table} where case_id = ? and step = ?", case_id, step).set_index("opi")
+
+
+def test_the_marts_hold_the_numerics_values(study):
+    wanted = opis(simulate(), (0, 10, 0, 2), (70, 90), events={"energy_use": ENERGY_S}, dominant_hand="left")
+    found = values(study, "logged", "tie")
+    assert set(found.instances) == {3}
+    columns = ["hard_value", "expected_value", "boundary_sd", "observed_fraction"]
+    for name, row in wanted.items():
+        assert tuple(found.loc[name, columns]) == pytest.approx(row, nan_ok=True), name
+    assert len(values(study, "logged", "tie", "fct_opis")) == 3 * len(found)
+
+
+def test_rates_are_null_without_a_usable_log(study):
+    logged = values(study, "logged", "sew").hard_value
+    assert logged["energy_use_per_min"] == 3
+    assert np.isnan(logged["hand_clutch_per_min"])
+    for case_id in ("unlogged", "in_ms"):
+        assert np.isnan(values(study, case_id, "sew").hard_value["energy_use_per_min"])
+
+
+def test_a_pedal_press_that_is_also_tabled_counts_once(study):
+    found = values(study, "pedal", "sew").hard_value
+    assert (found["camera_clutch_count"], found["energy_use_count"]) == (1, 0)
+
+
+def test_every_opi_is_catalogued_whatever_its_event_is_called(study):
+    catalogue = query(study, "from dim_metrics where kind = 'opi'").set_index("name")
+    assert set(query(study, "select opi from fct_opis").opi) <= set(catalogue.index)
+    assert catalogue.label["tool_a_movements_count"] == "Tool a movements count"
+    assert catalogue.label["tool_a_movements"] == "Movement count, instrument a"
+    assert catalogue.hand["left_hand_idle_time_s"] == "left"
+    assert values(study, "logged", "sew").hard_value.filter(like="drop_table").tolist() in (
+        [1, 1.5],
+        [1.5, 1],
+    )
+
+
+def test_analysts_add_opis(study):
+    found = values(study, "logged", "sew").expected_value
+    assert found["energy_ratio"] == pytest.approx(
+        1000 * found["energy_use_count"] / found["tool_path_length_mm"]
+    )
+    own = query(study, "from my_events where case_id = 'logged' and step = 'sew'")
+    assert own.expected_events.item() == pytest.approx(found.filter(regex="_count$").sum())
+
+
+def test_a_single_annotators_segments_are_the_annotations(study):
+    found = query(
+        study,
+        """select step, start_s, start_sigma_s, start_sigma_source, instance_number, is_short
+        from fct_segments where case_id = 'logged' and step in ('tie', 'cut') order by start_s""",
+    )
+    assert found.to_numpy().tolist() == [
+        ["tie", 0, 0, "recording_edge", 1, False],
+        ["tie", 70, 2, "default", 2, False],
+        ["tie", 80, 2, "default", 3, False],
+        ["cut", 95, 0.5, "annotation", 1, False],
+    ]
+
+
+def test_the_consensus_counts_each_instance_once(study):
+    knots = query(study, "select case_id, start_s, stop_s from fct_segments where step = 'knot' order by all")
+    assert knots.to_numpy().tolist() == [
+        ["p0", 501, 521],
+        ["p0", 540.5, 560.5],
+        ["p0", 581, 601],
+        ["pair", 10, 20],
+    ]
+    stops_s = query(study, "select stop_s from fct_segments where step = 'dissection'").stop_s
+    assert len(stops_s) == PANEL_CASES
+    assert np.abs(stops_s - 400).max() < 8
+    assert len(query(study, "from fct_segments where step = 'only_by_a'")) == 1
+
+
+def test_sigmas_are_estimated_robustly_and_pooled_when_few(study):
+    sigmas = query(study, "from fct_boundary_sigmas").set_index(["step", "boundary"])
+    for key, true_s in {("closure", "start"): 1, ("closure", "stop"): 4, ("dissection", "stop"): 2}.items():
+        assert (sigmas.sigma_s[key], sigmas.source[key]) == (pytest.approx(true_s, rel=0.3), "estimated")
+    assert (sigmas.source["knot", "start"], sigmas.source["sew", "start"]) == ("pooled", "default")
+
+
+def test_bias_agreement_and_flags(study):
+    bias = query(study, "from fct_annotator_bias where step = 'dissection' and boundary = 'start'")
+    assert bias.set_index("annotator_id").mean_offset_s.idxmax() == "C"
+    agreement = query(study, "from fct_annotator_agreement").set_index("step")
+    assert agreement.median_overlap["closure"] > 0.95 > agreement.median_overlap["dissection"]
+    flags = query(study, "select step, annotator_id, kind, count(*) from fct_annotation_flags group by all")
+    assert set(flags.itertuples(index=False, name=None)) == {
+        ("dissection", "C", "stop", PANEL_CASES),
+        ("knot", "B", "missed", 2),
+        ("knot", "B", "extra", 1),
+        ("knot", "C", "extra", 2),
+    }
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Step lost runs from 900.0", "3 of the case's 3 events", "C put the stop", "misspelt_ratio has no"],
+)
+def test_problems_are_reported(study, words):
+    assert len(query(study, "from fct_data_issues where contains(message, ?)", words))
+
+
+def test_validation_options(study):
+    paper, sweep = (
+        resample_study(Study.at(study), options).to_pandas()
+        for options in (Options(), Options(sigmas_s=(1.0, 2.0), repeats=True))
+    )
+    assert (set(paper.step), set(sweep.step)) == ({"sew", "cut"}, {"sew", "cut", "tie"})
+    assert len(sweep.groupby(["true_sigma_s", "assumed_sigma_s"])) == 4
+    same = sweep.query("step != 'tie' and true_sigma_s == assumed_sigma_s == 2").reset_index(drop=True)
+    pd.testing.assert_frame_equal(same, paper)
+    reseeded = resample_study(Study.at(study), Options(seed=1)).to_pandas()
+    assert (reseeded.hard_sd != paper.hard_sd)[paper.hard_nominal > 0].all()
+
+
+def work_keys(root):
+    with duckdb.connect(Study.at(root).work_database, read_only=True) as connection:
+        return dict(connection.execute("select distinct case_id, work_key from int_opi_values").fetchall())
+
+
+def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, tmp_path, capsys):
+    root = shutil.copytree(study, tmp_path / "study")
+    assert main(["validate-opis", str(root)]) == 0
+    assert "tool_path_length_mm" in capsys.readouterr().out
+    table = query(root, "from fct_opi_validation").set_index("opi")
+    assert (table.steps["tool_path_length_mm"], table.steps["energy_use_per_min"]) == (5, 3)
+    assert table.nonzero_steps["energy_use_per_min"] == 1
+    assert table.bias_p_value["tool_path_length_mm"] > 0
+
+    before = work_keys(root)
+    (root / "kinematics" / "pedal.csv").unlink()
+    annotations = root / "annotations.csv"
+    annotations.write_text(annotations.read_text().replace("unlogged,sew,,,20", "unlogged,sew,,,21"))
+    opihouse.build(root, quiet=True)
+    assert [case_id for case_id, key in work_keys(root).items() if key != before[case_id]] == ["unlogged"]
+    assert set(query(root, "from fct_opi_validation_steps").case_id) == {"logged", "in_ms"}
+
+
+def test_three_real_annotators(real_data, tmp_path):
+    assert main(["import", "anvil", str(real_data / "annotations" / "poem.tar.xz"), str(tmp_path)]) == 0
+    opihouse.build(tmp_path, quiet=True)
+    assert query(tmp_path, "select count(*), max(instances) from fct_segments").to_numpy().tolist() == [
+        [68, 1]
+    ]
+    assert set(query(tmp_path, "from fct_boundary_sigmas").source) == {"estimated"}
+    assert len(query(tmp_path, "from fct_annotation_flags where kind = 'extra'")) == 2
