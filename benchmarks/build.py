@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,7 +109,7 @@ def queries(study: Path) -> None:
         "One case's `samples`": "from samples('C0001')",
         "One case's `speeds`": "from speeds('C0001', 'fine')",
     }.items():
-        report(f"… {job}", f"{1000 * median_s(lambda sql=sql: ask(sql), 7):.0f} ms")  # type: ignore[misc]
+        report(f"… {job}", f"{1000 * median_s(partial(ask, sql), 7):.0f} ms")
 
 
 def gigabytes(*folders: Path) -> float:
@@ -125,12 +126,9 @@ def standard(folder: Path, shape: Shape) -> None:
     )
     refreshes(study, shape, script_s)
     queries(study)
-    for job, arguments in {
-        "--help": ["--help"],
-        "sql": ["sql", study, "select count(*) from dim_cases"],
-    }.items():
+    for arguments in (["--help"], ["sql", str(study), "select count(*) from dim_cases"]):
         seconds = statistics.median(run(*OPIHOUSE, *arguments).seconds for _ in range(7))
-        report(f"`opihouse {job}`", f"{seconds:.2f} s")
+        report(f"`opihouse {arguments[0]}`", f"{seconds:.2f} s")
 
 
 def parquet(folder: Path, shape: Shape) -> None:

@@ -38,8 +38,12 @@ def run_dbt(study: Study, *arguments: str, verbose: bool = False) -> None:
         raise OpihouseError(_plain(str(outcome.exception)))
     if not outcome.success:
         results = getattr(outcome.result, "results", [])
-        failures = [f"{r.node.name}: {_plain(r.message)}" for r in results if r.status in ("error", "fail")]
-        raise OpihouseError("\n".join(["The build failed.", *failures]))
+        # A full disk fails many models alike.
+        failures = {
+            _plain(r.message): r.node.name for r in reversed(results) if r.status in ("error", "fail")
+        }
+        lines = [f"{name}: {message}" for message, name in failures.items()]
+        raise OpihouseError("\n".join(["The build failed, and the warehouse is as it was.", *lines]))
 
 
 def _show_messages(event: Any) -> None:
@@ -48,9 +52,7 @@ def _show_messages(event: Any) -> None:
 
 
 def _plain(message: str) -> str:
-    """Strip dbt's headings, and the traceback of a problem that is the user's to fix."""
-    if expected := re.findall(
-        r"^\s*(?:opihouse\.errors\.\w+|OSError|PermissionError): (.*)", message, re.MULTILINE
-    ):
-        return str(expected[-1])
-    return re.sub(r"^\s*((Runtime|Database) Error\n\s*)+", "", message).strip()
+    """Strip dbt's headings and Python's traceback, which `--verbose` shows."""
+    if "Traceback (most recent call last)" in message:
+        return str(re.split(r"\n\s*[\w.]+(?:Error|Exception): ", message)[-1].strip())
+    return re.sub(r"^\s*((Runtime|Database) Error( in .*)?\n\s*)+", "", message).strip()
