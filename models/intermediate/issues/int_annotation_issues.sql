@@ -78,7 +78,7 @@ empty_ratios as (
     from (select unnest(json_keys({{ setting('opis.ratios', 'json') }})) as name)
     where name not in (
         select opi from {{ ref('fct_opis') }}
-        where hard_value is not null
+        where ends_with(opi, '_ratio') and hard_value is not null
     )
 )
 

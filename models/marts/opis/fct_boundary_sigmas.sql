@@ -53,28 +53,36 @@ suspects as (
     qualify row_number() over (partition by pool order by others_gap_s, annotator) = 1
 ),
 
-pools as (
+trusted as (
+    select
+        pooled.*,
+        if(list_contains(annotators, suspects.annotator), null, gap_s) as trusted_gap_s
+    from pooled
+    left join suspects using (pool)
+),
+
+limits as (
+    select
+        pool,
+        greatest({{ setting('annotations.gross_s') }}, {{ outlying_medians }} * median(trusted_gap_s)) as limit_s
+    from trusted
+    group by pool
+),
+
+estimates as (
     select
         procedure,
         step,
         boundary,
         -- An instance with n marks has n - 1 replicates, shared here between its pairs.
         round(sum(2 / annotator_count))::bigint as replicate_count,
-        list(gap_s) filter (where not coalesce(list_contains(annotators, suspects.annotator), false)) as gaps_s
-    from pooled
-    left join suspects using (pool)
-    group by procedure, step, boundary
-),
-
-estimates as (
-    select
-        * exclude (gaps_s),
-        greatest({{ setting('annotations.gross_s') }}, {{ outlying_medians }} * list_median(gaps_s)) as limit_s,
         greatest(
             {{ setting('annotations.min_sigma_s') }},
-            {{ sigma_per_median }} * list_median(list_filter(gaps_s, lambda gap_s: gap_s <= limit_s))
+            {{ sigma_per_median }} * median(trusted_gap_s) filter (where trusted_gap_s <= limit_s)
         ) as sigma_s
-    from pools
+    from trusted
+    inner join limits using (pool)
+    group by procedure, step, boundary
 ),
 
 boundaries as (
