@@ -82,7 +82,7 @@ def _check_settings(settings: Settings) -> None:
     """A mapping or an offset meant for the study's own robot would misread these trials."""
     logs, offsets = settings.kinematics, settings.clock_offsets
     standard = logs.time == TimeMapping() and not (logs.tracks or logs.pedals or logs.track_column)
-    if not standard or offsets.annotations_s:
+    if not standard or logs.length_unit not in (None, "mm") or offsets.annotations_s:
         raise OpihouseError(
             "This study's study.yml has a log layout or clock offset that does not fit JIGSAWS. "
             "Import it into a study of its own."

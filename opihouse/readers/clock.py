@@ -1,6 +1,5 @@
 """A log's time in seconds, and the rows to use so that it only ever goes forward."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from opihouse.errors import BadFileError
 from opihouse.readers import limits, values
-from opihouse.readers.names import snake_case
+from opihouse.readers.names import named_time_unit
 from opihouse.readers.table import Severity, Table
 from opihouse.settings.files import TimeMapping
 from opihouse_udfs.gaps import usual_interval_s
@@ -51,8 +50,11 @@ def read_times(table: Table, mapping: TimeMapping) -> np.ndarray:
         # A time of day starts again at midnight.
         read = read + (read.forward_fill().diff() < 60 - DAY_S).fill_null(False).cum_sum() * DAY_S
     else:
-        named = re.search(r"_(ms|us|μs|ns)$", snake_case(table.label(column)))
-        unit = mapping.unit or (named[1].replace("μ", "u") if named else "s")
+        unit = mapping.unit or named_time_unit(table.label(column)) or "s"
+        if unit not in UNITS_PER_S:
+            cause = f"The name of {table.label(column)} says that it counts {unit}."
+            remedy = "Set kinematics.time.rate_hz in study.yml, or kinematics.time.unit if the name is wrong."
+            raise BadFileError(table.name, cause, remedy, table.layout.header_line)
         read = table.numbers(column, strict=False)
         read = read if unit == "s" else _divided(read, UNITS_PER_S[unit])
     if read.has_nulls() and len(rows := (read.is_null() & cells.is_not_null()).arg_true()) > read.count():

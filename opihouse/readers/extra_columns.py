@@ -12,6 +12,7 @@ from opihouse.readers.table import Table
 # Leading zeros, more digits than a float holds, and grades such as Clavien-Dindo 3a.
 CODE = r"^(0[0-9]+|[0-9]{16,}|[0-9][a-dA-D])$"
 MAX_STRAY_SHARE = 0.1
+_SURELY_MISSING = tuple(set(values.MISSING) - set(values.NO_OR_MISSING))
 
 
 def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
@@ -47,8 +48,8 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
     raw = table.raw(column)
     if raw.dtype == pl.Boolean:
         return raw
-    if raw.dtype in (pl.Date, pl.Datetime):
-        return raw.dt.date()
+    if raw.dtype == pl.Date:
+        return raw
     if re.search(r"(^|_)id$", table.label(column)):
         return table.text(column)
     written = set(table.written(column).drop_nulls())
@@ -63,6 +64,12 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
     reading = _typed_reading(table, column, cells) if len(present) else None
     if reading:
         read, kind = reading
+        if _loses_something(table, column, read):
+            return one_spelling(table, column, table.text(column, missing=_SURELY_MISSING))
+        if read.dtype.is_numeric():
+            nones = values.is_one_of(table.written(column), ("none",)).arg_true()
+            unclear = f"{table.label(column)} holds 'none' in {len(nones)} row(s), which are left empty."
+            table.report("warning", nones[:1], unclear, "If that means 0, write 0.")
         strays = table.unreadable(column, read)
         cause = table.holds(column, kind)
         # Among yes and no, another word is more likely a third category than a slip.
@@ -82,6 +89,14 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
     text = table.text(column)
     # Short codes, such as the genotypes Aa and aa, may differ in case alone.
     return one_spelling(table, column, text) if (text.str.len_chars() > 2).any() else text
+
+
+def _loses_something(table: Table, column: int, read: pl.Series) -> bool:
+    """Whether the type would drop the times of day, or the only cells that may say no."""
+    written = table.written(column)
+    if read.dtype == pl.Date:
+        return written.str.extract(r"(\d+:[\d:]+)").str.contains("[1-9]").any()
+    return read.dtype == pl.Boolean and read.all() and values.is_one_of(written, values.NO_OR_MISSING).any()
 
 
 def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Series, str] | None:

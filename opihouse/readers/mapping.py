@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers.names import snake_case
 from opihouse.readers.table import Table
 from opihouse.settings.files import TRACK_PATTERN, LengthUnit, RecordingSettings, TrackMapping
 
@@ -15,6 +16,8 @@ MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001}
 POSITION_NAME = re.compile(r"(?:(.+)_)?([xyz])(?:_(mm|cm|m|um|μm))?")
 # How far a rotation's stated form may be from a true one. Rounding to two decimals stays well within it.
 ROTATION_TOLERANCE = 0.1
+# No wrist rolls further than this from its zero.
+MOST_TURNS = 2
 
 
 @dataclass
@@ -77,10 +80,7 @@ def standard_tracks(table: Table, unit: LengthUnit | None) -> dict[str, tuple[Tr
                 table, cause, "End them in _mm, _cm or _m, or set kinematics.length_unit in study.yml."
             )
         if unit and set(named_units) - {unit, None}:
-            cause = (
-                f"{names[x - 1]} is read in {unit}, as kinematics.length_unit says, and not as its name says."
-            )
-            _note(table, cause, "Remove the setting if the name is right.")
+            _note_overridden_unit(table, names[x - 1], unit)
         parts_found = [f"{prefix}q{part}" for part in "wxyz" if f"{prefix}q{part}" in names]
         if 0 < len(parts_found) < 4:
             _note(table, f"The orientation of {track} is not read.", "It needs all of qw, qx, qy and qz.")
@@ -105,13 +105,22 @@ def named_columns(settings: RecordingSettings) -> list[str]:
 
 
 def mapped_tracks(
-    tracks: Mapping[str, TrackMapping], unit: LengthUnit
+    table: Table, tracks: Mapping[str, TrackMapping], unit: LengthUnit
 ) -> dict[str, tuple[TrackMapping, list[float]]]:
+    for x in (mapping.position[0] for mapping in tracks.values() if mapping.position[0] in table):
+        name = snake_case(table.label(x))
+        if name.rpartition("_")[2] in MM_PER_UNIT.keys() - {unit}:
+            _note_overridden_unit(table, name, unit)
     return {name: (mapping, [MM_PER_UNIT[unit]] * 3) for name, mapping in tracks.items()}
 
 
 def _note(table: Table, cause: str, remedy: str) -> None:
     table.issues.append(DataIssue("warning", table.name, cause, remedy, table.layout.header_line))
+
+
+def _note_overridden_unit(table: Table, column: str, unit: LengthUnit) -> None:
+    cause = f"{column} is read in {unit}, as kinematics.length_unit says, and not as its name says."
+    _note(table, cause, "Correct the setting if the name is right.")
 
 
 def _bad_header(table: Table, cause: str, remedy: str) -> BadFileError:
@@ -146,6 +155,9 @@ def read_track(table: Table, name: str, mapping: TrackMapping, mm_per_unit: list
     axes = [axis if scale == 1 else axis * scale for axis, scale in zip(axes, mm_per_unit, strict=True)]
     missing = np.isnan(axes[0]) | np.isnan(axes[1]) | np.isnan(axes[2])
     if missing.all():
+        # Columns that are all empty are an instrument that the case did without.
+        if name in HANDS or not all(np.isnan(axis).all() for axis in axes):
+            _note(table, f"No row has all of x, y and z of {name}, so it is left out.", "Check its columns.")
         return None
     grip = None if mapping.grip is None else column_values(table, mapping.grip)
     has_grip = grip is not None and not np.isnan(grip).all()
@@ -161,6 +173,10 @@ def _quaternion(table: Table, name: str, mapping: TrackMapping) -> list[np.ndarr
     size = np.sqrt(sum(part * part for part in parts))
     logged = ~np.isnan(size)
     if not logged.any():
+        return []
+    if mapping.euler and name != "camera" and (doubt := _doubt_of_angle_unit(parts, mapping)):
+        cause = f"The angles of {name} {doubt}, so its orientation is not used."
+        _note(table, cause, "Correct euler_unit in study.yml.")
         return []
     valid = logged
     if mapping.quaternion and not (np.abs(size - 1) <= ROTATION_TOLERANCE).all():
@@ -179,6 +195,20 @@ def _quaternion(table: Table, name: str, mapping: TrackMapping) -> list[np.ndarr
         if mostly:
             return []
     return parts
+
+
+def _doubt_of_angle_unit(angles: list[np.ndarray], mapping: TrackMapping) -> str | None:
+    """The wrong unit still gives rotations, whose path is 57 times too long or too short."""
+    largest = max(float(np.nanpercentile(np.abs(each), 99)) for each in angles)
+    if mapping.euler_unit == "rad" and largest > MOST_TURNS * 2 * np.pi:
+        return f"reach {largest:.0f}, which looks like degrees"
+    if (
+        mapping.euler_unit == "deg"
+        and largest <= 2 * np.pi
+        and any(np.nanstd(each) > 0.01 for each in angles)
+    ):
+        return f"stay within {largest:.2g}, which looks like radians"
+    return None
 
 
 def _converted(

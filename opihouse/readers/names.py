@@ -24,6 +24,34 @@ def spelling_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
+def narrow(text: str) -> str:
+    """Full-width letters, digits and spaces as plain ones. Brackets, ① and ² stay as they were typed."""
+    return re.sub(
+        "[\u3000\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]+",
+        lambda found: unicodedata.normalize("NFKC", found[0]),
+        text,
+    )
+
+
+def event_name(text: str) -> str:
+    """In snake_case, and `CAMERACLUTCH` is `camera_clutch` too."""
+    built_in = {name_key(name): name for name in ("camera_clutch", "energy_use", "hand_clutch")}
+    return built_in.get(name_key(text)) or snake_case(text) or text
+
+
+def named_time_unit(header: str) -> str | None:
+    """What a header such as `Start (min)` says that its numbers count, if not seconds."""
+    units = {
+        "ms": "ms|msec|millis|milliseconds",
+        "us": "us|μs|usec|micros|microseconds",
+        "ns": "ns|nsec|nanos|nanoseconds",
+        "minutes": "min|mins|minutes",
+        "frames": "frames?",
+    }
+    last_word = snake_case(header).rpartition("_")[2]
+    return next((unit for unit, words in units.items() if re.fullmatch(words, last_word)), None)
+
+
 @functools.lru_cache(maxsize=4096)
 def id_key(text: str) -> str:
     """Equal for ids that a spreadsheet or a typist may have made of one another, such as 7 and 007."""

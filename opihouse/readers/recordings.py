@@ -2,35 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import clock, values
+from opihouse.readers import clock
 from opihouse.readers.cells import NUMBER
 from opihouse.readers.mapping import (
     HANDS,
-    column_values,
     mapped_tracks,
     named_columns,
     read_track,
     standard_tracks,
 )
-from opihouse.readers.names import quoted, snake_case
+from opihouse.readers.names import event_name, quoted, snake_case
+from opihouse.readers.pedals import pedal_state, press_times
 from opihouse.readers.recording_files import file_role, find_recordings
 from opihouse.readers.streams import Stream, on_one_clock
 from opihouse.readers.tables import Table, read_table
 from opihouse.readers.tracking import trusted_tracks
-from opihouse.settings.files import TRACK_PATTERN, Pedal, RecordingSettings, TrackMapping
+from opihouse.settings.files import TRACK_PATTERN, RecordingSettings, TrackMapping
 from opihouse.study import Study
 
 __all__ = ["Recording", "find_recordings", "read_recording"]
 
 Mappings = dict[str, tuple[TrackMapping, list[float]]]
-PEDAL_WORDS = {"on": "1", "down": "1", "pressed": "1", "off": "0", "up": "0", "released": "0"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,8 @@ class Recording:
     columns: dict[str, np.ndarray]
     events: list[tuple[float, str]]
     logged_events: list[str]
+    shifts: list[tuple[float, str]]
+    """When a track jumped and stayed. Its positions before and after cannot be compared."""
     issues: list[DataIssue]
 
 
@@ -49,7 +49,7 @@ class _Part:
 
     stream: Stream
     lines: np.ndarray
-    pedals: dict[str, np.ndarray]
+    presses: dict[str, list[float]]
     origin_s: float
 
 
@@ -76,21 +76,18 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
         origin_s = min((part.origin_s for part in parts), default=0)
         streams: list[Stream] = []
         presses: dict[str, list[float]] = {}
+        shifts: list[tuple[float, str]] = []
         for part in parts:
-            # Unix time holds no more than microseconds in a float.
-            time = (
-                np.round(part.stream.time - origin_s, 6 if origin_s > clock.UNIX_TIME_FROM_S else 9)
-                if origin_s
-                else part.stream.time
-            )
-            tracks, faults = trusted_tracks(
+            time = _since(origin_s, part.stream.time)
+            tracks, faults, own_shifts = trusted_tracks(
                 part.stream.file, part.lines, time, part.stream.tracks, settings.checks
             )
             issues += faults
+            shifts += own_shifts
             streams += [Stream(part.stream.file, time, tracks)] if tracks else []
-            for event, state in part.pedals.items():
+            for event, times in part.presses.items():
                 # Where every arm's rows repeat a pedal, one copy is enough.
-                presses.setdefault(event, _press_times(time, state, settings.pedals[event]))
+                presses.setdefault(event, _since(origin_s, np.array(times)).tolist())
     if not any(name != "camera" for stream in streams for name in stream.tracks):
         remedy = (
             "It needs columns such as left_x_mm, left_y_mm and left_z_mm, or kinematics.tracks in study.yml."
@@ -106,7 +103,12 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
         columns |= track.columns(name)
     events = sorted((at, event) for event, times in presses.items() for at in times)
     columns = {name: np.ascontiguousarray(each, np.float64) for name, each in columns.items()}
-    return Recording(columns, events, sorted(presses), list(dict.fromkeys(issues + notes)))
+    return Recording(columns, events, sorted(presses), sorted(shifts), list(dict.fromkeys(issues + notes)))
+
+
+def _since(origin_s: float, time: np.ndarray) -> np.ndarray:
+    # Unix time holds no more than microseconds in a float.
+    return np.round(time - origin_s, 6 if origin_s > clock.UNIX_TIME_FROM_S else 9) if origin_s else time
 
 
 def _absent_files(file: str, files: tuple[Path, ...], settings: RecordingSettings) -> list[DataIssue]:
@@ -154,7 +156,7 @@ def _parts(table: Table, settings: RecordingSettings, pattern: str | None) -> It
         if not here:
             cause = "Its name follows no file pattern of kinematics.tracks."
             raise BadFileError(table.name, cause, "Rename it, or correct the patterns in study.yml.")
-        mappings = _present(table, mapped_tracks(here, settings.length_unit))
+        mappings = _present(table, mapped_tracks(table, here, settings.length_unit))
     else:
         mappings = standard_tracks(table, settings.length_unit)
     if settings.track_column is None:
@@ -221,31 +223,20 @@ def _part(table: Table, mappings: Mappings, settings: RecordingSettings) -> _Par
     read = {name: read_track(table, name, *mapping) for name, mapping in mappings.items()}
     tracks = {name: track for name, track in read.items() if track}
     states = {
-        event: _pedal_state(table, pedal.column)
+        event: pedal_state(table, pedal.column)
         for event, pedal in settings.pedals.items()
         if pedal.column in table
     }
     samples = [each for name, track in tracks.items() for each in track.columns(name).values()]
     rows = clock.usable_rows(table, time, [*samples, *states.values()])
     clock.check_limits(table.name, time[rows], table.lines[rows])
+    presses = {
+        event_name(event): press_times(table, time[rows], state[rows], settings.pedals[event])
+        for event, state in states.items()
+    }
     return _Part(
         Stream(table.name, time[rows], {name: track.take(rows) for name, track in tracks.items()}),
         table.lines[rows],
-        {event: state[rows] for event, state in states.items() if not np.isnan(state).all()},
+        {event: times for event, times in presses.items() if times is not None},
         clock.clock_origin(float(time[rows][0]), table, settings.time),
     )
-
-
-def _pedal_state(table: Table, column: str | int) -> np.ndarray:
-    cells = table.raw(column)
-    if cells.dtype == pl.String:
-        words = PEDAL_WORDS | dict.fromkeys(values.YES, "1") | dict.fromkeys(values.NO, "0")
-        table = replace(table, cells=table.cells.with_columns(cells.str.to_lowercase().replace(words)))
-    return column_values(table, column)
-
-
-def _press_times(time: np.ndarray, state: np.ndarray, pedal: Pedal) -> list[float]:
-    """When the pedal goes down. One that is down as the log starts was pressed before it."""
-    logged = ~np.isnan(state)
-    down = (state[logged] > pedal.threshold) == (pedal.pressed == "high")
-    return time[logged][1:][down[1:] & ~down[:-1]].tolist()

@@ -2,6 +2,7 @@
 
 import re
 import typing
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -59,6 +60,7 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node, place: Place, lines: dict[P
     if isinstance(node, yaml.SequenceNode):
         return [_plain(loader, item, (*place, at), lines) for at, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
+        _compose_accents(node)
         # YAML 1.1 would read 010 as 8, 1:30 as 90 and 2024-13-01 as an error.
         if node.tag.endswith(":timestamp") or re.fullmatch(r"[-+]?(0\d+|\d+:[\d:.]+)", node.value):
             return node.value
@@ -71,6 +73,7 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node, place: Place, lines: dict[P
         if not isinstance(key, yaml.ScalarNode):
             cause = "Text that starts with { needs quotes around it."
             raise BadFileError(FILE, cause, "Add them.", key.start_mark.line + 1)
+        _compose_accents(key)
         if key.value in seen:
             cause = f"{_dotted((*place, key.value))} is set twice."
             raise BadFileError(FILE, cause, "Merge the two.", key.start_mark.line + 1)
@@ -83,6 +86,11 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node, place: Place, lines: dict[P
     # A heading whose settings are all commented out says nothing.
     empty = {key.value for key, value in node.value if value.value == "" and value.tag.endswith(":null")}
     return {key: value for key, value in found.items() if key not in empty}
+
+
+def _compose_accents(node: yaml.ScalarNode) -> None:
+    """As in tables: a name pasted from a Mac's file list holds é as two characters."""
+    node.value = unicodedata.normalize("NFC", node.value)
 
 
 def _dotted(place: Sequence[str | int]) -> str:

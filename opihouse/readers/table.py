@@ -1,5 +1,6 @@
 """A table that has been split into columns, and what each column says as text, numbers, times or dates."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -117,7 +118,9 @@ class Table:
         cells = self.written(column)
         changes = {}
         for cell in cells.drop_nulls().unique():
-            clean = None if cell.lower() in missing else unicodedata.normalize("NFC", cell)
+            # Exports write ="007" to keep a spreadsheet from dropping the zeros.
+            bare = re.sub(r'^="([^"]+)"$', r"\1", cell)
+            clean = None if cell.lower() in missing else unicodedata.normalize("NFC", bare)
             if clean != cell:
                 changes[cell] = clean
         return cells.replace(changes) if changes else cells

@@ -1,12 +1,13 @@
 """Find the file of each of a study's tables, and open it under the standard column names."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers.names import name_key
+from opihouse.readers.names import name_key, named_time_unit, quoted
 from opihouse.readers.tables import SUFFIXES, Table, is_clutter, read_table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
@@ -48,12 +49,12 @@ TABLES: dict[TableName, TableSpec] = {
     "outcomes": TableSpec(("case_id",), (), key=("case_id",), takes_extras=True),
 }
 ALIASES = {
-    "case_id": "case",
-    "surgeon_id": "surgeon",
-    "annotator_id": "annotator",
-    "rater_id": "rater",
-    "stop_s": "end_s",
-    "dominant_hand": "handedness",
+    "case_id": ("case",),
+    "surgeon_id": ("surgeon",),
+    "annotator_id": ("annotator", "annotator_name", "observer", "coder", "rater_id", "rater"),
+    "rater_id": ("rater", "rater_name", "reviewer", "assessor", "evaluator"),
+    "stop_s": ("end_s",),
+    "dominant_hand": ("handedness",),
 }
 
 
@@ -100,16 +101,21 @@ def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
     if unknown := [column for column in mapped if column not in spec.columns and not spec.takes_extras]:
         cause = f"tables.columns.{name} maps {unknown[0]}, which is not a column of that table."
         raise BadFileError("study.yml", cause, f"Its columns are {', '.join(spec.columns)}.")
-    aliases = {column: alias for column, alias in ALIASES.items() if column in spec.columns}
-    table = read_table(
-        path, path.name, settings, expected=[*spec.columns, *aliases.values(), *mapped.values()]
-    )
+    aliases = {column: ALIASES.get(column, ()) for column in spec.columns if column not in mapped}
+    expected = [*spec.columns, *chain(*aliases.values()), *mapped.values()]
+    table = read_table(path, path.name, settings, expected=expected)
     headers = list(table.headers)
-    for column, header in (aliases | mapped).items():
-        at = table.position(header)
-        if at and (column in mapped or column not in table):
+    for column, others in aliases.items():
+        if column not in table and (at := next(filter(None, map(table.position, others)), None)):
             headers[at - 1] = column
-        elif column in mapped and column not in table:
+    for column, header in mapped.items():
+        if at := table.position(header):
+            headers[at - 1] = column
+            if column.endswith("_s") and (unit := named_time_unit(header)):
+                cause = f"{quoted(header)} is mapped to {column}, but its name says that it counts {unit}."
+                remedy = f"Convert it to seconds or h:mm:ss, and call it {column}."
+                raise BadFileError(table.name, cause, remedy, table.layout.header_line)
+        elif column not in table:
             table.raw(header)
     keys = {name_key(column): column for column in spec.columns}
     headers = [keys.get(name_key(header), header) for header in headers]

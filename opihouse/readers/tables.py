@@ -66,7 +66,8 @@ def read_table(
     suffix = path.suffix.lower()
     try:
         size_limit = limits.MAX_RECORDING_BYTES if log else limits.MAX_TABLE_BYTES
-        limits.refuse_above(size_limit, path.stat().st_size, "bytes", name)
+        before = path.stat()
+        limits.refuse_above(size_limit, before.st_size, "bytes", name)
         # Not mapped into memory: a mapped file that shrinks while it is read kills the process.
         data = path.read_bytes()
         if not data or data.isspace():
@@ -83,6 +84,9 @@ def read_table(
             limits.refuse_above(limits.MAX_COLUMNS, len(layout.headers), "columns", name)
             limits.refuse_above(limits.MAX_SAMPLES, data.count(b"\n"), "lines", name)
             cells = text_cells(data, replace(layout, encoding=encoding), name)
+        after = path.stat()
+        if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+            raise BadFileError(name, "It changed while it was being read.", "Try again once it is complete.")
     except OSError as error:
         remedy = "Check that the file is there and readable, and close any program that holds it."
         raise BadFileError(name, f"It cannot be opened ({error.strerror or error}).", remedy) from error

@@ -32,6 +32,7 @@ EXCURSION_S = 1
 MARGIN_S, MARGIN_SAMPLES = 0.2, 2
 # The step that ends a freeze is this many times the track's 95th percentile.
 CATCH_UP_RATIO = 3
+SHIFT = "jumps by"
 DEAD_HAND_S, DEAD_HAND_FROM_HZ = 10, 10
 
 
@@ -165,7 +166,7 @@ def _shifts(path: _Path, jump_mm: float) -> Iterator[Fault]:
         yield (
             max(step + 1 - margin, 0),
             min(step + margin, len(path.time) - 1),
-            f"jumps by {path.steps_mm[step]:,.0f} mm",
+            f"{SHIFT} {path.steps_mm[step]:,.0f} mm",
         )
 
 
@@ -203,12 +204,15 @@ def _without_faults(
 
 def trusted_tracks(
     file: str, lines: np.ndarray, time: np.ndarray, tracks: Mapping[str, Track], checks: RecordingChecks
-) -> tuple[dict[str, Track], list[DataIssue]]:
-    """The tracks with NaN for what cannot be trusted. Positions in the wrong unit raise `BadFileError`."""
+) -> tuple[dict[str, Track], list[DataIssue], list[tuple[float, str]]]:
+    """The tracks with NaN for what cannot be trusted, the issues, and when which track jumped for good.
+
+    Positions in the wrong unit raise `BadFileError`.
+    """
     interval_s = median_interval(time)
     hands_should_move = interval_s <= 1 / DEAD_HAND_FROM_HZ and _a_hand_moves_at_the_end(tracks, interval_s)
     remedy = "If the movement is real, raise the limits under kinematics.checks in study.yml."
-    trusted, issues = {}, []
+    trusted, issues, shifts = {}, [], []
     for name, track in tracks.items():
         path = _Path.observed(time, track.position_mm, interval_s)
         if not len(path.time):
@@ -217,6 +221,9 @@ def trusted_tracks(
         kept, faults = _without_faults(time, track, path, checks, name in HANDS and hands_should_move)
         if not faults or not np.isnan(kept.position_mm[0]).all():
             trusted[name] = kept
+        shifts += [
+            (float(time[first] + time[last]) / 2, name) for first, last, what in faults if SHIFT in what
+        ]
         for count, (first, last, what) in enumerate(faults[: limits.MAX_ISSUES_OF_A_KIND], 1):
             cause = (
                 f"The track {name} {what}: {last - first + 1:,} sample(s) from {time[first]:.2f} s count as "
@@ -226,4 +233,4 @@ def trusted_tracks(
                 cause += f" There are {len(faults) - count:,} more such faults."
             issues.append(DataIssue("warning", file, cause, remedy, int(lines[first])))
     refuse_if_metres(file, trusted, checks)
-    return trusted, issues
+    return trusted, issues, shifts

@@ -11,7 +11,10 @@ MISSING = (
     *("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 # These may be a category of their own in a column of text, but not among numbers, dates or yes/no.
-NO_VALUE = (*MISSING, "none", "unknown", "missing", "nd", "不明")
+UNKNOWN = ("unknown", "missing", "不明")
+NO_VALUE = (*MISSING, *UNKNOWN, "none", "nd")
+# Of a complication or a blood loss, these may as well say "no" and 0 as "not known".
+NO_OR_MISSING = ("none", "-", "--", "\u2013", "\u2014")
 YES = (
     "yes",
     "y",

@@ -147,6 +147,7 @@ def test_tracking_faults_become_missing_values(tmp_path, name):
     read = recording(tmp_path, faulty)
     assert_columns(read.columns, changed(LEFT, distrusted, lambda _: np.nan, faulty))
     assert [(issue.severity, issue.line) for issue in read.issues] == [("warning", distrusted.start + 2)]
+    assert read.shifts == ([(pytest.approx(13.99), "left")] if name == "lasting shift" else [])
 
 
 def test_an_unreadable_cell_costs_one_sample_of_one_track(tmp_path):
@@ -191,3 +192,50 @@ def test_limits_can_be_raised_for_unusual_movement(tmp_path):
     assert_columns(
         recording(tmp_path, shifted, "kinematics: {checks: {max_speed_mm_s: 50000}}").columns, shifted
     )
+
+
+DOWN = (TIME % 10 >= 4) & (TIME % 10 < 5)
+
+
+@pytest.mark.parametrize(
+    ("state", "presses"),
+    [
+        (DOWN * 1, [4, 14, 24]),
+        (np.where(DOWN, 1, np.nan), [4, 14, 24]),
+        (DOWN * 0, []),
+        (DOWN * 0.3, None),
+        (DOWN + 1, None),
+        (TIME // 10, None),
+    ],
+    ids=["plain", "empty when released", "never pressed", "under the threshold", "over it", "a count"],
+)
+def test_a_pedal_is_counted_rightly_or_not_at_all(tmp_path, state, presses):
+    read = recording(tmp_path, CLEAN | {"p": state}, "kinematics: {pedals: {Camera Clutch: {column: p}}}")
+    assert read.events == [(at, "camera_clutch") for at in presses or []]
+    assert (read.logged_events, len(read.issues)) == (([], 1) if presses is None else (["camera_clutch"], 0))
+
+
+@pytest.mark.parametrize(
+    ("size", "unit", "is_used"), [(40, "deg", True), (40, "rad", False), (3, "rad", True), (3, "deg", False)]
+)
+def test_angles_in_the_wrong_unit_are_kept_out(tmp_path, size, unit, is_used):
+    track = f"{{position: {LEFT}, euler: [a, b, c], euler_axes: xyz, euler_unit: {unit}}}"
+    settings = f"kinematics: {{length_unit: mm, tracks: {{tool_a: {track}}}}}"
+    read = recording(tmp_path, CLEAN | dict.fromkeys("abc", size * np.sin(TIME)), settings)
+    assert ("tool_a_qw" in read.columns, not read.issues) == (is_used, is_used)
+
+
+def test_a_unit_in_a_mapped_name_is_not_overlooked(tmp_path):
+    text = "".join(LINES).replace("_mm", "_cm")
+    read = recording(
+        tmp_path, text, "kinematics: {length_unit: mm, tracks: {left: {position: [left_x_cm, 3, 4]}}}"
+    )
+    assert "left_x_cm is read in mm" in read.issues[0].cause
+    with pytest.raises(BadFileError, match="counts frames"):
+        recording(tmp_path, text.replace("time_s", "Frame"), "kinematics: {time: {column: 1}}")
+
+
+def test_a_track_with_an_empty_axis_is_reported(tmp_path):
+    read = recording(tmp_path, changed(["left_z_mm"], slice(None), lambda _: np.nan))
+    assert "left_x_mm" not in read.columns
+    assert "x, y and z of left" in read.issues[0].cause

@@ -2,6 +2,7 @@ import datetime as dt
 import io
 import re
 import unicodedata
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -55,6 +56,7 @@ FORMS = {
     "thousands spaces": CASES.replace(",", ";").replace(".", ",").replace("1234,5", "1\xa0234,500"),
     "thousands commas": CASES.replace("1234.5", '"1,234.5"'),
     "full-width digits": CASES.replace("22.25", "\uff12\uff12.\uff12\uff15"),
+    "ids guarded against Excel": CASES.replace("007", '="007"'),
     "tabs": CASES.replace(",", "\t"),
     "spaces after commas": CASES.replace(",", ", ").replace("s1", '"s1"'),
     "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CASES),
@@ -213,6 +215,14 @@ def test_what_is_ambiguous_names_the_setting_that_settles_it(
         ({"cases.csv": CASES.replace("leak", "Case ID")}, "both called"),
         ({"cases.csv": CASES.replace("leak", "SITE")}, "already taken"),
         ({"cases.csv": dated(r"\3/\2/\1").replace("03/04/", "04/23/")}, "date_order"),
+        ({"cases.csv": CASES, "study.yml": "clock_offsets: {cases: {7: {events_s: 1}}}"}, "but '007' has"),
+        (
+            {
+                "annotations.csv": "case_id,step,Start (min),stop_s\n",
+                "study.yml": "tables: {columns: {annotations: {start_s: Start (min)}}}",
+            },
+            "counts minutes",
+        ),
         ({"cases.csv": CASES, "cases.tsv": CASES}, "holds the cases table too"),
         ({"cases.csv": workbook([["case_id"]])}, "not text"),
         ({"cases.xlsx": CASES}, "cannot be read as a workbook"),
@@ -280,6 +290,12 @@ def test_one_surgeon_is_not_split_by_spelling(tmp_path):
         ("+ - -", [True, False, False], 0),
         ("yes no unknown", [True, False, None], 0),
         ("yes no partial", ["yes", "no", "partial"], 1),
+        ("yes none yes", ["yes", "none", "yes"], 0),
+        ("yes - NA", ["yes", "-", None], 0),
+        ("yes no None", [True, False, None], 0),
+        ("200 none 50", [200, None, 50], 1),
+        ("2024-01-02T08:30 2024-01-02T11:30 NA", ["2024-01-02T08:30", "2024-01-02T11:30", None], 0),
+        ("2024-01-02T00:00:00 NA NA", [dt.date(2024, 1, 2), None, None], 0),
         ("none leak bleed", ["none", "leak", "bleed"], 0),
         ("2024-01-02 2024-01-03 2024-02-30", [dt.date(2024, 1, 2), dt.date(2024, 1, 3), None], 1),
     ],
@@ -338,3 +354,65 @@ def test_any_table_survives_any_way_of_saving(
     table = read_table(path, expected=["note", "value"])
     assert table.text("note").to_list() == frame["note"].to_list()
     assert table.numbers("value").to_list() == frame["value"].to_list()
+
+
+def test_names_do_not_depend_on_the_keyboard(tmp_path):
+    files = {
+        "cases.csv": "case_id,surgeon_id\né,s\n",
+        "annotations.csv": STEPS + "é,\uff27\uff11 ①,1,2\n",
+        "events.csv": "case_id,time_s,event\né,1,CAMERACLUTCH\n",
+        "study.yml": unicodedata.normalize("NFD", "clock_offsets: {cases: {é: {annotations_s: 3}}}"),
+    }
+    read = tables(tmp_path, files)
+    assert rows(read.annotations)[0][:4] == ("é", "G1 ①", 4, 5)
+    assert (rows(read.events), read.issues) == ([("é", 1, "camera_clutch")], [])
+
+
+def test_unknown_is_neither_a_surgeon_nor_a_level(tmp_path):
+    read = tables(tmp_path, {"cases.csv": "case_id,surgeon_id,expertise\na,Unknown,expert\nb,s,unknown\n"})
+    assert [(row[1], row[5]) for row in rows(read.cases)] == [(None, "expert"), ("s", None)]
+
+
+def test_own_columns_give_way_to_the_warehouses(tmp_path):
+    files = {
+        "cases.csv": "case_id,surgeon_id,Left out reason,Source file\na,s,consent,a.mp4\n",
+        "surgeons.csv": "surgeon_id,case_id\ns,a\n",
+    }
+    read = tables(tmp_path, files)
+    assert read.cases.column_names[-4:-2] == ["own_left_out_reason", "own_source_file"]
+    assert read.surgeons["own_case_id"].to_pylist() == ["a"]
+    assert len(read.issues) == 3
+
+
+@pytest.mark.parametrize("surgeons", [{}, {"surgeons.csv": "surgeon_id,dominant_hand\ns,\nt,L\n"}])
+def test_a_dominant_hand_in_cases_is_the_surgeons(tmp_path, surgeons):
+    cases = "case_id,surgeon_id,Handedness\na,s,L\nb,s,\nc,t,left\nd,t,R\n"
+    read = tables(tmp_path, {"cases.csv": cases} | surgeons)
+    assert "dominant_hand" not in read.cases.column_names
+    assert [row for row in rows(read.surgeons) if row[2]] == [("s", None, "left")]
+    assert [(issue.file, issue.line) for issue in read.issues] == [("cases.csv", 5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "annotators", "lines"), [("Observer", ["x", "y"], []), ("Who", [None] * 2, [3])]
+)
+def test_annotators_are_not_taken_for_instances_in_silence(tmp_path, header, annotators, lines):
+    marks = f"{STEPS.strip()},{header}\nb2,a,1,20,x\nb2,a,2,21,y\n"
+    read = tables(tmp_path, {"cases.csv": CASES, "annotations.csv": marks})
+    assert read.annotations["annotator_id"].to_pylist() == annotators
+    assert [issue.line for issue in read.issues] == lines
+
+
+def test_a_wild_time_costs_its_row(tmp_path):
+    read = tables(tmp_path, {"cases.csv": CASES, "annotations.csv": STEPS + "b2,a,-1e308,1e308\nb2,a,1,2\n"})
+    assert (read.annotations.num_rows, [issue.line for issue in read.issues]) == (1, [2])
+
+
+def test_a_table_that_is_being_saved_is_not_read_in_part(tmp_path, monkeypatch):
+    def read_while_saving(path):
+        path.write_text(CASES, encoding="utf-8")
+        return HEADER.encode()
+
+    monkeypatch.setattr(Path, "read_bytes", read_while_saving)
+    with pytest.raises(BadFileError, match="changed while it was being read"):
+        tables(tmp_path, {"cases.csv": HEADER})

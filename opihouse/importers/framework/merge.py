@@ -5,7 +5,7 @@ from collections import defaultdict
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Cell, Contribution, Row
 from opihouse.importers.framework.table_file import TableFile
-from opihouse.readers.names import name_key, snake_case, spelling_key
+from opihouse.readers.names import event_name, name_key, spelling_key
 from opihouse.settings.files import TableName
 
 # Rows that share these columns are added together or not at all. Times and scores are not among them,
@@ -76,7 +76,7 @@ def _key(table: TableName, row: Row) -> Key:
     cells = {name: str(row.get(name) or "") for name in GROUP_COLUMNS[table]}
     if table in ("cases", "surgeons"):
         return tuple(cells.values())
-    return tuple((name == "event" and snake_case(cell)) or spelling_key(cell) for name, cell in cells.items())
+    return tuple((event_name if name == "event" else spelling_key)(cell) for name, cell in cells.items())
 
 
 def _reconcile(

@@ -1,0 +1,55 @@
+"""Turn a column that holds a pedal's state into the times of its presses."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from opihouse.errors import DataIssue
+from opihouse.readers import values
+from opihouse.readers.mapping import column_values
+from opihouse.readers.table import Table
+from opihouse.settings.files import Pedal
+
+WORDS = {
+    **dict.fromkeys(("on", "down", "pressed", *values.YES), "1"),
+    **dict.fromkeys(("off", "up", "released", *values.NO), "0"),
+}
+
+
+def pedal_state(table: Table, column: str | int) -> np.ndarray:
+    cells = table.raw(column)
+    if cells.dtype == pl.String:
+        table = replace(table, cells=table.cells.with_columns(cells.str.to_lowercase().replace(WORDS)))
+    return column_values(table, column)
+
+
+def press_times(table: Table, time: np.ndarray, state: np.ndarray, pedal: Pedal) -> list[float] | None:
+    """When the pedal goes down, or None if the column cannot say. One that starts down was pressed before."""
+    logged = ~np.isnan(state)
+    if not logged.any():
+        return None
+    levels = state[logged]
+    down = (levels > pedal.threshold) == (pedal.pressed == "high")
+    if down.all() and not logged.all():
+        # Only the presses are written, and an empty cell is the pedal at rest.
+        down = logged
+    elif doubt := _doubt(levels, down, pedal):
+        cause = f"{table.label(pedal.column)} {doubt}, so its presses are not counted."
+        remedy = "Check its column and threshold under kinematics.pedals in study.yml."
+        table.issues.append(DataIssue("warning", table.name, cause, remedy, table.layout.header_line))
+        return None
+    else:
+        time = time[logged]
+    return time[1:][down[1:] & ~down[:-1]].tolist()
+
+
+def _doubt(levels: np.ndarray, down: np.ndarray, pedal: Pedal) -> str | None:
+    """What would make a count of no press, or of one, wrong."""
+    changes = np.diff(levels)
+    if (changes >= 0).all() and np.count_nonzero(changes) > 1:
+        return "only ever rises, like a count and unlike a pedal"
+    low, high = levels.min(), levels.max()
+    if low < high and down.all() == down.any() and ((levels == low) | (levels == high)).all():
+        return f"switches between {low:g} and {high:g} without crossing its threshold of {pedal.threshold:g}"
+    return None

@@ -1,0 +1,268 @@
+"""Type and check the rows of one of a study's tables."""
+
+import difflib
+from collections.abc import Callable
+
+import polars as pl
+
+from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers import values
+from opihouse.readers.extra_columns import one_spelling, typed_column
+from opihouse.readers.handedness import HANDS
+from opihouse.readers.names import (
+    event_name,
+    id_key,
+    name_key,
+    narrow,
+    quoted,
+    snake_case,
+    spelling_key,
+    unknown_case,
+)
+from opihouse.readers.table import Severity, Table
+from opihouse.readers.table_files import TABLES, column_type
+from opihouse.settings.files import TableName
+
+SOURCE = {"source_file": pl.String(), "source_line": pl.Int64()}
+# The warehouse adds columns with these names to a user's own.
+RESERVED = (*SOURCE, "case_id", "left_out_reason")
+SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average", "summe", "合計", "平均")
+# Steps that all end within this many seconds are a spreadsheet's fractions of a day.
+DAY_FRACTION_STEP_S = 0.05
+# Beyond any clock in seconds, Unix time included.
+WILD_TIME_S = 1e11
+
+
+class TableRows:
+    """One table on its way to clean rows. `frame` holds the columns read so far, row for row with `table`."""
+
+    def __init__(self, name: TableName, table: Table, known: dict[str, list[str]]) -> None:
+        self.name, self.spec, self.table, self.known = name, TABLES[name], table, known
+        self.frame = pl.DataFrame()
+
+    def read(self) -> pl.DataFrame:
+        for column in self.spec.required:
+            self.table.raw(column)
+        self._read_ids()
+        for column in self.spec.columns[1:]:
+            self._add(column, self._read_column(column) if column in self.table else None)
+            if column in self.spec.required and column != "surgeon_id":
+                self._drop(
+                    "error", pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row."
+                )
+        if self.name == "annotations":
+            self._check_annotations()
+        if self.name == "cases":
+            self._check_surgeons()
+        self._read_other_columns()
+        self._drop_duplicates()
+        return self.frame.with_columns(
+            source_file=pl.lit(self.table.name), source_line=pl.Series(self.table.lines, dtype=pl.Int64)
+        )
+
+    @property
+    def case_ids(self) -> pl.Series | None:
+        return self.frame.get_column("case_id", default=None)
+
+    def _add(self, column: str, cells: pl.Series | None) -> None:
+        added = pl.lit(None, column_type(column)) if cells is None else cells
+        self.frame = self.frame.with_columns(added.alias(column))
+
+    def _keep(self, keep: pl.Series) -> None:
+        if not keep.all():
+            self.table, self.frame = self.table.filter(keep), self.frame.filter(keep)
+
+    def _drop(
+        self, severity: Severity, where: pl.Expr | pl.Series, cause: str | Callable[[int], str], remedy: str
+    ) -> None:
+        unusable = self.frame.select(where).to_series().fill_null(False)
+
+        def worded(row: int) -> str:
+            return f"{cause if isinstance(cause, str) else cause(row)} The row is left out."
+
+        self.table.report(severity, unusable.arg_true(), worded, remedy, self.case_ids)
+        self._keep(~unusable)
+
+    def _ids(self, column: str, defined_here: bool) -> pl.Series:
+        # NA may be someone's initials.
+        listed = {"na"} if defined_here or "NA" in self.known[column] else set()
+        # The cases of unknown surgeons are not one person's.
+        unknown = values.UNKNOWN if column == "surgeon_id" and not defined_here else ()
+        cells = self.table.text(column, missing=(*set(values.MISSING) - listed, *unknown))
+        return cells if defined_here else one_spelling(self.table, column, cells, self.known[column])
+
+    def _read_ids(self) -> None:
+        column = self.spec.columns[0]
+        defined_here = self.name in ("cases", "surgeons")
+        self.frame = self._ids(column, defined_here).to_frame(column)
+        self._drop("error", pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row.")
+        if defined_here:
+            is_summary = pl.col(column).str.to_lowercase().is_in(SUMMARY_ROWS)
+            self._drop("info", is_summary, "This row sums up the others.", "Nothing needs doing.")
+            return
+        ids, case_ids = self.frame[column], self.known[column]
+        unknown = ~ids.is_in(case_ids)
+        if unknown.any():
+            self.table.report(
+                "error",
+                (unknown & ids.is_first_distinct()).arg_true(),
+                lambda row: (
+                    f"{(ids == ids[row]).sum()} row(s) are left out for naming "
+                    f"{unknown_case(ids[row], case_ids)}"
+                ),
+                "Correct the id, or add the case to cases.",
+                ids,
+            )
+            self._keep(~unknown)
+
+    def _read_column(self, column: str) -> pl.Series:
+        if column_type(column) != pl.String:
+            return self._read_values(column)
+        if column == "surgeon_id":
+            return self._ids(column, defined_here=False)
+        if column == "dominant_hand":
+            return self._hands(column)
+        if column == "expertise":
+            return _respelt(self.table.text(column, missing=values.MISSING + values.UNKNOWN), spelling_key)
+        cells = self.table.text(column)
+        if column == "event":
+            return _respelt(cells, event_name)
+        return one_spelling(self.table, column, _respelt(cells, narrow), self.known.get(column, ()))
+
+    def _hands(self, column: str | int) -> pl.Series:
+        hands = _respelt(self.table.text(column), lambda cell: HANDS.get(snake_case(cell)))
+        self._report_emptied(column, hands, "left or right")
+        return hands
+
+    def _report_emptied(self, column: str | int, read: pl.Series, kind: str) -> None:
+        cause = self.table.holds(column, kind)
+        rows = self.table.unreadable(column, read)
+        self.table.report(
+            "warning", rows, lambda row: f"{cause(row)} It is left empty.", "Correct the cell.", self.case_ids
+        )
+
+    def _read_values(self, column: str) -> pl.Series:
+        if column == "performed_on":
+            read, kind = self.table.dates(column, strict=False), "a date"
+        elif column.endswith("_s"):
+            read, kind = self.table.seconds(column, strict=False), "seconds or h:mm:ss"
+        else:
+            read, kind = self.table.numbers(column, strict=False), "a number"
+        if self.name == "cases":
+            self._report_emptied(column, read, kind)
+        elif len(rows := self.table.unreadable(column, read)):
+            cause = self.table.holds(column, kind)
+            if len(rows) > max(1, read.count()):
+                line = int(self.table.lines[rows[0]])
+                raise BadFileError(
+                    self.table.name,
+                    f"{cause(rows[0])} Nor are most of its cells.",
+                    f"Write each as {kind}.",
+                    line,
+                )
+            self._add(column, read)
+            self._drop("error", pl.int_range(pl.len()).is_in(rows.to_list()), cause, "Correct the cell.")
+            return self.frame[column]
+        return read
+
+    def _check_annotations(self) -> None:
+        start, stop = pl.col("start_s"), pl.col("stop_s")
+        self._drop("error", stop <= start, "stop_s is not after start_s.", "Correct the times.")
+        wild = pl.max_horizontal(start.abs(), stop.abs()) > WILD_TIME_S
+        self._drop("error", wild, "These times are too large to be seconds.", "Correct the times.")
+        self._drop("error", pl.col("sigma_s") < 0, "sigma_s is negative.", "Correct it or empty it.")
+        cause = "whole_recording is the name of the segment that every recording has."
+        self._drop("error", pl.col("step") == "whole_recording", cause, "Give the step another name.")
+        if self.frame.select((stop.max() <= 1) & ((stop - start).median() < DAY_FRACTION_STEP_S)).item():
+            cause = "Every step ends within the first second, so the times look like fractions of a day."
+            raise BadFileError(self.table.name, cause, "Format the cells as h:mm:ss, or write seconds.")
+        if "annotator_id" not in self.table:
+            self._check_for_unnamed_annotators()
+
+    def _check_for_unnamed_annotators(self) -> None:
+        """Several people's marks of one instance would pass for several instances."""
+        steps = self.frame.with_row_index().sort("start_s")
+        previous_stop = pl.col("stop_s").shift().over("case_id", "step")
+        rows = steps.filter(previous_stop > (pl.col("start_s") + pl.col("stop_s")) / 2)["index"].sort()
+        unread = [name for name in self.table.columns if name and name not in self.spec.columns]
+        if unread:
+            cause = f"{len(rows)} row(s) mostly overlap another of their step, yet count as new instances."
+            remedy = f"If one of {', '.join(unread)} names the annotator, call that column annotator_id."
+            self.table.report("warning", rows[:1], cause, remedy)
+
+    def _check_surgeons(self) -> None:
+        ids, listed = self.frame["surgeon_id"], self.known["surgeon_id"]
+        cause = "surgeon_id is empty, so the case is in no surgeon's results."
+        self.table.report("warning", ids.is_null().arg_true(), cause, "Fill it in.", self.case_ids)
+        first: dict[str, str] = {}
+        for surgeon in [*listed, *ids.drop_nulls()]:
+            first.setdefault(id_key(surgeon), surgeon)
+        near = [
+            surgeon for surgeon in set(ids.drop_nulls()) - set(listed) if first[id_key(surgeon)] != surgeon
+        ]
+        self.table.report(
+            "warning",
+            (ids.is_in(near) & ids.is_first_distinct()).arg_true(),
+            lambda row: f"{quoted(ids[row])} and {quoted(first[id_key(ids[row])])} count as two surgeons.",
+            "If they are one person, write the id in one way.",
+        )
+
+    def _read_other_columns(self) -> None:
+        absent = [column for column in self.spec.optional if column not in self.table]
+
+        def note(cause: str, remedy: str) -> None:
+            self.table.issues.append(
+                DataIssue("warning", self.table.name, cause, remedy, self.table.layout.header_line)
+            )
+
+        for at, name in enumerate(self.table.columns, 1):
+            if name in self.spec.columns:
+                continue
+            if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.8):
+                note(
+                    f"Column {name} is not read as {meant[0]}.",
+                    f"If that is what it holds, call it {meant[0]}.",
+                )
+            if not self.spec.takes_extras:
+                continue
+            if not name:
+                if self.table.raw(at).count():
+                    note(f"Column {at} has no name, and is left out.", "Name it to use it.")
+                continue
+            if name in RESERVED:
+                note(
+                    f"The warehouse uses the name {name}, so this column is called own_{name}.", "Rename it."
+                )
+                name = f"own_{name}"
+            is_hand = self.name == "cases" and name_key(name) in ("dominanthand", "handedness")
+            name = "dominant_hand" if is_hand else name
+            if name in self.frame.columns:
+                cause = f"Column {at} is called {name}, a name that is already taken."
+                raise BadFileError(
+                    self.table.name, cause, "Rename or remove it.", self.table.layout.header_line
+                )
+            self._add(name, self._hands(at) if is_hand else typed_column(self.table, at, self.case_ids))
+
+    def _drop_duplicates(self) -> None:
+        key = self.spec.key
+        hashes = self.frame.select(key).hash_rows()
+        if hashes.n_unique() == len(hashes):
+            return
+        # Comparing whole rows is slow, so only those that share a hash are compared.
+        suspects = self.frame.with_row_index("_row").filter(hashes.is_duplicated())
+        is_first = pl.struct(self.frame.columns).is_first_distinct()
+        repeats = suspects.filter(~is_first)["_row"]
+        rivals = suspects.filter(is_first).filter(pl.struct(key).is_duplicated())["_row"]
+        # Two events at one coarse time could be real, so those need a look.
+        severity: Severity = "warning" if self.name == "events" else "info"
+        cause = "An earlier row says exactly the same. The row is left out."
+        self.table.report(severity, repeats, cause, "Delete one of them.", self.case_ids)
+        cause = f"Another row has the same {', '.join(key)} but other values. Each is left out."
+        remedy = "Keep the right one, or tell them apart in those columns."
+        self.table.report("error", rivals, cause, remedy, self.case_ids)
+        self._keep(pl.repeat(True, len(hashes), eager=True).scatter(pl.concat([repeats, rivals]), False))
+
+
+def _respelt(cells: pl.Series, respell: Callable[[str], str | None]) -> pl.Series:
+    changes = {cell: new for cell in cells.drop_nulls().unique() if (new := respell(cell)) != cell}
+    return cells.replace(changes) if changes else cells
