@@ -75,7 +75,7 @@ def make_jobs(folder: Path, steps: int, mean_step_s: float) -> list[CaseJob]:
         ]
         events = {event: rng.uniform(0, duration_s, int(duration_s / 30)).tolist() for event in PAPER_EVENTS}
         jobs.append(
-            CaseJob(str(number), files[number % RECORDINGS], 1 / RATE_HZ, spans, events, gaps, Options())
+            CaseJob(str(number), files[number % RECORDINGS], 1 / RATE_HZ, spans, events, [], gaps, Options())
         )
     return jobs
 

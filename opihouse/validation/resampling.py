@@ -37,11 +37,12 @@ with steps as (
     having list_contains(is_free, true)
 ),
 cases as (select case_id, list(steps order by start_s, stop_s, step) as steps from steps group by case_id),
-events as (select case_id, event, list(time_s) as times_s from fct_events group by all)
+events as (select case_id, event, source, list(time_s) as times_s from fct_events group by all)
 
 select
     case_id, traces.recording(case_id), 1 / rate_hz, steps,
-    (select list((event, times_s)) from events where events.case_id = cases.case_id)
+    (select list((event, times_s)) from events where events.case_id = cases.case_id),
+    (select list(event) from events where events.case_id = cases.case_id and source = 'pedal')
 from cases
 join fct_recordings using (case_id)
 order by case_id
@@ -54,6 +55,7 @@ class CaseJob(NamedTuple):
     interval_s: float
     steps: list[dict[str, Any]]
     events: dict[str, list[float]]
+    pedals: list[str]
     gaps: GapRules
     options: Options
 
@@ -67,10 +69,13 @@ def resample_study(study: Study, options: Options) -> pa.Table:
         "min_duration_s": options.min_duration_s,
     }
     with connect(study.root) as connection:
-        jobs = [
-            CaseJob(case_id, study.store / file, interval_s, steps, dict(events or ()), gaps, options)
-            for case_id, file, interval_s, steps, events in connection.execute(CASES, parameters).fetchall()
-        ]
+        cases = connection.execute(CASES, parameters).fetchall()
+    jobs = [
+        CaseJob(
+            case_id, study.store / file, interval_s, steps, dict(events or ()), pedals or [], gaps, options
+        )
+        for case_id, file, interval_s, steps, events, pedals in cases
+    ]
     if not jobs:
         raise OpihouseError(
             "No step can be validated. One must have instrument tracks or events, a boundary inside its "
@@ -87,7 +92,9 @@ def resample_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> 
     names = pq.read_schema(job.file).names
     poses = [name for name in names if name.startswith("tool_") and not name.endswith("_grip")]
     samples = read_columns(job.file, ["time_s", *poses])
-    events = EventLog({event: np.array(job.events.get(event, []), float) for event in PAPER_EVENTS})
+    events = EventLog(
+        {event: np.array(job.events.get(event, []), float) for event in PAPER_EVENTS}, job.pedals
+    )
     resampler = resampler_type(tally_case(samples, job.interval_s, events, job.gaps, movements=None))
     keys, results = [], []
     for step in job.steps:
@@ -99,7 +106,7 @@ def resample_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> 
         errors = rng.standard_normal((2, job.options.resamples)) * is_free[:, None]
         for true_s, assumed_s in product(job.options.sigmas_s, repeat=2):
             draws = Draws.around(key[2:], errors * true_s)
-            results.append(resampler.compare(formulas, draws, assumed_s * is_free))
+            results.append(resampler.compare(formulas, draws, (assumed_s * is_free).tolist()))
             counts = job.options.resamples, int(draws.reversed.sum())
             keys += [(*key, formula.name, true_s, assumed_s, *counts) for formula in formulas]
     values = dict(zip(COMPARISON, np.concatenate(results, axis=1), strict=True))

@@ -123,3 +123,13 @@ def test_far_tails_keep_their_digits():
     path = 2 * np.diff(position[:, 0]) @ (ndtr((middles_s - 10) / 2) * ndtr((40 - middles_s) / 2))
     assert found["hand_path_length_mm"][1] == pytest.approx(path, rel=1e-6, abs=0)
     assert found["energy_use_count"][1] == pytest.approx(ndtr(-25), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("sigma_s", [1e-200, 1e-4, 1e6])
+@pytest.mark.parametrize("rate_hz", [1, 50])
+@pytest.mark.filterwarnings("error")
+def test_extreme_sigmas_and_steps_between_two_samples(sigma_s, rate_hz):
+    spans = (50.002, 50.004, sigma_s, sigma_s), (50.006, 50.008, sigma_s, 0)
+    found = opis(simulate(rate_hz=rate_hz), *spans, events=EVENTS)
+    assert found["duration_s"][0] == pytest.approx(0.004)
+    assert 0 <= found["duration_s"][1] <= 120

@@ -92,3 +92,11 @@ def test_expected_paths_are_biased_less_often_on_jigsaws(jigsaws_study):
     biased = (gestures[["hard_p_value", "expected_p_value"]] < 0.05).groupby(gestures.opi).mean()
     assert len(biased) == 2
     assert (biased.hard_p_value > biased.expected_p_value).all()
+
+
+def test_a_pedals_nominal_rate_is_over_the_observed_time():
+    columns = {name: np.delete(values, np.s_[2000:2025]) for name, values in simulate().items()}
+    resampler = Resampler(tally(columns, EVENTS, ["energy_use"]))
+    values = resampler.values(FORMULAS[2:], Draws.around((10, 110), np.ones((2, 3))), (2, 2))
+    wanted = opis(columns, (10, 110), events=EVENTS, pedals=["energy_use"])["energy_use_per_min"]
+    assert values[:, 0, 0] == pytest.approx(wanted[:2])

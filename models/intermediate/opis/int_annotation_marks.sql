@@ -25,6 +25,14 @@ steps as (
     group by case_id, step
 ),
 
+replicators as (
+    select distinct
+        case_id,
+        unnest(markers) as annotator
+    from steps
+    where len(markers) > 1
+),
+
 -- Someone who left a step out votes against it only if they repeat others' work on this case and use the
 -- step elsewhere, so annotators may divide the steps between them.
 panels as (
@@ -32,8 +40,8 @@ panels as (
         case_id,
         step,
         list(annotator) as panel
-    from (select distinct case_id, unnest(markers) as annotator from steps where len(markers) > 1)
-    inner join (select distinct step, annotator from marks) using (annotator)
+    from replicators
+    inner join (select distinct step, annotator from marks) as habits using (annotator)
     semi join steps using (case_id, step)
     group by case_id, step
 ),

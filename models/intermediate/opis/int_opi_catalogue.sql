@@ -1,6 +1,16 @@
 {{ config(materialized='ephemeral') }}
 
-with ratios as (
+with named as (
+    select * from {{ ref('opi_metrics') }}
+    where not starts_with(name, '*')
+),
+
+found as (
+    select distinct opi from {{ ref('int_opi_values') }}
+    where step = 'whole_recording' and opi not in (select name from named)
+),
+
+ratios as (
     select
         key as name,
         upper(key[1]) || replace(key[2:], '_', ' ') as label,
@@ -28,14 +38,12 @@ patterned as (
             else subject
         end as words,
         replace(metrics.label, '*', replace(words, '_', ' ')) as full_label
-    from (select distinct opi from {{ ref('int_opi_values') }} where step = 'whole_recording') as found
+    from found
     inner join {{ ref('opi_metrics') }} as metrics
         on starts_with(metrics.name, '*') and ends_with(found.opi, metrics.name[2:])
-    where found.opi not in (select name from {{ ref('opi_metrics') }} where not starts_with(name, '*'))
 )
 
-select * from {{ ref('opi_metrics') }}
-where not starts_with(name, '*')
+select * from named
 union all by name
 select
     opi as name,

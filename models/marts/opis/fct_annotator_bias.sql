@@ -19,5 +19,5 @@ select
     avg(offset_s order by offset_s) filter (where not is_gross) as mean_offset_s,
     median(abs(offset_s)) as median_distance_s
 from offsets
-group by annotator_id, boundary, rollup(step)
+group by grouping sets ((annotator_id, boundary, step), (annotator_id, boundary))
 order by annotator_id, step nulls first, boundary

@@ -38,6 +38,13 @@ pooled as (
     from pairs
 ),
 
+members as (
+    select distinct
+        pool,
+        unnest(annotators) as annotator
+    from pooled
+),
+
 -- One annotator of three who is always far off spoils two gaps in three, which no median survives.
 suspects as (
     select
@@ -46,7 +53,7 @@ suspects as (
         median(gap_s) filter (where list_contains(annotators, annotator)) as own_gap_s,
         median(gap_s) filter (where not list_contains(annotators, annotator)) as others_gap_s
     from pooled
-    inner join (select distinct pool, unnest(annotators) as annotator from pooled) using (pool)
+    inner join members using (pool)
     where annotator_count > 2
     group by pool, annotator
     having own_gap_s > {{ setting('annotations.gross_s') }} and own_gap_s > {{ outlying_medians }} * others_gap_s
@@ -110,8 +117,9 @@ left join estimates
         and coalesce(boundaries.boundary = estimates.boundary, true)
         and estimates.replicate_count >= {{ setting('annotations.min_replicates') }}
         and {{ setting('annotations.estimate_sigma', 'boolean') }}
-qualify row_number() over (
-    partition by boundaries.procedure, boundaries.step, boundaries.boundary
-    order by estimates.step nulls last, estimates.boundary nulls last
-) = 1
+qualify
+    row_number() over (
+        partition by boundaries.procedure, boundaries.step, boundaries.boundary
+        order by estimates.step nulls last, estimates.boundary nulls last
+    ) = 1
 order by all

@@ -15,4 +15,4 @@ select
     'table' as source
 from {{ ref('stg_study__events') }}
 -- A press that both the table and a pedal's column hold must count once.
-anti join (select case_id, unnest(logged_events) as event from recordings) using (case_id, event)
+anti join (select case_id, unnest(logged_events) as event from recordings) as pedals using (case_id, event)

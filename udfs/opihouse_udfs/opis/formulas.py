@@ -48,6 +48,7 @@ def built_in_formulas(
         totals.append(f"{event}_count")
         yield rate_formula(event)
     if "hand" in groups(tracks):
+        # Unknown handedness names no quantity, so the ratio is NULL.
         other_hand = "right" if dominant_hand == "left" else "left"
         yield Formula(
             "dominant_path_ratio", path_name(f"{dominant_hand}_hand"), path_name(f"{other_hand}_hand")

@@ -7,6 +7,7 @@ import numpy as np
 
 from opihouse_udfs.opis.spans import FULL_REACH_SIGMAS, REACH_SIGMAS, Span, passed, step_weights
 from opihouse_udfs.opis.tally import Series, Tally
+from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
 # For the covariance, gains near a boundary are gathered into cells. One n-th of a sigma wide, they overstate
 # an SD by about 1 / (24 n^2). A chain costs the square of its cells, so it gets fewer.
@@ -102,7 +103,7 @@ def _cell_edges(spans: Sequence[Span], cells_per_sigma: int) -> tuple[np.ndarray
             edges_s.append(np.array([boundary_s]))
             continue
         # With widths that are powers of two, neighbouring boundaries share their cells.
-        width_s = 2.0 ** np.floor(np.log2(sigma_s / cells_per_sigma))
+        width_s = 2.0 ** np.floor(np.log2(max(sigma_s / cells_per_sigma, TIME_TOLERANCE_S)))
         count = np.ceil(CELL_REACH_SIGMAS * sigma_s / width_s)
         edges_s.append((np.rint(boundary_s / width_s) + np.arange(-count, count + 1)) * width_s)
         finest_s = min(finest_s, width_s)
@@ -136,7 +137,7 @@ def _chain_covariance(at_s: np.ndarray, gains: np.ndarray, chain: Sequence[Span]
         # Times that no one instance can both reach are independent.
         stop = reach[reach[:, 0] < first + count, 1].max(initial=first + count)
         outside, both_outside = np.ones(stop - first), np.ones((count, stop - first))
-        for index in np.flatnonzero((reach[:, 0] < stop) & (reach[:, 1] > first)):
+        for index in np.flatnonzero((reach[:, 0] < stop) & (reach[:, 1] > first)).tolist():
             begun, going = _begun_and_going(at_s[first:stop], chain[index])
             inside = begun * going
             outside *= 1 - inside

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -141,8 +142,9 @@ def _net_speed_mm_s(position_mm: list[np.ndarray], width_s: float) -> np.ndarray
 
 def _together(motions: list[Motion]) -> Motion:
     """A group moves while any of its tracks does."""
-    moving, straight_mm, travelled_mm, onsets_s = zip(*motions, strict=True)
-    return Motion(np.minimum(sum(moving), 1), sum(straight_mm), sum(travelled_mm), np.concatenate(onsets_s))
+    *by_cell, onsets_s = zip(*motions, strict=True)
+    moving, straight_mm, travelled_mm = (reduce(np.add, parts) for parts in by_cell)
+    return Motion(np.minimum(moving, 1), straight_mm, travelled_mm, np.concatenate(onsets_s))
 
 
 def _gripper_actions(

@@ -71,7 +71,7 @@ class RunningTotals:
             both = slice(falling.start, rising.stop)
             early, late = 1 - start.passed(self.at_s[both]), stop.passed(self.at_s[both])
             for row, gains in zip(gained, self.gains[:, both], strict=True):
-                row += np.vecdot(start.basis, (early * gains) @ late.T @ stop.basis, axis=0)
+                row += (start.basis * ((early * gains) @ late.T @ stop.basis)).sum(axis=0)
         return gained
 
     def _after(self, boundary: Boundary, window: slice) -> np.ndarray:

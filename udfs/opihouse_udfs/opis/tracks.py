@@ -1,6 +1,6 @@
 """A recording's hands, instruments and camera, and how far each travels and turns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,7 @@ def tally_paths(columns: Columns, time_s: np.ndarray, interval_s: float) -> tupl
     """Start a tally with duration, travel and rotation, from columns that are on the clock `time_s`."""
     tracks = find_tracks(columns)
     wrists = [track for track in tracks if track.group != "camera" and track.orientation[0] in columns]
+    measured: list[tuple[str, Callable[..., np.ndarray], list[str]]]
     measured = [(path_name(track.subject), travel_mm, track.position) for track in tracks]
     measured += [(rotation_name(track.subject), turn_rad, track.orientation) for track in wrists]
     totals = {

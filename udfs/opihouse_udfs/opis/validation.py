@@ -59,17 +59,17 @@ class Resampler:
         A reversed draw is an empty step, whose totals are 0 and whose rates are NaN.
         """
         sums = self.sums(draws, assumed_sigmas_s)
-        sums[0, 0] = np.diff(np.clip(draws, self.tally.first_s, self.tally.last_s), axis=0)
+        span_s = min(self.tally.first_s, draws.starts_s[0]), max(self.tally.last_s, draws.stops_s[0])
+        sums[0, 0] = np.diff(np.clip(draws, *span_s), axis=0)
         is_empty = (sums[:, 0] <= 0).any(axis=0)
         sums[:, :, is_empty] = 0
         duration_s = np.where(is_empty, np.nan, sums[:, 0])
-        return np.stack(
-            [
-                scale * sums[:, self.tally.rows[numerator]] / (duration_s if denominator else 1)
-                for _, numerator, denominator, scale in formulas
-            ],
-            axis=1,
-        )
+        values = []
+        for _, numerator, denominator, scale in formulas:
+            gap_row = self.tally.unobserved_rows.get(numerator)
+            observed_s = duration_s - sums[:, gap_row] if gap_row else duration_s
+            values.append(scale * sums[:, self.tally.rows[numerator]] / (observed_s if denominator else 1))
+        return np.stack(values, axis=1)
 
     def compare(
         self, formulas: Sequence[Formula], draws: Draws, assumed_sigmas_s: Sequence[float]

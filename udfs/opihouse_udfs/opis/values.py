@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -106,7 +107,8 @@ class Evaluator:
         for chain in parts:
             if chain not in self.moments:
                 self.moments[chain] = chain_moments(self.tally, chain)
-        return Moments(*map(sum, zip(*(self.moments[chain] for chain in parts), strict=True)))
+        by_moment = zip(*(self.moments[chain] for chain in parts), strict=True)
+        return Moments(*(reduce(np.add, terms) for terms in by_moment))
 
     def _clip(self, spans: list[Span], margin_s: float) -> list[Span]:
         first_s, last_s = self.tally.first_s - margin_s, self.tally.last_s + margin_s
