@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from opihouse_ml.multimodal import network
+from opihouse_ml.multimodal import budget, network
 from opihouse_ml.multimodal.batches import Stream, Window, WindowSource
 from opihouse_ml.multimodal.fitting import Fit, fit_network
 from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters, Plan, search
@@ -38,7 +38,7 @@ def simulate(
         rhythm = np.sin(2 * np.pi * random.uniform(8, 12) * time_s) * strength * random.lognormal(0, 0.2)
         samples = random.standard_normal((len(time_s), channels), np.float32)
         samples += np.outer(rhythm, maps[person % CLASSES] + random.normal(0, 0.5, channels))
-        path = folder / f"{channels}-{person}.npy"
+        path = folder / f"{windows}-{channels}-{person}.npy"
         np.save(path, samples)
         stream = Stream(path, 0.0, rate_hz, np.arange(channels), is_smooth=False)
         found += [
@@ -155,6 +155,19 @@ def compare_searches(folder: Path, windows: int, epochs: int) -> Iterator[str]:
     yield f"\n{spent[0][0] / spent[1][0]:.1f} times sooner."
 
 
+def default_plan(folder: Path, windows: int) -> Iterator[str]:
+    """What the default budget buys for two subtasks, four sets of inputs and ten repeats."""
+    workloads = []
+    for channels in (32, 116, 20, 136):
+        source, *_ = simulate(folder, 2 * PEOPLE, 512, channels, strength=0)
+        sizes = round(windows * 12 / PEOPLE), round(windows * 4 / PEOPLE)
+        workloads += 2 * [budget.measure(source, CLASSES, *sizes, Hyperparameters())]
+    plan = budget.richest_plan(workloads, 10, 30 * 60)
+    rungs = ", then ".join(f"{rung.candidates} x {rung.folds} x {rung.epochs}" for rung in plan.rungs)
+    yield f"30 minutes buy {rungs} (candidates x folds x epochs) in each repeat."
+    yield f"That is estimated at up to {budget.estimate_s(plan, workloads, 10) / 60:.0f} minutes.\n"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--windows", type=int, default=440, help="the paper has 440")
@@ -164,6 +177,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        print(*default_plan(Path(folder), arguments.windows), sep="\n")
         for compare, epochs in (
             (compare_epochs, arguments.epochs),
             (compare_searches, arguments.search_epochs),

@@ -51,8 +51,8 @@ def read(files: list[SourceFile], out: Contribution) -> None:
 
     imported = set()
     for (trial, suffix), candidates in sorted(recordings.items()):
-        if file := _choose(trial, candidates, listed, out):
-            out.add_file(f"{FOLDERS[suffix]}/{trial}.{suffix}", partial(shutil.copyfile, file.path))
+        if chosen := _choose(trial, candidates, listed, out):
+            out.add_file(f"{FOLDERS[suffix]}/{trial}.{suffix}", partial(shutil.copyfile, chosen.path))
             imported.add(trial)
     for trial in sorted(imported):
         _add_case(trial, listed.get(trial), tasks.get(trial.task, f"Task {trial.task}"), out)

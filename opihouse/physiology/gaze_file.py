@@ -25,6 +25,8 @@ from opihouse_udfs.physiology.gaze import (
 
 SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 TIMESTAMP, MOVEMENT = "Recording timestamp", SIGNALS[-1]
+MOVEMENT_CODES = {"fixation": FIXATION, "1": FIXATION, "saccade": SACCADE, "2": SACCADE}
+MOVEMENT_CODES |= dict.fromkeys(("unclassified", "eyesnotfound", "0", "3"), UNKNOWN)
 TIME_UNITS = {"ms": 1e-3, "us": 1e-6, "μs": 1e-6}
 # No tracker is slower than 3 Hz or faster than 3 kHz, so the interval between samples shows the unit.
 LONGEST_INTERVAL_MS = 300
@@ -62,9 +64,11 @@ def _numbers(table: Table, column: int) -> np.ndarray:
 
 
 def _movements(table: Table, column: int) -> np.ndarray:
-    codes = {"fixation": FIXATION, "saccade": SACCADE, "1": FIXATION, "2": SACCADE}
-    kinds = table.text(column).str.to_lowercase().str.replace(r"[.,]0*$", "")
-    return kinds.replace_strict(codes, default=UNKNOWN, return_dtype=pl.Int8).fill_null(UNKNOWN).to_numpy()
+    kinds = table.text(column).str.to_lowercase().str.replace_all(r"[.,]0*$|\s", "").fill_null("0")
+    codes = kinds.replace_strict(MOVEMENT_CODES, default=None, return_dtype=pl.Int8)
+    cause = table.holds(column, "an eye movement type")
+    table.report("warning", codes.is_null().arg_true(), cause, "It counts as unclassified.")
+    return codes.fill_null(UNKNOWN).to_numpy()
 
 
 def _require_samples(table: Table) -> None:

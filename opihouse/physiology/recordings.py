@@ -9,7 +9,7 @@ from dataclasses import asdict
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -18,8 +18,6 @@ from opihouse.building.store import signature
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.physiology import eeg_file, gaze_file
 from opihouse.physiology.eeg_channels import Montages
-from opihouse.physiology.eeg_preparation import prepare_eeg
-from opihouse.physiology.gaze_preparation import prepare_gaze
 from opihouse.physiology.stored import Row, StoredRecording
 from opihouse.readers.names import unknown_case
 from opihouse.readers.tables import is_clutter
@@ -104,7 +102,7 @@ def _eeg_jobs(build: Build, paths: dict[str, Path], montages: Montages) -> Itera
     settings = build.settings.eeg
     key = settings.model_dump_json(exclude={"offsets_s"}), montages
     for case_id, path in paths.items():
-        prepare = partial(prepare_eeg, path, build.study.relative(path), settings, montages)
+        prepare = partial(_prepare, "eeg", path, build.study.relative(path), settings, montages)
         yield _job(build, case_id, path, eeg_file.files_of, key, prepare)
 
 
@@ -117,10 +115,18 @@ def _gaze_jobs(build: Build, paths: dict[str, Path], eeg_rows: dict[str, Row]) -
         if eeg is not None:
             clock = ("start_s", "stop_s", "duration_s", "model_rate_hz", "triggers_s", "started_at")
             eeg = {name: eeg[name] for name in clock if name in eeg}
-        prepare = partial(prepare_gaze, path, build.study.relative(path), settings, eeg, rate_hz)
+        prepare = partial(_prepare, "gaze", path, build.study.relative(path), settings, eeg, rate_hz)
         yield _job(
             build, case_id, path, lambda path: [path], (settings.model_dump_json(), eeg, rate_hz), prepare
         )
+
+
+def _prepare(signal: str, *arguments: Any) -> None:
+    # Signal processing takes a second to import, which a build with nothing new is spared.
+    from opihouse.physiology.eeg_preparation import prepare_eeg
+    from opihouse.physiology.gaze_preparation import prepare_gaze
+
+    (prepare_eeg if signal == "eeg" else prepare_gaze)(*arguments)
 
 
 def _job(
@@ -149,7 +155,8 @@ def _job(
 
 
 def _run(label: str, all_jobs: Iterable[Job]) -> list[Row]:
-    done, pending = [], []
+    done: list[Job] = []
+    pending: list[Job] = []
     for job in all_jobs:
         (done if job.stored.summary_file.exists() and job.stored.signal_file.exists() else pending).append(
             job

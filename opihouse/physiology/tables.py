@@ -48,10 +48,6 @@ def recordings_table(build: Build, montage_rows: pa.Table) -> pa.Table:
 def segments_table(build: Build, recordings: pa.Table, segments: pa.Table) -> pa.Table:
     """`recordings` are the usable ones. A case is measured again only if its files or segments changed."""
     parts = [SEGMENTS.empty_table()]
-    if not len(recordings):
-        return parts[0]
-    from opihouse.physiology.segments import measure_segments
-
     by_case: dict[str, tuple[list, list]] = defaultdict(lambda: ([], []))
     for row in recordings.sort_by("signal").drop_columns("issues").to_pylist():
         by_case[row["case_id"]][0].append(row)
@@ -62,6 +58,8 @@ def segments_table(build: Build, recordings: pa.Table, segments: pa.Table) -> pa
     for case_id, inputs in by_case.items():
         path = build.store.claim("physiology_segments", case_id, inputs, lengths_s).with_suffix(".parquet")
         if not path.exists():
+            from opihouse.physiology.segments import measure_segments
+
             rows = measure_segments(build.study, *inputs, lengths_s)
             pq.write_table(pa.Table.from_pylist(rows, SEGMENTS), path.with_suffix(".draft"))
             path.with_suffix(".draft").replace(path)

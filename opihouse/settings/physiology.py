@@ -27,22 +27,28 @@ class EegSettings(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     scale: Literal["auto"] | PositiveFloat = Field(
-        "auto", description="Multiplies the values. auto corrects a unit that is wrong by a power of 1000."
+        default="auto",
+        description="Multiplies the values. auto corrects a unit that is wrong by a power of 1000.",
     )
     channel_names: dict[str, str] = Field(default_factory=dict, description="Such as {E36: C3}.")
     exclude_channels: Literal["paper"] | list[str] = Field(
-        "paper", description="A list. paper means the paper's eight on the paper's cap, and none on another."
+        default="paper",
+        description="A list. paper means the paper's eight on the paper's cap, and none on another.",
     )
-    find_bad_channels: bool = Field(True, description="Interpolate flat, railed and noisy channels.")
-    mains_hz: Literal["auto", 50, 60, False] = Field("auto", description="The notch: auto, 50 or 60.")
+    find_bad_channels: bool = Field(default=True, description="Interpolate flat, railed and noisy channels.")
+    mains_hz: Literal["auto", 50, 60, False] = Field(default="auto", description="The notch: auto, 50 or 60.")
     band_hz: Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_rising)] | Literal[False] = Field(
-        (0.2, 250.0), description="The band-pass, capped by the sampling rate."
+        default=(0.2, 250.0), description="The band-pass, capped by the sampling rate."
     )
-    average_reference: bool = Field(True, description="Subtract the mean of all channels.")
-    remove_ocular: bool = Field(True, description="Subtract the components of blinks and eye movements.")
-    remove_muscle: bool = Field(True, description="Subtract the components of scalp muscles.")
-    laplacian: bool = Field(True, description="Give the network the surface Laplacian.")
-    model_rate_hz: int = Field(512, ge=32, description="Faster recordings are resampled to this rate.")
+    average_reference: bool = Field(default=True, description="Subtract the mean of all channels.")
+    remove_ocular: bool = Field(
+        default=True, description="Subtract the components of blinks and eye movements."
+    )
+    remove_muscle: bool = Field(default=True, description="Subtract the components of scalp muscles.")
+    laplacian: bool = Field(default=True, description="Give the network the surface Laplacian.")
+    model_rate_hz: int = Field(
+        default=512, ge=32, description="Faster recordings are resampled to this rate."
+    )
     offsets_s: dict[str, float] = Field(
         default_factory=dict, description="By case id: the case's time at the file's first sample. Unset: 0."
     )
@@ -54,20 +60,24 @@ class GazeSettings(TextFormat):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     smoothing_samples: Annotated[int, AfterValidator(_odd)] = Field(
-        3, ge=1, le=51, description="The length of the moving average; 1 turns it off."
+        default=3, ge=1, le=51, description="The length of the moving average; 1 turns it off."
     )
-    rate_hz: float = Field(50, ge=3, le=3000, description="Of files without timestamps.")
-    max_gap_s: float = Field(0.075, ge=0, description="Nothing is interpolated across a longer loss.")
-    entropy_bin_px: float = Field(60, gt=0, description="The side of the squares that gaze entropy counts.")
+    rate_hz: float = Field(default=50, ge=3, le=3000, description="Of files without timestamps.")
+    max_gap_s: float = Field(default=0.075, ge=0, description="Nothing is interpolated across a longer loss.")
+    entropy_bin_px: float = Field(
+        default=60, gt=0, description="The side of the squares that gaze entropy counts."
+    )
     align_by: list[Literal["triggers", "timestamps"]] = Field(
-        ["triggers", "timestamps"],
+        default=["triggers", "timestamps"],
         description="How to align with the EEG, in order, where no offset is stated.",
     )
     trigger_events: re.Pattern[str] = Field(
-        re.compile(r"(?i)(sync|ttl|trigger)(?!.*(low|off))"),
+        default=re.compile(r"(?i)(sync|ttl|trigger)(?!.*(low|off))"),
         description="A regular expression for the events that the EEG received too.",
     )
-    offset_s: float | None = Field(None, description="The case's time when the tracker's clock showed 0.")
+    offset_s: float | None = Field(
+        default=None, description="The case's time when the tracker's clock showed 0."
+    )
     offsets_s: dict[str, float] = Field(default_factory=dict, description="The same, by case id.")
 
 
@@ -75,5 +85,6 @@ class PhysiologySettings(Section):
     eeg: EegSettings = EegSettings()
     gaze: GazeSettings = GazeSettings()
     window_lengths_s: list[Annotated[float, Field(ge=2, le=60)]] = Field(
-        [3.0, 5.0, 10.0], description="The lengths of the EEG and gaze windows that models can train on."
+        default=[3.0, 5.0, 10.0],
+        description="The lengths of the EEG and gaze windows that models can train on.",
     )

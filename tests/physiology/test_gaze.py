@@ -120,3 +120,9 @@ def test_features_of_known_movements():
 
 def test_without_movement_types_counts_are_undefined():
     assert np.isnan(gaze_features(gaze_of([3] * 20, c17=3), 0.02, 60)["fixation_count"])
+
+
+def test_a_movement_type_that_pro_lab_does_not_write_is_reported(tmp_path):
+    assert not read_gaze(export(tmp_path), "a", GazeSettings()).issues
+    rows = ROWS.with_columns(pl.col("Eye movement type").replace("Saccade", "Sakkade"))
+    assert "'Sakkade'" in read_gaze(export(tmp_path, rows), "a", GazeSettings()).issues[0].cause

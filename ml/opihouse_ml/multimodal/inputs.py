@@ -1,5 +1,6 @@
 """The sets of signals that the models are compared on, and their windows, features and covariances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,7 +68,7 @@ class Recordings:
 @dataclass(frozen=True)
 class Features:
     values: np.ndarray  # (windows, features), NaN where undefined
-    channels: list[tuple[str, ...]]  # what each feature is credited to
+    channels: Sequence[tuple[str, ...]]  # what each feature is credited to
 
 
 class Dataset:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opihouse.model_runs import Row
 from opihouse_ml.multimodal.batches import Scaling
 from opihouse_ml.multimodal.checkpoints import Arrays, Checkpoints
 from opihouse_ml.multimodal.fitting import FittedNetwork, fit_network
@@ -49,7 +50,7 @@ class Split(NamedTuple):
 @dataclass(frozen=True)
 class Outcome:
     inner_aucs: np.ndarray  # by inner fold
-    parameters: dict[str, float | str]
+    parameters: Row
     rows: np.ndarray  # the held-out windows, numbered within the cohort
     probabilities: np.ndarray
     relevance: dict[str, float]  # by channel

@@ -21,9 +21,7 @@ MODEL_FILE = "model.npz"
 def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> pd.DataFrame:
     """One row per segment of the given cases, or of every case that the run did not train on."""
     model, described = run["options"]["saved_model"], run["options"]["saved_inputs"]
-    inputs = Inputs(
-        **{name: tuple(value) if isinstance(value, list) else value for name, value in described.items()}
-    )
+    inputs = Inputs(**described | {name: tuple(described[name]) for name in ("eeg_channels", "kinematics")})
     if model == NETWORK and not has_tensorflow():
         raise OpihouseError(INSTALL)
     try:

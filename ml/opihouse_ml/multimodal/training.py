@@ -84,6 +84,8 @@ def train(
         checkpoints = Checkpoints(folder)
         plan = _plan(tasks, options, checkpoints, started, say)
         if estimate_only:
+            if not checkpoints.resumed:
+                checkpoints.clear()
             return []
         run_ids = []
         for task in tasks:

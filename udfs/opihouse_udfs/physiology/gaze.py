@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
-from scipy.interpolate import PchipInterpolator
 
 # Named as in Tobii Pro Lab, in the order of the paper and of the PhysioNet files.
 MEASURED_SIGNALS = (
@@ -60,6 +58,8 @@ def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap
     >>> moving_average(np.arange(5) / 50, np.array([[0, 3, 9, np.nan, 4]]).T, 3, 0.075).ravel().tolist()
     [1.5, 4.0, 6.0, nan, 4.0]
     """
+    from scipy import ndimage
+
     breaks = np.flatnonzero(np.diff(time_s) > longest_step_s(time_s, max_gap_s)) + 1
     stretches = []
     for stretch in np.split(values, breaks):
@@ -75,6 +75,8 @@ def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap
 def resample(gaze: Gaze, new_time_s: np.ndarray, max_gap_s: float) -> np.ndarray:
     """(new samples, 20). Measured signals follow a cubic spline that cannot overshoot a saccade, and are
     NaN across a longer gap; the movement type is that of the nearest sample."""
+    from scipy.interpolate import PchipInterpolator
+
     result = np.full((len(new_time_s), len(SIGNALS)), np.nan, np.float32)
     longest_s = longest_step_s(gaze.time_s, max_gap_s)
     for column, values in enumerate(gaze.measured.T):
