@@ -35,7 +35,6 @@ CHANNELS = (
     *("C4", "T8", "CP5", "CP1", "CP2", "CP6", "P7", "P3", "Pz", "P4", "P8", "PO3", "PO4", "O1", "O2", "Iz"),
     *("F1", "F2", "FCz", "C1", "C2", "P1", "P2", "Oz"),
 )
-BACKGROUND_SOURCES = 24
 RESOLUTION_UV = 0.1
 BLINK_S = 0.25
 PIXELS_PER_DEGREE = 20
@@ -44,12 +43,12 @@ PIXELS_PER_DEGREE = 20
 def add_physiology(root: Path, seed: int) -> None:
     """Add to a demo whose tables and kinematics are written. Without MNE, which reads EEG, only gaze."""
     cases = pl.read_csv(root / "cases.csv").filter(platform="simulated_50hz")
-    ratings = pl.read_csv(root / "ratings.csv").filter(scale="gears")
+    ratings = pl.read_csv(root / "ratings.csv").filter(scale="race")
     case_ids = cases.unique("surgeon_id", keep="first", maintain_order=True)["case_id"]
     for case_id, rng in zip(case_ids, np.random.default_rng(seed).spawn(len(case_ids)), strict=True):
-        # How hard the task feels follows skill only loosely.
+        # How hard the task feels follows the skill that the simulated raters saw.
         skill = (ratings.filter(case_id=case_id)["score"].to_numpy().mean() - 1) / 4
-        effort = float(np.clip(1 - skill + rng.normal(0, 0.08), 0, 1))
+        effort = float(np.clip(1 - skill + rng.normal(0, 0.03), 0, 1))
         duration_s = pl.read_csv(root / "kinematics" / f"{case_id}.csv", columns=["time_s"])["time_s"][-1]
         add_recordings(root, case_id, duration_s, effort, rng, with_eeg=find_spec("mne") is not None)
 
@@ -77,7 +76,7 @@ def add_recordings(
 def simulate_eeg(
     rng: np.random.Generator, duration_s: float, effort: float, blinks_s: np.ndarray
 ) -> np.ndarray:
-    """(time, channels). Effort raises frontal theta and damps posterior alpha, over each head's own mix."""
+    """(time, channels). Effort raises frontal theta and damps posterior alpha, over 1/f background."""
     count, sites = round(duration_s * EEG_RATE_HZ), site_positions()
     positions = np.array([sites[channel] for channel in CHANNELS])
     time_s, length = np.arange(count) / EEG_RATE_HZ, fft.next_fast_len(count, real=True)
@@ -88,7 +87,7 @@ def simulate_eeg(
         return np.asarray(wave / wave.std())
 
     def rhythm(centre_hz: float) -> np.ndarray:
-        return noise(np.exp(-0.5 * np.square(frequencies_hz - centre_hz))) * rng.lognormal(0, 0.12)
+        return noise(np.exp(-0.5 * np.square(frequencies_hz - centre_hz))) * rng.lognormal(0, 0.06)
 
     blinks = np.zeros(count)
     for first in (blinks_s * EEG_RATE_HZ).astype(int):
@@ -96,13 +95,13 @@ def simulate_eeg(
     clenches = noise((frequencies_hz > 20).astype(float)) * (noise((frequencies_hz < 0.3).astype(float)) > 1)
     # Each source's wave in microvolts, the site nearest to it, and how far it spreads.
     sources = [
-        ((4 + 10 * effort) * rhythm(6), "Fz", 0.5),
-        ((16 - 10 * effort) * rhythm(rng.uniform(9.5, 10.5)), "POz", 0.6),
+        (3 * 8**effort * rhythm(6), "Fz", 0.5),
+        (24 / 6**effort * rhythm(rng.uniform(9.5, 10.5)), "POz", 0.6),
         (120 * blinks, "NFpz", 0.5),
         (20 * clenches, rng.choice(["T7", "T8"]), 0.2),
     ]
     pink = 1 / np.maximum(frequencies_hz, 1) ** 0.8
-    sources += [(6 * noise(pink), site, 0.5) for site in rng.permutation(CHANNELS)[:BACKGROUND_SOURCES]]
+    sources += [(rng.normal(5, 0.3) * noise(pink), site, 0.5) for site in CHANNELS[::2]]
     maps = [
         np.exp(-np.square(positions - sites[site]).sum(axis=1) / (2 * spread**2))
         for _, site, spread in sources
