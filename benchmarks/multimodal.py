@@ -74,7 +74,7 @@ def compare_epochs(folder: Path, windows: int, epochs: int) -> Iterator[str]:
     """Ours streams and standardises from disk in every epoch; the literal model has its array in memory."""
     import keras
 
-    source, labels, people = simulate(folder, windows, 512, 136, strength=0.25)
+    source, labels, people = simulate(folder, windows, 512, 136, strength=0.7)
     (train, test), chosen = surgeon_holdouts(people, labels, 7 / 23, 1, 0)[0], Hyperparameters()
     scaling, random = source.scaling(train), np.random.default_rng(0)
     in_memory, held_out = source.batch(train, scaling)[0], source.batch(test, scaling)
@@ -165,6 +165,7 @@ def default_plan(folder: Path, windows: int) -> Iterator[str]:
     plan = budget.richest_plan(workloads, 10, 30 * 60)
     rungs = ", then ".join(f"{rung.candidates} x {rung.folds} x {rung.epochs}" for rung in plan.rungs)
     yield f"30 minutes buy {rungs} (candidates x folds x epochs) in each repeat."
+    yield budget.left_out(plan) or "Nothing is left out."
     yield f"That is estimated at up to {budget.estimate_s(plan, workloads, 10) / 60:.0f} minutes.\n"
 
 

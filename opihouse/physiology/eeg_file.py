@@ -14,7 +14,7 @@ from opihouse.readers.limits import MAX_RECORDING_S
 
 SUFFIXES = (".edf", ".bdf", ".vhdr", ".cnt")
 COMPANION_SUFFIXES = (".eeg", ".dat", ".vmrk", ".evt", ".seg", ".sen", ".trg", ".json")
-INSTALL = "Install it with `pip install 'opihouse[multimodal]'`."
+INSTALL = 'Run `pip install ".[multimodal]"` in a checkout of opihouse.'
 EXPORT_AGAIN = "Copy or export the recording again."
 MAX_VALUES = 2**31  # channels times samples: 9 hours of 128 channels at 512 Hz
 LOWEST_RATE_HZ = 32

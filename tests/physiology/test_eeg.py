@@ -179,5 +179,5 @@ def test_a_cut_edf_is_reported(tmp_path):
 def test_without_the_extra_the_issue_says_what_to_install(tmp_path, monkeypatch):
     path = write_edf(tmp_path / "a.edf", brain_uv())
     monkeypatch.setitem(sys.modules, "mne", None)
-    with pytest.raises(BadFileError, match=r"opihouse\[multimodal\]"):
+    with pytest.raises(BadFileError, match=r"pip install .*\[multimodal\]"):
         prepared_eeg(path, tmp_path)

@@ -176,7 +176,7 @@ def test_the_saved_network_scores_new_cases(trained, capsys):
 def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypatch):
     copy = Study(shutil.copytree(study, tmp_path / "study"))
     monkeypatch.setattr(learners, "find_spec", lambda name: None)
-    with pytest.raises(OpihouseError, match=r"opihouse\[multimodal\]"):
+    with pytest.raises(OpihouseError, match=r"pip install .*\[multimodal\]"):
         train(copy, Options())
     (run_id,) = train(copy, Options(inputs=("gaze",), network=False, repeats=2))
     scores = score(copy, *read_model_run(copy, run_id), None).set_index("case_id")

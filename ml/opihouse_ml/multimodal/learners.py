@@ -18,7 +18,7 @@ from opihouse_ml.splits import Fold
 
 NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
 RELEVANCE_WINDOWS = 128
-INSTALL = "The network needs the `multimodal` extra: `pip install 'opihouse[multimodal]'`."
+INSTALL = 'The network needs the `multimodal` extra: `pip install ".[multimodal]"` in a checkout.'
 
 
 def has_tensorflow() -> bool:

@@ -63,21 +63,24 @@ class Plan:
 
     @property
     def rungs(self) -> list[Rung]:
-        """
+        """Each round keeps a third and doubles the epochs, on one fold; the winner then gets every fold.
+
+        Tripling the epochs, as is usual, would start from so few that the first round is a lottery.
+
         >>> [tuple(rung) for rung in Plan(27, 4, 50).rungs]
-        [(27, 2, 1), (9, 6, 1), (3, 17, 2), (1, 50, 4)]
+        [(27, 12, 1), (9, 25, 1), (3, 50, 1), (1, 50, 4)]
         """
         if not self.halving:
             return [Rung(self.candidates, self.epochs, self.folds)]
         rounds = math.ceil(math.log(self.candidates, REDUCTION) - 1e-9)
         return [
             Rung(
-                math.ceil(self.candidates / REDUCTION ** (rounds - left)),
-                min(self.epochs, max(2, round(self.epochs / REDUCTION**left))),
-                max(1, self.folds // 2**left),
+                math.ceil(self.candidates / REDUCTION**done),
+                max(1, self.epochs // 2 ** (rounds - 1 - done)),
+                1,
             )
-            for left in range(rounds, -1, -1)
-        ]
+            for done in range(rounds)
+        ] + [Rung(1, self.epochs, self.folds)]
 
 
 def draw_candidates(count: int, seed: int, first: Hyperparameters = DESCRIBED) -> list[Hyperparameters]:
