@@ -12,6 +12,7 @@ import pandas as pd
 from opihouse_udfs.statistics.comparison import compare_groups
 
 COHORTS_PER_DESIGN = 20
+SKEWED_GROUPINGS = ("rare outcome", "few cases per trainee")
 
 
 def paper_like_cases(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -39,6 +40,22 @@ def simulated_comparisons(cohorts: int, style_sd: float, effect: float) -> pd.Da
     return pd.concat(results, ignore_index=True)
 
 
+def skewed_null_p_values(cohorts: int, grouping: str) -> pd.DataFrame:
+    """A row per cohort of a log-normal metric, with styles of SD 0.5 and noise of SD 1, and no effect."""
+    rng, results = np.random.default_rng(0), []
+    for _ in range(cohorts // COHORTS_PER_DESIGN):
+        if grouping == "rare outcome":
+            surgeons = np.repeat(range(12), 20)
+            groups = rng.random(len(surgeons)) < 0.08
+        else:
+            surgeons = np.repeat(range(16), [15] * 8 + [1, 2] * 4)
+            groups = surgeons < 8
+        logs = rng.normal(0, 0.5, (16, COHORTS_PER_DESIGN))[surgeons]
+        values = pd.DataFrame(np.exp(logs + rng.normal(size=logs.shape)))
+        results.append(compare_groups(values, groups, surgeons))
+    return pd.concat(results, ignore_index=True)[["p_value", "casewise_p_value"]]
+
+
 def print_error_rates(cohorts: int) -> None:
     print(
         "| Style SD | True d | Leading test rejects | Case-wise test rejects | Interval covers d |\n"
@@ -50,6 +67,9 @@ def print_error_rates(cohorts: int) -> None:
         covered = (rows["effect_ci_low"] <= effect) & (effect <= rows["effect_ci_high"])
         shares = [rows["p_value"] <= 0.05, rows["casewise_p_value"] <= 0.05, covered]
         print(f"| {style_sd} | {effect} | " + " | ".join(f"{share.mean():.1%}" for share in shares) + " |")
+    for grouping in SKEWED_GROUPINGS:
+        leading, casewise = (skewed_null_p_values(cohorts, grouping) <= 0.05).mean()
+        print(f"Log-normal, {grouping}: the leading test rejects {leading:.1%}, the case-wise {casewise:.1%}")
 
 
 def print_ad_hoc_time(cases: int) -> None:

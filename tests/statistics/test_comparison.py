@@ -6,7 +6,12 @@ from statsmodels.stats.meta_analysis import effectsize_smd
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower
 
-from benchmarks.cohort_statistics import paper_like_cases, simulated_comparisons
+from benchmarks.cohort_statistics import (
+    SKEWED_GROUPINGS,
+    paper_like_cases,
+    simulated_comparisons,
+    skewed_null_p_values,
+)
 from opihouse_udfs.statistics import comparison
 from opihouse_udfs.statistics.comparison import compare_groups
 from opihouse_udfs.statistics.summaries import describe_groups
@@ -50,7 +55,8 @@ def test_two_groups_match_scipy_and_statsmodels_where_each_metric_has_its_own_ga
         means = [part.groupby(surgeons[part.index]).mean() for part in (a, b)]
         assert row.surgeons == len(means[0]) + len(means[1])
         assert row.between_difference == pytest.approx(means[0].mean() - means[1].mean())
-        assert row.p_value == pytest.approx(exact_p(means, welch))
+        ranks = column.rank().groupby(surgeons).mean()
+        assert row.p_value == pytest.approx(exact_p([ranks[side.index] for side in means], welch))
 
         left_out = [
             cohens_d(a[surgeons[a.index] != surgeon], b[surgeons[b.index] != surgeon])
@@ -71,14 +77,14 @@ def test_a_tie_in_one_metric_leaves_the_exact_test_of_another():
     assert rows.casewise_p_value.tolist() == pytest.approx(expected)
 
 
-def test_three_groups_get_kruskal_wallis_on_surgeons_means():
+def test_three_groups_get_kruskal_wallis_on_surgeons_mean_ranks():
     values, surgeons = cohort([5, 4, 5, 4, 5, 5, 5, 5])
     levels = np.array(["novice"] * 4 + ["intermediate"] * 2 + ["expert"] * 2)
     for row in compare_groups(values, levels[surgeons], surgeons).itertuples():
         column = values[row.metric]
         casewise = stats.kruskal(*(column[levels[surgeons] == level] for level in set(levels)))
         assert (row.casewise_statistic, row.casewise_p_value) == pytest.approx(casewise)
-        means = column.groupby(surgeons).mean()
+        means = column.rank().groupby(surgeons).mean()
         samples = [means[levels == level] for level in set(levels)]
         assert row.p_value == pytest.approx(
             exact_p(samples, lambda *s, axis: stats.kruskal(*s, axis=axis)[0])
@@ -93,14 +99,16 @@ def test_a_grouping_within_surgeons_is_a_paired_test():
         cells = values[row.metric].groupby([surgeons, groups]).mean().unstack()
         assert row.design == "within_surgeons"
         assert row.within_difference == pytest.approx((cells.a - cells.b).mean())
-        paired = exact_p([cells.a, cells.b], lambda a, b, axis: abs((a - b).mean(axis)), "samples")
+        ranks = values[row.metric].rank().groupby([surgeons, groups]).mean().unstack()
+        paired = exact_p([ranks.a, ranks.b], lambda a, b, axis: abs((a - b).mean(axis)), "samples")
         assert row.p_value == pytest.approx(paired)
 
 
 def test_random_permutations_approach_the_exact_p_value():
     values, surgeons = cohort([1] * 17, metrics=1)
-    values[:8] += 0.3
-    exact = exact_p([values[0][:8], values[0][8:]], welch)
+    values[:8] -= 0.8
+    exact = exact_p(np.split(values[0].rank().to_numpy(), [8]), welch)
+    assert 0.005 < exact < 0.1  # where 9,999 draws can resolve it
     assert compare_groups(values, surgeons < 8, surgeons).p_value[0] == pytest.approx(exact, rel=0.2)
 
 
@@ -110,6 +118,11 @@ def test_the_leading_test_keeps_its_level_where_the_casewise_one_does_not():
     assert 0.03 <= (rows.p_value <= 0.05).mean() <= 0.07
     assert (rows.casewise_p_value <= 0.05).mean() > 0.4
     assert ((rows.effect_ci_low <= 0) & (rows.effect_ci_high >= 0)).mean() >= 0.94
+
+
+@pytest.mark.parametrize("grouping", SKEWED_GROUPINGS)
+def test_a_skewed_metric_keeps_the_level_where_one_group_has_few_cases_per_surgeon(grouping):
+    assert 0.03 <= (skewed_null_p_values(1000, grouping).p_value <= 0.05).mean() <= 0.07
 
 
 def test_it_finds_a_planted_effect():

@@ -44,7 +44,7 @@ models:
       - {name: effect_ci_high, data_type: double, description: "Upper end (SDs)."}
       - name: p_value
         data_type: double
-        description: "The leading p-value, from permuting surgeons' means, over all groups (0 to 1)."
+        description: "The leading p-value, from permuting surgeons' mean ranks, over all groups (0 to 1)."
       - {name: q_value, data_type: double, description: "p_value after Benjamini-Hochberg correction (0 to 1)."}
       - {name: reason, data_type: varchar, description: "Why the main results are NULL; NULL if they are not."}
       - name: design

@@ -104,7 +104,12 @@ def _by_surgeon(values: np.ndarray, groups: np.ndarray, surgeons: np.ndarray) ->
     cells = Cells.of(values, groups, surgeons)
     found["design"] = cells.design
     found["between_difference"], found["within_difference"] = cells.differences(a, b)
-    p_values = surgeon_p_values(cells)
+    # Of a skewed metric, the mean of one or two cases is usually below the mean of many, which would pass
+    # for an effect wherever a group has few cases per surgeon. Mean ranks do not lean that way.
+    ranks, known = np.zeros(values.shape), surgeons >= 0
+    if known.any():
+        ranks[known] = scipy.stats.rankdata(values[known], axis=0)
+    p_values = surgeon_p_values(Cells.of(ranks, groups, surgeons))
     if p_values is None:
         return found | {"reason": TOO_FEW_SURGEONS, "effect_ci_low": np.nan, "effect_ci_high": np.nan}
     return found | {
