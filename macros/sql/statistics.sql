@@ -31,6 +31,28 @@
 {%- endmacro %}
 
 
+{# One case's log-likelihood ratio of proficient against still learning, beside a row of fct_benchmarks. #}
+{% macro lc_cusum_evidence(meets_target) -%}
+    case {{ meets_target }}
+        when true then ln((1 - acceptable_failure_rate) / (1 - unacceptable_failure_rate))
+        when false then ln(acceptable_failure_rate / unacceptable_failure_rate)
+    end
+{%- endmacro %}
+
+
+{# As `other_side` in opihouse_udfs.statistics.hands, which a published view cannot call. #}
+{% macro other_side(metric) -%}
+    case
+        when suffix({{ metric }}, '_count') or suffix({{ metric }}, '_per_min') then {{ metric }}
+        {%- for owner in ['', 'tool_'] %}{% for side, opposite in [('left_', 'right_'), ('right_', 'left_')] %}
+        when prefix({{ metric }}, '{{ owner ~ side }}')
+            then '{{ owner ~ opposite }}' || substr({{ metric }}, {{ (owner ~ side) | length + 1 }})
+        {%- endfor %}{% endfor %}
+        else {{ metric }}
+    end
+{%- endmacro %}
+
+
 {# The rows of `statistics.targets` in study.yml. #}
 {% macro stated_targets() -%}
     select unnest({{ setting('statistics.targets', 'json') }}::struct(

@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 import opihouse
 from opihouse_udfs.statistics import comparison
 from opihouse_udfs.statistics.comparison import compare_groups
-from tests.studies import query, recording, wander, write_study
+from tests.studies import hands, query, recording, wander, write_study
 
 SEW = "procedure = 'main' and step = 'sew' and profile = 'paper'"
 SEW_TIME = f"{SEW} and metric = 'duration_s'"
@@ -28,6 +28,7 @@ DURATIONS = {
     "n4": [190, 210],
 }
 EXPERTS = list(DURATIONS)[:4]
+LEFT_HANDED = ("e3", "stuck")
 SETTINGS = {
     "statistics": {
         "targets": [
@@ -109,7 +110,15 @@ def make_study(root):
         for at, case in enumerate(cases)
     }
     recordings["n4_49"] = recording(time_s, left=np.zeros((250, 3)), right=wander(time_s, 0))
-    surgeons = [{"surgeon_id": name, "name": name, "gamer": at % 2 == 0} for at, name in enumerate(DURATIONS)]
+    for at in range(8):
+        about = {"surgeon_id": "smoother", "procedure": "fine_motion", "expertise": "expert"}
+        cases.append({"case_id": f"f{at}", "case_order": at} | about)
+        recordings[f"f{at}"] = hands(np.arange(30 * (40 - at)) / 30)
+    surgeons = [
+        {"surgeon_id": name, "name": name, "gamer": at % 2 == 0}
+        | {"dominant_hand": "left" if name in LEFT_HANDED else "right"}
+        for at, name in enumerate(DURATIONS)
+    ]
     tables = {"cases": cases, "annotations": annotations, "outcomes": outcomes, "ratings": ratings}
     write_study(root, recordings, SETTINGS, surgeons=surgeons, **tables)
     opihouse.build(root, quiet=True)
@@ -142,6 +151,7 @@ def test_categorical_columns_and_binary_outcomes_form_groups(study):
         "expertise",
         "site",
         "gamer",
+        "dominant_hand",
         "leak",
         "death",
         "site=low",
@@ -186,7 +196,8 @@ def test_degenerate_cohorts_have_nulls_and_reasons(study):
         ("benchmarks", "cutoff"),
     ]:
         assert query(study, f"from fct_{mart} where {value} is null and reason is null").empty
-    patterns = query(study, "select distinct pattern from fct_learning_summaries where procedure != 'main'")
+    undated = "fct_learning_summaries where procedure not in ('main', 'fine_motion')"
+    patterns = query(study, f"select distinct pattern from {undated}")
     assert patterns.pattern.tolist() == ["order_unknown"]
 
 
@@ -256,6 +267,21 @@ def test_learning_patterns(study):
     assert pd.isna(rows.proficient_at_case["stuck"])
 
 
+def test_a_change_in_a_logarithm_is_judged_by_what_it_is_the_logarithm_of(study):
+    row = query(study, "from fct_learning_summaries where metric = 'left_ldlj'").squeeze()
+    assert row.change_percent < 10 < 100 * np.expm1(row.late_mean - row.early_mean)
+    assert row.pattern == "progressive_adapter"
+
+
+def test_a_summary_signals_where_its_curve_does(study):
+    key = "procedure, surgeon_id, step, profile, metric"
+    curves = f"select {key}, min(case_number) from fct_learning_curves where lc_cusum >= 4 group by all"
+    summaries = f"select {key}, proficient_at_case from fct_learning_summaries where proficient_at_case > 0"
+    expected, found = (query(study, f"{sql} order by all").to_numpy().tolist() for sql in (curves, summaries))
+    assert len(expected) > 10
+    assert found == expected
+
+
 def test_curves_match_their_recursions(study):
     sql = f"from fct_learning_curves where {SEW} and metric = 'left_speed_cv' and surgeon_id = 'learner'"
     curve = query(study, sql + " order by case_number")
@@ -275,6 +301,22 @@ def test_cases_are_judged_against_other_surgeons_only(study):
         reference = np.concatenate([DURATIONS[name] for name in EXPERTS if name != row.surgeon_id])
         assert row.percentile == pytest.approx(stats.percentileofscore(reference, row.value, "mean"))
         assert row.meets_target == (row.value <= np.percentile(reference, 75))
+
+
+@pytest.mark.parametrize(
+    ("profile", "metric"), [("paper", "{}_path_length_mm"), ("as_recorded", "{}_hand_path_length_mm")]
+)
+def test_a_hand_is_judged_against_hands_of_the_same_dominance(study, profile, metric):
+    scope = f"procedure = 'main' and step = 'sew' and profile = '{profile}'"
+    experts = query(study, f"from fct_case_metrics_wide where {scope} and is_reference")
+    rows = query(study, f"from fct_proficiency where {scope} and metric = ?", metric.format("right"))
+    assert len(rows) == sum(map(len, DURATIONS.values()))
+    for row in rows.itertuples():
+        others = experts[experts.surgeon_id != row.surgeon_id]
+        alike = others.surgeon_id.isin(LEFT_HANDED) == (row.surgeon_id in LEFT_HANDED)
+        reference = others[metric.format("right")].where(alike, others[metric.format("left")])
+        assert row.percentile == pytest.approx(stats.percentileofscore(reference, row.value, "mean"))
+        assert row.target == pytest.approx(np.percentile(reference, 75))
 
 
 def test_an_undefined_metric_never_passes(study):

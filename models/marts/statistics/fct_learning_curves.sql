@@ -7,11 +7,7 @@ with attempts as (
         benchmarks.target,
         benchmarks.lc_cusum_limit,
         {{ meets('value', 'target', 'better') }} as meets_target,
-        -- The log-likelihood ratio of proficient against still learning.
-        case
-            when meets_target then ln((1 - acceptable_failure_rate) / (1 - unacceptable_failure_rate))
-            when not meets_target then ln(acceptable_failure_rate / unacceptable_failure_rate)
-        end as evidence
+        {{ lc_cusum_evidence('meets_target') }} as evidence
     from {{ ref('fct_case_metrics') }} as metrics
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('metrics', 'benchmarks') }}
     where metrics.case_number is not null

@@ -1,4 +1,5 @@
 {% set key = 'procedure, surgeon_id, step, profile, metric' %}
+{% set min_change = setting('statistics.learning.min_change') %}
 
 with curves as (
     -- Sorted lists, so that the sums below do not depend on the order in which threads deliver rows.
@@ -53,26 +54,37 @@ trends as (
             as margin,
         late_mean - early_mean as change,
         {{ finite('100 * change / abs(early_mean)') }} as change_percent,
-        abs(change) <= {{ setting('statistics.learning.min_change') }} * abs(early_mean) as is_level,
+        abs(change) <= case
+            -- A logarithm: a tenth of a typical LDLJ would be a sevenfold change in jerk.
+            when metric in ('left_ldlj', 'right_ldlj') then ln(1 + {{ min_change }})
+            else {{ min_change }} * abs(early_mean)
+        end as is_level,
         not is_level and abs(slope_per_case) > margin and sign(slope_per_case) = sign(change) as has_changed
     from fitted
 ),
 
-signals as (
+judged as (
     select
-        {{ key }},
-        min(case_number) as proficient_at_case
-    from {{ ref('fct_learning_curves') }}
-    where target is not null and lc_cusum >= lc_cusum_limit
-    group by {{ key }}
+        trends.*,
+        benchmarks.target,
+        benchmarks.better,
+        -- LC-CUSUM up to its first signal, and from there minus that case's place in the list. Reading it
+        -- from fct_learning_curves would sort every case again. SQLFluff cannot parse this lambda.
+        list_reduce( -- noqa: PRS
+            list_transform(ys, lambda y: {{ lc_cusum_evidence(meets('y', 'target', 'better')) }}),
+            lambda score, evidence, place: case
+                when score < 0 then score
+                when score + evidence >= lc_cusum_limit then -place
+                else greatest(score + evidence, 0)
+            end,
+            0::double
+        ) as signal
+    from trends
+    inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('trends', 'benchmarks') }}
 )
 
 select
-    trends.procedure,
-    trends.surgeon_id,
-    trends.step,
-    trends.profile,
-    trends.metric,
+    {{ key }},
     cases,
     window_cases,
     early_mean,
@@ -82,7 +94,7 @@ select
     slope_per_case - margin as slope_ci_low,
     slope_per_case + margin as slope_ci_high,
     target,
-    proficient_at_case,
+    case when signal < 0 then xs[(-signal)::bigint]::bigint end as proficient_at_case,
     case
         when cases = 0 then 'order_unknown'
         when cases < {{ setting('statistics.learning.min_cases') }} then 'too_few_cases'
@@ -93,7 +105,5 @@ select
             then 'immediate_transfer'
         else 'no_clear_change'
     end as pattern
-from trends
-inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('trends', 'benchmarks') }}
-left join signals on {{ own_benchmark('trends', 'signals') }}
-order by all
+from judged
+order by {{ key }}

@@ -1,7 +1,29 @@
 {% set counted = 'count(*) filter (where is_reference and surgeon_id is not null)' %}
 {% set below = 'range unbounded preceding exclude group' %}
 
-with ranked as (
+with handed as not materialized (
+    select
+        metrics.*,
+        coalesce(dim_cases.dominant_hand = 'left', false) as for_left_handers
+    from {{ ref('fct_case_metrics') }} as metrics
+    inner join {{ ref('dim_cases') }} as dim_cases using (case_id)
+),
+
+-- With its hands exchanged, a reference case also serves surgeons of the other dominant hand.
+both_ways as (
+    select
+        *,
+        false as is_mirrored
+    from handed
+    union all
+    select
+        * replace ({{ other_side('metric') }} as metric, not for_left_handers as for_left_handers),
+        true as is_mirrored
+    from handed
+    where is_reference
+),
+
+ranked as (
     select
         *,
         -- Reference cases below this one, plus half of the equal ones, less the surgeon's own of each.
@@ -9,10 +31,10 @@ with ranked as (
             {{ counted }} over (everyone order by value) + {{ counted }} over (everyone order by value {{ below }})
             - {{ counted }} over (own order by value) - {{ counted }} over (own order by value {{ below }})
         ) / 2 as reference_rank
-    from {{ ref('fct_case_metrics') }}
+    from both_ways
     window
-        everyone as (partition by procedure, step, profile, metric),
-        own as (partition by procedure, step, profile, metric, surgeon_id)
+        everyone as (partition by procedure, step, profile, metric, for_left_handers),
+        own as (partition by procedure, step, profile, metric, for_left_handers, surgeon_id)
 )
 
 select
@@ -41,3 +63,4 @@ select
     benchmarks.reason
 from ranked
 inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('ranked', 'benchmarks') }}
+where not ranked.is_mirrored

@@ -25,27 +25,35 @@ def leave_one_out_benchmarks(
     *,
     min_surgeons: int,
     min_cases: int,
+    is_left_handed: np.ndarray | None = None,
+    mirrored: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """A row per metric and surgeon who has a value of it, and one, with no surgeon, that leaves nobody out.
 
     `better` is 1 for a column in which higher is better, -1 for lower and 0 for neither. An unknown
     surgeon's case is in neither group, since it may be one of the judged surgeon's own.
+
+    `mirrored` is `values` with the hands exchanged. It stands for those whose dominant hand is not the judged
+    surgeon's, so that a leading hand is never judged against assisting ones.
     """
     matrix, (surgeon, names) = as_matrix(values), encode(surgeons)
     known = surgeon >= 0
+    is_left = np.zeros(len(matrix), bool) if is_left_handed is None else is_left_handed
+    opposite = matrix if mirrored is None else as_matrix(mirrored)
+    arranged = {side: np.where((is_left == side)[:, None], matrix, opposite) for side in (False, True)}
 
-    def group(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def group(sample: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The group's values, NaN throughout a column in which it is too small, and its size."""
-        defined = np.isfinite(matrix[rows])
+        defined = np.isfinite(sample[rows])
         cases, people = defined.sum(axis=0), count_surgeons(defined, surgeon[rows])
-        return np.where((cases >= min_cases) & (people >= min_surgeons), matrix[rows], np.nan), cases, people
+        return np.where((cases >= min_cases) & (people >= min_surgeons), sample[rows], np.nan), cases, people
 
     judged = []
     for code, name in [(-1, None), *enumerate(names)]:
-        others = known & (surgeon != code)
-        reference, cases, people = group(others & in_reference)
+        others, sample = known & (surgeon != code), arranged[bool(is_left[surgeon == code].any())]
+        reference, cases, people = group(sample, others & in_reference)
         _, mean, sd = moments(reference)
-        _, contrast_mean, contrast_sd = moments(group(others & in_contrast)[0])
+        _, contrast_mean, contrast_sd = moments(group(sample, others & in_contrast)[0])
         cutoff = contrasting_groups_cutoff(mean, sd, contrast_mean, contrast_sd)
         wrong_side = better * (mean - contrast_mean) < 0
         bands = dict(zip(BANDS, quantiles(reference, list(BANDS.values())), strict=True))

@@ -10,6 +10,7 @@ from opihouse_udfs.statistics.cohort import Cohort
 from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups
 from opihouse_udfs.statistics.correlation import correlate
+from opihouse_udfs.statistics.hands import other_side
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
 
@@ -110,6 +111,10 @@ def benchmarks(
         np.array([better.get(name, 0) for name in cohort.metrics.columns.get_level_values("metric")]),
         min_surgeons=min_surgeons,
         min_cases=min_cases,
+        is_left_handed=(cohort.cases["dominant_hand"] == "left").to_numpy(bool),
+        mirrored=cohort.metrics.reindex(
+            columns=[(step, profile, other_side(name)) for step, profile, name in cohort.metrics.columns]
+        ),
     )
     yield cohort.named(rows)
 
