@@ -35,6 +35,11 @@ def cautions(study: Study, run_id: str) -> list[str]:
         for score in warehouse.sql(query, params=[run_id, list(CHANCE)]).to_arrow_table().to_pylist():
             text = f"On unseen surgeons, its {score['metric']} by {score['level']} is {with_interval(score)}."
             found.append(text if beats_chance(score) else f"{text} {UNPROVEN}")
+    return found + staleness(study, run_id)
+
+
+def staleness(study: Study, run_id: str) -> list[str]:
+    with opihouse.connect(study.root) as warehouse:
         query = "select stale_reason from fct_model_runs where run_id = ? and is_stale"
         stale = warehouse.execute(query, [run_id]).fetchall()
-    return found + [f"This run is stale, so train again. {reason}" for (reason,) in stale]
+    return [f"This run is stale, so train again. {reason}" for (reason,) in stale]

@@ -7,7 +7,8 @@ from sklearn.linear_model import Ridge
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import as_table
 from opihouse_ml.skill import fitting, labels, linear, protocol
-from opihouse_ml.skill.cohort import check_trainable
+from opihouse_ml.skill.cohort import Feature, check_trainable, feature_names
+from opihouse_ml.skill.features import side
 from opihouse_ml.skill.options import Options
 from opihouse_ml.skill.scope import Coverage, with_best_step
 from opihouse_ml.skill.tables import fold_scores, mean_scores, result_tables
@@ -124,6 +125,15 @@ def test_labels_become_ordered_classes_or_numbers(texts, options, classes):
     encoded, found = labels.encode(texts, "level", Options(**options))
     assert found == classes
     assert [classes[code] if classes else f"{code:g}" for code in encoded] == texts
+
+
+def test_instruments_change_sides_with_the_hands_and_events_do_not():
+    metrics = ["left_hand_movements", "tool_right_movements", "left_pedal_count", "tool_movements"]
+    features = [Feature("as_recorded", "suturing", metric) for metric in metrics]
+    swapped = ["right_hand_movements", "tool_left_movements", *metrics[2:]]
+    assert [side(feature, True).metric for feature in features] == swapped
+    named = ["nondominant_hand_movements", "tool_dominant_movements", *metrics[2:]]
+    assert feature_names(features, True) == named
 
 
 def test_a_word_among_ratings_is_named():

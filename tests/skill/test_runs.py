@@ -66,7 +66,8 @@ def study(tmp_path_factory):
             for n, case_id in enumerate(recordings)
             for domain in ("efficiency", "autonomy")[: 2 if n else 1]
             for rater in (0, 1)
-        ],
+        ]
+        + [{"case_id": "elsewhere", "step": "pull", "scale": "gears", "domain": "efficiency", "score": 4}],
         annotations=[
             {"case_id": case_id, "step": step, "start_s": start_s, "stop_s": start_s + 110}
             for case_id in recordings
@@ -131,6 +132,22 @@ def test_outcomes_and_ratings_are_labels_too(study):
     assert list(outcome.cohort.labels[:2]) == [0, 10]
     assert rating.scope.steps == ("pull",)
     assert (rating.cohort.case_ids[0], rating.cohort.labels[0]) == ("c01", 2.5 + 2.5)
+
+
+def test_a_total_needs_only_the_domains_that_its_own_procedure_uses(study):
+    totals = query(study, "from fct_case_labels where name = 'gears@pull'").set_index("case_id").text
+    assert float(totals["elsewhere"]) == 4
+    assert "c00" not in totals
+
+
+@pytest.mark.slow
+def test_training_on_an_outdated_warehouse_says_so(capsys, study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    cases = pd.read_csv(copy / "cases.csv")
+    cases.loc[cases.case_id == "c01", "rating"] += 1
+    cases.to_csv(copy / "cases.csv", index=False)
+    assert main(["train", "skill", str(copy), "--label", "rating", "--repeats", "2"]) == 0
+    assert "This run is stale" in capsys.readouterr().err
 
 
 def test_a_left_handers_features_change_sides(study):

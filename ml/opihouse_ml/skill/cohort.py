@@ -1,5 +1,6 @@
 """The labelled cases that a run learns from, as arrays."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from opihouse.errors import OpihouseError
+from opihouse_udfs.statistics.hands import other_side
 
 # Holding out two leaves three, which the inner folds can still split.
 MIN_SURGEONS = 5
 MIN_SURGEONS_PER_CLASS = 2
 MIN_CASES = 10
+BY_DOMINANCE = {"right": "dominant", "left": "nondominant"}
 
 
 class Feature(NamedTuple):
@@ -57,9 +60,8 @@ def feature_names(features: Sequence[Feature], by_dominant_hand: bool) -> list[s
     several_steps = len({feature.step for feature in features}) > 1
     names = []
     for _, step, name in features:
-        hand, _, rest = name.partition("_")
-        if by_dominant_hand and hand in ("left", "right"):
-            name = f"dominant_{rest}" if hand == "right" else f"nondominant_{rest}"
+        if by_dominant_hand and other_side(name) != name:
+            name = re.sub("left|right", lambda side: BY_DOMINANCE[side[0]], name, count=1)
         names.append(f"{step}: {name}" if several_steps else name)
     return names
 

@@ -9,6 +9,7 @@ from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse_ml.skill.cohort import Feature
 from opihouse_ml.skill.scope import Scope
+from opihouse_udfs.statistics.hands import other_side
 
 SOURCE = "fct_case_metrics"
 OPI_PROFILE = "as_recorded"
@@ -70,10 +71,7 @@ def read_cases(warehouse: DuckDBPyConnection, scope: Scope, features: list[Featu
 
 def side(feature: Feature, swap: bool) -> Feature:
     """The other hand's feature, if `swap`."""
-    hand, _, rest = feature.metric.partition("_")
-    if not swap or hand not in ("left", "right"):
-        return feature
-    return feature._replace(metric=f"{'right' if hand == 'left' else 'left'}_{rest}")
+    return feature._replace(metric=other_side(feature.metric)) if swap else feature
 
 
 def input_rows(cases: Cases, scope: Scope, features: list[Feature]) -> list[Row]:

@@ -1,12 +1,14 @@
 """Trains, validates and stores one run."""
 
 import os
+import sys
 from dataclasses import asdict
 
 import opihouse
 from opihouse import results
 from opihouse.model_runs import Row, write_model_run
 from opihouse.study import Study
+from opihouse_ml.cautions import staleness
 from opihouse_ml.skill import fitting, protocol
 from opihouse_ml.skill.assembly import assemble
 from opihouse_ml.skill.options import Options
@@ -74,4 +76,7 @@ def train_and_report(
     print(summarise(Study.at(study), run_id), flush=True)
     if refresh:
         opihouse.build(study, quiet=True)
+        # The build also loads files that were edited since the last one, which training did not see.
+        for warning in staleness(Study.at(study), run_id):
+            print(warning, file=sys.stderr)
     return run_id

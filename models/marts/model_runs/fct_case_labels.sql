@@ -19,9 +19,10 @@ domain_scores as (
 scale_totals as (
     select case_id, step, scale, sum(score order by domain) as score
     from domain_scores
-    group by case_id, step, scale
+    inner join (select case_id, procedure from {{ ref('dim_cases') }}) using (case_id)
+    group by procedure, case_id, step, scale
     -- A total that lacks a domain would pass for a poor performance.
-    qualify count(*) = max(count(*)) over (partition by step, scale)
+    qualify count(*) = max(count(*)) over (partition by procedure, step, scale)
 )
 
 select case_id, 'dim_cases' as source, name, text from case_columns
