@@ -15,6 +15,8 @@ from tests.studies import query, write_study
 
 ENERGY_S = [15.0, 31.0, 50.0]
 PANEL_CASES = 40
+# A study's own columns may share their names with those of the models that join them.
+OWN_COLUMNS = dict.fromkeys(["step", "opi", "pedals"], "x")
 OWN_MODEL = """
 select
     case_id, step, start_s, stop_s,
@@ -74,7 +76,9 @@ def study(build_once):
                 "opis": {"ratios": {"energy_ratio": ratio, "misspelt_ratio": ratio | {"numerator": "x"}}},
                 "kinematics": {"pedals": {"camera_clutch": {"column": "foot"}}},
             },
-            cases=[{"case_id": name, "surgeon_id": "L", "procedure": "solo"} for name in recorded]
+            cases=[
+                {"case_id": name, "surgeon_id": "L", "procedure": "solo"} | OWN_COLUMNS for name in recorded
+            ]
             + [
                 {"case_id": name, "surgeon_id": "L", "procedure": "panel"}
                 for name in ["pair", *(f"p{number}" for number in range(PANEL_CASES))]

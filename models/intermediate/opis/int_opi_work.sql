@@ -39,7 +39,7 @@ work as (
             {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
         )::varchar as rules
     from recordings
-    inner join {{ ref('dim_cases') }} as cases using (case_id)
+    inner join (select case_id, dominant_hand from {{ ref('dim_cases') }}) as cases using (case_id)
     inner join segments using (case_id)
     left join {{ ref('int_event_logs') }} as events using (case_id)
     cross join names

@@ -11,7 +11,7 @@ select
         / if(least(hard_nominal, expected_nominal) > 1e-9, {{ method }}_nominal, null) as {{ method }}_sd_pct,
     {%- endfor %}
 from {{ ref('stg_validation__steps') }} as steps
-inner join {{ ref('dim_cases') }} as cases using (case_id)
+inner join (select case_id, procedure from {{ ref('dim_cases') }}) as cases using (case_id)
 -- A row lasts only while its case, segment and hard value are as they were in the run.
 inner join {{ ref('fct_opis') }} as opis using (case_id, step, start_s, stop_s, opi)
 where abs(opis.hard_value - steps.hard_nominal) <= 1e-6 * (1 + opis.hard_value)
