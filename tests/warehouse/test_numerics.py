@@ -3,8 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opihouse_udfs.smoothness import ldlj, sparc
-from opihouse_udfs.traces import read_columns, write_columns
+from opihouse_udfs.gaps import Clock, usual_interval_s
+from opihouse_udfs.resampling import resample_hands
+from opihouse_udfs.smoothness import ldlj, smoothness, sparc
+from opihouse_udfs.traces import position_columns, read_columns, write_columns
+from tests.studies import hands
 
 
 def test_published_smoothness_values():
@@ -12,6 +15,19 @@ def test_published_smoothness_values():
     assert sparc(bell, 100) == pytest.approx(-1.41403, abs=5e-6)
     assert ldlj(bell, 100) == pytest.approx(-5.81636, abs=5e-6)
     assert sparc(30 * t**2 * (1 - t) ** 2, 100) == pytest.approx(-1.4058293244, abs=1e-9)
+
+
+@pytest.mark.parametrize("rate_hz", [30, 60, 90, 120])
+def test_times_rounded_to_milliseconds_are_not_taken_for_jerk(rate_hz):
+    def mean_jerk(samples):
+        interval_s = usual_interval_s(samples["time_s"])
+        grid = resample_hands(samples, Clock.of(samples["time_s"], interval_s, 3, 0.25), interval_s, 30, 6)
+        return smoothness(np.stack([grid[name] for name in position_columns("left")]), 30)["jerk_mean_mm_s3"]
+
+    exact = hands(np.arange(120 * rate_hz) / rate_hz)
+    assert mean_jerk(exact | {"time_s": exact["time_s"].round(3)}) == pytest.approx(
+        mean_jerk(exact), rel=0.01
+    )
 
 
 def sparc_by_definition(speed, rate_hz):

@@ -9,7 +9,7 @@ TIME_TOLERANCE_S = 1e-6
 FILTER_ORDER = 2
 FILTER_PADDING = 9  # what `sosfiltfilt` reflects at each end for this order
 # A clock is uneven when more than this share of its intervals is further than this from the usual one.
-UNEVEN_SHARE, UNEVEN_DEVIATION = 0.01, 0.05
+UNEVEN_SHARE, UNEVEN_DEVIATION = 0.01, 0.01
 
 
 def resample_hands(
@@ -48,9 +48,9 @@ def _resample_run(
     from scipy.interpolate import CubicSpline
 
     if np.mean(np.abs(np.diff(time_s) / interval_s - 1) > UNEVEN_DEVIATION) > UNEVEN_SHARE:
-        # The filter takes samples to be evenly spaced, so it would turn timing jitter into jerk.
-        count = max(round((time_s[-1] - time_s[0]) / interval_s), FILTER_PADDING) + 1
-        even_s = np.linspace(time_s[0], time_s[-1], count)
+        # The filter takes samples to be evenly spaced, so it would turn jitter or rounded times into jerk.
+        fewest = int(2 * lowpass_hz * (time_s[-1] - time_s[0])) + 2  # keeps the cut-off below Nyquist
+        even_s, interval_s = np.linspace(time_s[0], time_s[-1], max(len(time_s), fewest), retstep=True)
         time_s, xyz = even_s, _interpolate(even_s, time_s, xyz)
     sections = signal.butter(FILTER_ORDER, lowpass_hz, fs=1 / interval_s, output="sos")
     # Linear interpolation would add jerk of its own: a quarter more from a 50 Hz source.
