@@ -3,8 +3,8 @@ opihouse:
   outputs:
     study:
       type: duckdb
-      # Private to the build; a hook publishes the marts as warehouse.duckdb.
-      path: "{{ env_var('OPIHOUSE_STUDY', 'demo_study') }}/.opihouse/work.duckdb"
+      # The plugin puts this in the study that OPIHOUSE_STUDY names. A hook publishes the marts from it.
+      path: work.duckdb
       threads: 2
       disable_transactions: true
       config_options:

@@ -34,7 +34,10 @@
 
 
 {% macro content_of(relation) %}
-    {{ return(run_query("select concat(sum(hash(r)), typeof(any_value(r))) from " ~ relation ~ " as r")[0][0]) }}
+    {# A user's column would win over an alias of the same name, but none starts with an underscore. #}
+    {{ return(run_query(
+        "select concat(sum(hash(_row)), typeof(any_value(_row))) from " ~ relation ~ " as _row"
+    )[0][0]) }}
 {% endmacro %}
 
 

@@ -1,4 +1,4 @@
-"""Lets dbt see the models in a study's `models/` and `macros/` folders."""
+"""Lets dbt see a study's own models, macros, seeds and tests."""
 
 import shutil
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from opihouse.study import Study
 
 PACKAGE = "study"
+SUFFIXES = {".sql", ".py", ".yml", ".yaml", ".md", ".csv"}
 PROJECT_FILE = f"name: {PACKAGE}\nmodels:\n  {PACKAGE}:\n    +materialized: table\n"
 
 
@@ -15,10 +16,10 @@ def mirror_own_models(study: Study) -> bool:
     They are not put on dbt's model path: it would write each compiled model over its source.
     """
     package = study.state / "packages" / PACKAGE
-    wanted = _contents(study.root, "models/**/*") | _contents(study.root, "macros/**/*")
+    wanted = _contents(study.root, "models", "macros", "seeds", "tests")
     if wanted:
         wanted[Path("dbt_project.yml")] = PROJECT_FILE.encode()
-    if wanted == _contents(package, "**/*") and package.exists() == bool(wanted):
+    if wanted == _contents(package, ".") and package.exists() == bool(wanted):
         return False
     shutil.rmtree(package, ignore_errors=True)
     for name, content in wanted.items():
@@ -27,6 +28,6 @@ def mirror_own_models(study: Study) -> bool:
     return True
 
 
-def _contents(folder: Path, pattern: str) -> dict[Path, bytes]:
-    files = (file for file in folder.glob(pattern) if file.suffix in {".sql", ".py", ".yml", ".yaml", ".md"})
-    return {file.relative_to(folder): file.read_bytes() for file in files if file.is_file()}
+def _contents(root: Path, *folders: str) -> dict[Path, bytes]:
+    files = (file for folder in folders for file in (root / folder).rglob("*") if file.suffix in SUFFIXES)
+    return {file.relative_to(root): file.read_bytes() for file in files if file.is_file()}

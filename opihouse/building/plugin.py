@@ -23,7 +23,7 @@ class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         assert self.creds is not None
         tune_process()
-        root = Path(self.creds.path).parents[1]
+        root = Path(os.environ.get("OPIHOUSE_STUDY", "demo_study"))
         try:
             if "OPIHOUSE_STUDY" not in os.environ:
                 from opihouse.demo import create_demo
@@ -39,6 +39,8 @@ class Plugin(BasePlugin):
             self.build = Build.open(study)
         except (OpihouseError, OSError) as error:
             raise DbtRuntimeError(str(error)) from None
+        # Set here, since the profile would read a path with # or ? in it as a URL.
+        self.creds.path = str(study.work_database)
         self.set_variables = (
             f"set variable store = {sql_text(study.store.as_posix() + '/')};"
             f"set variable settings = {sql_text(self.build.settings.model_dump_json())};"

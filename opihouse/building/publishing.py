@@ -76,28 +76,33 @@ def _copy_statements(mart: dict[str, Any], columns: list[str], view_sql: str | N
 def _set_aside_edits(study: Study, marts: set[str]) -> list[str]:
     """Keep a warehouse that someone may have written into, since publishing would lose what they made."""
     warehouse, log = study.warehouse, _log_of(study.warehouse)
-    if not warehouse.exists() or is_as_published(study) or _is_replaceable_orphan(study, marts):
+    if not warehouse.exists() or _is_untouched(study, marts):
         log.unlink(missing_ok=True)
         return []
     kept = study.root / f"warehouse_edited_{datetime.now():%Y%m%d_%H%M%S}.duckdb"
-    shutil.copy(warehouse, kept)
+    try:
+        # A link, so that a session which still has the file open goes on writing into the kept one.
+        kept.hardlink_to(warehouse)
+    except OSError:
+        shutil.copy(warehouse, kept)
     if log.exists():
         log.replace(_log_of(kept))
     return [
-        f"{warehouse.name} may hold something that no build wrote, so that version is kept as {kept.name}. "
+        f"{warehouse.name} was written to, or is open for writing, so that version is kept as {kept.name}. "
         "Tables of your own last when they are models in the study's models/ folder."
     ]
 
 
-def _is_replaceable_orphan(study: Study, marts: set[str]) -> bool:
-    """With the state folder gone there is nothing to compare with, so go by the names of its tables."""
-    if study.warehouse_copy.exists() or _log_of(study.warehouse).exists():
-        return False
+def _is_untouched(study: Study, marts: set[str]) -> bool:
     try:
-        with connect(study.warehouse) as connection:
-            return marts.issuperset(name for (name,) in connection.execute("show tables").fetchall())
+        with connect(study.warehouse) as connection:  # fails while a session has it open for writing
+            tables = {name for (name,) in connection.execute("show tables").fetchall()}
     except OpihouseError:
         return False
+    if study.warehouse_copy.exists() or _log_of(study.warehouse).exists():
+        return is_as_published(study)
+    # With the state folder gone there is nothing to compare with but the tables' names.
+    return tables <= marts
 
 
 def _log_of(database: Path) -> Path:

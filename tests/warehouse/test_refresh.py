@@ -101,6 +101,19 @@ def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     assert all_marts(study) == rebuilt(study, tmp_path / "full")
 
 
+def test_an_edit_to_one_cell_is_published_and_an_analysts_table_is_kept(study):
+    for loss_ml in (100, 250):
+        (study / "outcomes.csv").write_text(f"case_id,r,loss_ml\nkept,0,{loss_ml}\n")
+        opihouse.build(study, quiet=True)
+        assert query(study, "select loss_ml from fct_outcomes").loss_ml.item() == loss_ml
+        if loss_ml == 100:
+            with duckdb.connect(study / "warehouse.duckdb") as shell:
+                shell.execute("create table my_notes as select 'mine' as note")
+    [kept] = study.glob("warehouse_edited_*.duckdb")
+    assert query(kept, "from my_notes").note.item() == "mine"
+    kept.unlink()
+
+
 def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
     good, cases = study.joinpath("warehouse.duckdb").read_bytes(), (study / "cases.csv").read_text()
     (study / "cases.csv").write_text(cases.replace("case_id", "operation"))
@@ -117,14 +130,15 @@ def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
     assert study.joinpath("warehouse.duckdb").read_bytes() == good
 
 
-def test_a_moved_study_builds_and_keeps_what_an_analyst_wrote(study):
-    moved = study.rename(study.with_name('l\'hôpital "x" [2]=a'))
+def test_a_moved_study_builds_and_keeps_what_an_open_session_writes_later(study):
+    moved = study.rename(study.with_name('l\'hôpital "x" [2]=a #1'))
     try:
         write_recording(moved, "late", hands(TIME_S, 12))
         with duckdb.connect(moved / "warehouse.duckdb") as shell:
-            shell.execute("create table my_notes as select 'mine' as note")
             assert len(query(moved, "from dim_cases")) == 6
             opihouse.build(moved, quiet=True)
+            shell.execute("create table my_notes as select 'mine' as note")
+            assert len(query(moved, "from dim_cases")) == 7
         [kept] = moved.glob("warehouse_edited_*.duckdb")
         assert query(kept, "from my_notes").note.item() == "mine"
         pd.testing.assert_frame_equal(query(moved, "from samples('late')"), pd.DataFrame(hands(TIME_S, 12)))
