@@ -35,6 +35,7 @@
                 {% do marts.append(describe_mart(node)) %}
             {% endif %}
         {% endfor %}
+        {% set has_grids = run_query("from duckdb_tables() where table_name = 'int_grids'") | length %}
         {% set outcome = {
             'command': flags.WHICH,
             'succeeded': succeeded,
@@ -43,7 +44,7 @@
             'changed': graph.get('opihouse_changed', []) | length,
             'relations': relations,
             'marts': marts,
-            'macros': trace_macros() if succeeded else none,
+            'macros': trace_macros() if succeeded and has_grids else none,
         } %}
         {% set reply = fromjson(run_query("select finish_build(" ~ sql_text(tojson(outcome)) ~ ")")[0][0]) %}
         {% if reply.error %}{% do exceptions.raise_database_error(reply.error) %}{% endif %}
