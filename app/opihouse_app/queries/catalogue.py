@@ -1,0 +1,96 @@
+"""What the study has to choose from: metrics, surgeons, procedures, steps and profiles."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from opihouse_app.warehouse import Row, Warehouse
+
+WHOLE = "whole_recording"
+OPI_PROFILE = "as_recorded"
+
+
+@lru_cache(maxsize=1)
+def metrics(warehouse: Warehouse) -> dict[str, Row]:
+    rows = warehouse.rows("from dim_metrics order by kind, label")
+    return {row["name"]: row | {"unit": row["unit"] and _typeset(row["unit"])} for row in rows}
+
+
+def _typeset(unit: str) -> str:
+    return unit.replace("^2", "²").replace("^3", "³").replace("s^-1/2", "1/√s")
+
+
+def metric_label(warehouse: Warehouse, name: str) -> str:
+    return metrics(warehouse)[name]["label"]
+
+
+def feature_label(warehouse: Warehouse, feature: str) -> str:
+    """A model's input, which may be a metric of the dominant or the other hand, or no metric at all."""
+    side, _, rest = feature.partition("_")
+    if side in ("dominant", "nondominant") and f"left_{rest}" in metrics(warehouse):
+        return metric_label(warehouse, f"left_{rest}").replace("left", side.replace("non", "non-"))
+    return metric_label(warehouse, feature) if feature in metrics(warehouse) else feature
+
+
+def settings(warehouse: Warehouse) -> dict[str, Any]:
+    return json.loads(warehouse.column("select settings from dim_study")[0])
+
+
+@lru_cache(maxsize=1)
+def surgeon_positions(warehouse: Warehouse) -> dict[str, int]:
+    surgeons = warehouse.column("select surgeon_id from dim_surgeons order by all")
+    return {surgeon: position for position, surgeon in enumerate(surgeons)}
+
+
+@lru_cache(maxsize=1)
+def profile_labels(warehouse: Warehouse) -> dict[str, str]:
+    profiles = warehouse.rows("from dim_profiles order by rate_hz")
+    labels = {row["profile"]: f"Hand motion at {row['rate_hz']:g} Hz ({row['profile']})" for row in profiles}
+    return labels | {OPI_PROFILE: "Performance indicators (OPIs)"}
+
+
+def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:
+    """Each procedure, step and profile that has metrics, with the likeliest to be wanted first.
+
+    That is the commonest procedure; its one annotated step, else the whole recording; and of the profiles
+    that cover the most cases, the finest.
+    """
+    return warehouse.rows(
+        """
+        with counted as (
+            select procedure, step, profile, count(*) as cases
+            from fct_case_metrics_wide
+            where $1::varchar is null or surgeon_id = $1
+            group by all
+        )
+        select procedure, step, profile, cases
+        from counted left join dim_profiles using (profile)
+        order by
+            max(cases) over (partition by procedure) desc,
+            procedure,
+            (step = $2) = (count(distinct step) over (partition by procedure) = 2),
+            regexp_replace(step, '[0-9]+$', ''), length(step), step,
+            rate_hz is null, cases desc, rate_hz desc
+        """,
+        surgeon_id,
+        WHOLE,
+    )
+
+
+def case_values(
+    warehouse: Warehouse, procedure: str | None, step: str, profile: str, metric: str
+) -> list[Row]:
+    return warehouse.rows(
+        """
+        select case_id, surgeon_id, value from fct_case_metrics
+        where procedure is not distinct from ? and step = ? and profile = ? and metric = ?
+        order by case_id
+        """,
+        *(procedure, step, profile, metric),
+    )
+
+
+def labelled(warehouse: Warehouse, rows: list[Row], column: str = "metric") -> list[Row]:
+    """The rows with their metric's `label` and `unit` in front."""
+    known = metrics(warehouse)
+    return [{key: known[row[column]][key] for key in ("label", "unit")} | row for row in rows]

@@ -1,0 +1,134 @@
+"""Picks cohorts of cases by their columns, and compares two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from opihouse_app.queries import catalogue
+from opihouse_app.warehouse import Row, Warehouse
+from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.summaries import describe_groups
+from opihouse_udfs.statistics.variables import as_labels, group_order
+
+# A column with more values than this is free text or an identifier.
+MOST_LEVELS = 200
+NOT_STATED = "not stated"
+
+
+class Attributes(NamedTuple):
+    """The columns that can define a cohort, indexed by case. A cohort is drawn from the cases in `labels`."""
+
+    labels: pd.DataFrame
+    measures: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A case belongs if it has one of the `levels` of each column there, and lies in all of the `ranges`."""
+
+    levels: tuple[tuple[str, str], ...] = ()
+    ranges: tuple[tuple[str, Any, Any], ...] = ()
+
+    def holds(self, cases: Attributes) -> pd.Series:
+        inside = pd.Series(True, cases.labels.index)
+        for column in {column for column, _ in self.levels}:
+            inside &= cases.labels[column].isin([level for name, level in self.levels if name == column])
+        for column, low, high in self.ranges:
+            inside &= (
+                cases.measures[column].dropna().between(low, high).reindex(inside.index, fill_value=False)
+            )
+        return inside
+
+
+class Comparison(NamedTuple):
+    cases: pd.DataFrame  # surgeon_id, procedure, cohort (A or B) and a column per metric
+    overlap: int
+    results: list[Row]  # a row per metric, the largest effect first
+
+
+@lru_cache(maxsize=1)
+def attributes(warehouse: Warehouse) -> Attributes:
+    table = warehouse.arrow(r"""
+        select cases.* exclude (left_out_reason), columns(surgeons.*) as "surgeon.\0",
+            columns(outcomes.*) as "outcome.\0"
+        from dim_cases as cases
+        left join dim_surgeons as surgeons on cases.surgeon_id = surgeons.surgeon_id
+        left join fct_outcomes as outcomes on cases.case_id = outcomes.case_id
+    """)
+    repeated = ["surgeon.surgeon_id", "surgeon.expertise", "surgeon.dominant_hand", "outcome.case_id"]
+    frame = table.drop_columns(repeated).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    frame = frame.set_index("case_id")
+    labels, measures = {}, {}
+    for name, column in frame.items():
+        kind, levels = table.schema.field(name).type, column.nunique()
+        if pa.types.is_date(kind) or (pd.api.types.is_numeric_dtype(column) and levels > 2):
+            measures[name] = column
+        elif levels <= MOST_LEVELS or name in ("surgeon_id", "expertise", "procedure"):
+            labels[name] = as_labels(column).where(column.notna(), NOT_STATED)
+    return Attributes(pd.DataFrame(labels, frame.index), pd.DataFrame(measures, frame.index))
+
+
+@lru_cache(maxsize=16)
+def metrics_by_case(warehouse: Warehouse, step: str, profile: str) -> pd.DataFrame:
+    query = "from fct_case_metrics_wide where step = ? and profile = ? order by case_id"
+    frame = warehouse.arrow(query, step, profile).to_pandas().set_index("case_id")
+    return frame[
+        ["surgeon_id", "procedure", *(name for name in frame if name in catalogue.metrics(warehouse))]
+    ]
+
+
+def cases_in_scope(
+    warehouse: Warehouse, procedure: str | None, step: str, profile: str, pooled: bool
+) -> pd.Index:
+    procedures = metrics_by_case(warehouse, step, profile)["procedure"]
+    if pooled:
+        return procedures.index
+    return procedures.index[procedures.isna() if procedure is None else procedures == procedure]
+
+
+def opening_split(
+    warehouse: Warehouse, labels: pd.DataFrame
+) -> tuple[str, Sequence[str], Sequence[str]] | None:
+    """A column and two sets of its levels: the reference group against the rest, else the best split."""
+    reference = catalogue.settings(warehouse)["statistics"]["reference_groups"]
+    for column in dict.fromkeys(["expertise", *labels.columns.drop("surgeon_id"), "surgeon_id"]):
+        stated = labels[column][labels[column] != NOT_STATED]
+        levels = group_order(stated, reference)
+        first = [level for level in levels if level.casefold() in reference]
+        if column == "expertise" and 0 < len(first) < len(levels):
+            return column, first, levels[len(first) :]
+        if len(levels) > 1 and (len(levels) < len(stated) or column in ("expertise", "surgeon_id")):
+            commonest = stated.value_counts().index[:2]
+            a, b = (level for level in levels if level in commonest)
+            return column, [a], [b]
+    return None
+
+
+@lru_cache(maxsize=32)
+def compare(
+    warehouse: Warehouse, step: str, profile: str, a: frozenset[str], b: frozenset[str]
+) -> Comparison:
+    """Compare two sets of cases. A case that is in both counts in neither."""
+    everyone = metrics_by_case(warehouse, step, profile)
+    cases = everyone[everyone.index.isin(a ^ b)]
+    values = cases.drop(columns=["surgeon_id", "procedure"]).dropna(axis=1, how="all")
+    cohort = ["A" if case_id in a else "B" for case_id in cases.index]
+    cases = cases.assign(cohort=cohort)
+    if len(set(cohort)) < 2 or values.empty:
+        return Comparison(cases, len(a & b), [])
+    results = compare_groups(values, cohort, cases["surgeon_id"], first=("A",))
+    summaries = describe_groups(values, cohort, cases["surgeon_id"])
+    for name, rows in summaries.groupby("group_label"):
+        described = rows.drop(columns="group_label").set_index("metric").add_prefix(f"{str(name).lower()}_")
+        results = results.join(described, on="metric")
+    results = results.sort_values("effect_size", key=abs, ascending=False)
+    return Comparison(cases, len(a & b), as_rows(results))
+
+
+def as_rows(frame: pd.DataFrame) -> list[Row]:
+    """With None for NaN, like the warehouse's own rows."""
+    return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()

@@ -1,0 +1,146 @@
+"""A surgeon's recent cases against the reference. Nothing here holds another surgeon's name."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from opihouse.api import sql_text
+from opihouse_app import wording
+from opihouse_app.queries import catalogue
+from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having
+
+HIGHLIGHTS = 3
+
+
+@dataclass(frozen=True)
+class Card:
+    """`lines` has a row per step and metric with a better direction: its benchmark, its entry in the
+    catalogue, and the recent cases' median `value` and `percentile`, and how many `met` the target."""
+
+    surgeon_id: str
+    procedure: str | None
+    profile: str
+    lines: list[Row]
+
+    @property
+    def steps(self) -> dict[str, list[Row]]:
+        return grouped(self.lines, "step")
+
+    @property
+    def ranked(self) -> list[Row]:
+        """Best first. Beyond the reference's extremes, the further from its median is the more extreme."""
+
+        def standing(line: Row) -> tuple[float, float]:
+            distance = (line["value"] - line["median"]) / (line["reference_sd"] or 1)
+            return line["better_than"], distance if line["better"] == "higher" else -distance
+
+        return sorted(defined(self.lines, "better_than"), key=standing, reverse=True)
+
+    @property
+    def strongest(self) -> list[Row]:
+        """Those ahead of the reference's median, or else the closest to it."""
+        better_half = self.ranked[: (len(self.ranked) + 1) // 2]
+        return _varied([line for line in better_half if line["better_than"] >= 50] or better_half)
+
+    @property
+    def weakest(self) -> list[Row]:
+        """Those behind it, or else the least far ahead."""
+        worse_half = self.ranked[(len(self.ranked) + 1) // 2 :][::-1]
+        return _varied([line for line in worse_half if line["better_than"] < 50] or worse_half)
+
+
+def _varied(lines: list[Row]) -> list[Row]:
+    """The first few, with each metric once, since one weakness tends to show in every step."""
+    return [same[0] for same in grouped(lines, "label").values()][:HIGHLIGHTS]
+
+
+def recent_cases(warehouse: Warehouse) -> int:
+    return catalogue.settings(warehouse)["statistics"]["learning"]["window_cases"]
+
+
+def surgeons(warehouse: Warehouse) -> list[Row]:
+    """Those with metrics, at the level of their latest case."""
+    return warehouse.rows("""
+        select
+            surgeon_id,
+            first(expertise order by recency) as expertise,
+            first(is_reference order by recency) as is_reference,
+            count(*) as cases
+        from (
+            select
+                surgeon_id, expertise, is_reference,
+                row_number() over (order by performed_on desc, case_order desc, case_id) as recency
+            from (select distinct case_id, is_reference from fct_case_metrics_wide)
+            inner join (select case_id, surgeon_id, expertise, performed_on, case_order from dim_cases)
+                using (case_id)
+        )
+        where surgeon_id is not null
+        group by surgeon_id
+        order by surgeon_id
+    """)
+
+
+def career(warehouse: Warehouse, surgeon_id: str, procedure: str | None) -> dict[str, str]:
+    cases = warehouse.table("dim_cases", surgeon_id=surgeon_id, procedure=procedure)
+    days = sorted(case["performed_on"] for case in defined(cases, "performed_on"))
+    facts = {"Cases": str(len(cases))}
+    if days:
+        facts["Period"] = f"{days[0]:%b %Y} to {days[-1]:%b %Y}"
+    if hand := cases[0]["dominant_hand"]:
+        facts["Dominant hand"] = wording.words(hand)
+    return facts
+
+
+def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: str) -> Card:
+    standings = _standings(warehouse, procedure, profile).get(surgeon_id, [])
+    found = warehouse.table("fct_benchmarks", procedure=procedure, profile=profile, surgeon_id=surgeon_id)
+    benchmarks = {(row["step"], row["metric"]): row for row in found}
+    metrics = catalogue.metrics(warehouse)
+    lines = []
+    for row in standings:
+        line = {key: metrics[row["metric"]][key] for key in ("label", "unit", "definition")}
+        line |= benchmarks[row["step"], row["metric"]] | row
+        is_higher, percentile = line["better"] == "higher", line["percentile"]
+        line["better_than"] = percentile if is_higher or percentile is None else 100 - percentile
+        if line["better"]:
+            lines.append(line)
+    steps = [row["step"] for row in having(catalogue.strata(warehouse, surgeon_id), procedure=procedure)]
+    lines.sort(key=lambda line: (steps.index(line["step"]), line["label"]))
+    return Card(surgeon_id, procedure, profile, lines)
+
+
+@lru_cache(maxsize=16)
+def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dict[str, list[Row]]:
+    """For all surgeons at once, since a percentile costs a pass over everyone's cases."""
+    directed = warehouse.column("select distinct metric from fct_benchmarks where better is not null")
+    in_scope = f"procedure {'is null' if procedure is None else f'= {sql_text(procedure)}'} and profile = $1"
+    rows = warehouse.rows(
+        f"""
+        with recent as (
+            select case_id, step, count(*) over (partition by surgeon_id, step) as recent_cases
+            from (
+                from fct_case_metrics_wide
+                where {in_scope}
+                -- Cases of unknown order tie, so all of them count.
+                qualify rank() over (partition by surgeon_id, step order by case_number desc nulls last) <= $2
+            )
+        )
+        select
+            surgeon_id, step, metric, recent_cases,
+            median(value) as value, median(percentile) as percentile, count(*) filter (meets_target) as met
+        from fct_proficiency inner join recent using (case_id, step)
+        where {in_scope} and metric in ({", ".join(map(sql_text, ["", *directed]))})
+        group by all
+        """,
+        profile,
+        recent_cases(warehouse),
+    )
+    return grouped(rows, "surgeon_id")
+
+
+def learning_curve(warehouse: Warehouse, **key: str | None) -> tuple[list[Row], Row, Row]:
+    """The points, summary and benchmark of a `surgeon_id, procedure, step, profile, metric`."""
+    points = sorted(warehouse.table("fct_learning_curves", **key), key=lambda point: point["case_number"])
+    [summary], [benchmark] = (
+        warehouse.table(mart, **key) for mart in ("fct_learning_summaries", "fct_benchmarks")
+    )
+    return points, summary, benchmark

@@ -1,0 +1,193 @@
+"""How much do the OPIs depend on where someone said that a step starts and stops?"""
+
+import streamlit as st
+
+from opihouse_app import charts, choices, figures, palette, ui, wording
+from opihouse_app.queries import catalogue
+from opihouse_app.views import opi_validation
+from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped, having
+
+# More dots than this hide each other and slow the page, so the rest are thinned.
+MOST_DOTS = 1500
+AGREEMENT_COLUMNS = {
+    "procedure": "Procedure",
+    "step": "Step",
+    "instances": "Instances",
+    "unanimous_fraction": "Share marked by all",
+    "median_overlap": "Median overlap",
+    "median_start_range_s": "Start range, median (s)",
+    "p90_start_range_s": "Start range, p90 (s)",
+    "median_stop_range_s": "Stop range, median (s)",
+    "p90_stop_range_s": "Stop range, p90 (s)",
+}
+FLAGS = {
+    "start": "Start far from the others'",
+    "stop": "Stop far from the others'",
+    "extra": "Outvoted, so left out",
+    "missed": "Marked only by others",
+}
+
+
+def show(warehouse: Warehouse) -> None:
+    if not warehouse.rows("select 1 from fct_annotations limit 1"):
+        ui.note(
+            "No step is annotated. Add `annotations.csv`, with `case_id, step, start_s, stop_s`, or use "
+            "`opihouse import` on an ANVIL, BORIS or ELAN export. Then run `opihouse build`."
+        )
+        return
+    steps = warehouse.rows(
+        """
+        select procedure, step from (from fct_segments where step != ? and recorded_fraction > 0)
+        inner join (select case_id, procedure from dim_cases) using (case_id)
+        group by procedure, step
+        order by count(*) desc, procedure, step
+        """,
+        catalogue.WHOLE,
+    )
+    sections = {
+        "Hard and expected": lambda: _hard_and_expected(warehouse, steps),
+        "Validation": lambda: opi_validation.tables(warehouse),
+        "Sigma sweep": lambda: opi_validation.sweep(warehouse),
+        "Annotators": lambda: _annotators(warehouse),
+    }
+    choices.tabs(sections, None if steps else "Annotators")
+
+
+def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
+    if not steps:
+        ui.note("OPIs need the annotated cases' recordings in `kinematics/`.")
+        return
+    columns = st.columns(3)
+    with columns[0]:
+        procedure = choices.one("Procedure", "procedure", distinct(steps, "procedure"), wording.words)
+    with columns[1]:
+        step = choices.one(
+            "Step", "step", distinct(having(steps, procedure=procedure), "step"), wording.words
+        )
+    source = """
+        fct_opis inner join (select case_id, surgeon_id, procedure from dim_cases) using (case_id)
+        where procedure is not distinct from ? and step = ?
+            and hard_value is not null and expected_value is not null
+    """
+    spreads = warehouse.rows(
+        f"""
+        select
+            opi,
+            quantile_cont(100 * boundary_sd / nullif(abs(hard_value), 0), [0.25, 0.5, 0.75]) as quartiles
+        from {source} group by opi order by quartiles[2] desc nulls last, opi
+        """,
+        *(procedure, step),
+    )
+    if not spreads:
+        ui.note("No OPI is defined in this step.")
+        return
+    metrics = catalogue.metrics(warehouse)
+    with columns[2]:
+        names = sorted(distinct(spreads, "opi"), key=lambda name: metrics[name]["label"])
+        opi = choices.one(
+            "Indicator", "opi", names, lambda name: metrics[name]["label"], default="hand_path_length_mm"
+        )
+    instances = warehouse.rows(
+        f"from {source} and opi = ? order by abs(hard_value - expected_value) desc, case_id, start_s",
+        procedure,
+        step,
+        opi,
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        ui.heading(
+            "How far the boundaries' doubt moves each OPI",
+            "The median over this step's instances, with their middle half. Click one to see them.",
+        )
+        estimates = [
+            figures.Estimate(
+                metrics[row["opi"]]["label"], row["quartiles"][1], *row["quartiles"][::2], target=row["opi"]
+            )
+            for row in defined(spreads, "quartiles")[: figures.SHOWN_ROWS]
+        ]
+        axis = "Boundary SD, in percent of the hard value"
+        figures.forest(estimates, "Boundary SD", axis, (0, ""), None, choices.setter("opi"), opi)
+    with right:
+        half = MOST_DOTS // 2
+        shown = instances[:half] + instances[half :: max(1, len(instances) // half)]
+        thinned = f" Of {len(instances):,}, those that differ most are here with a sample of the rest."
+        ui.heading(
+            wording.with_unit(metrics[opi]),
+            "A dot is an instance: click it to open its case." + thinned * (len(shown) < len(instances)),
+        )
+        dots = figures.case_dots(warehouse, figures.placed(shown, "hard_value", "expected_value"))
+        figures.scatter(dots, "Hard against expected", "Hard value", "Expected value", step, diagonal=True)
+    ui.caption(
+        "The hard value trusts the annotated boundaries. The expected one weights each moment by the "
+        f"probability that it is in the step. {wording.explained(metrics[opi])}"
+    )
+    headers = {"case_id": "Case", "start_s": "Start (s)", "stop_s": "Stop (s)", "hard_value": "Hard"}
+    headers |= {"expected_value": "Expected", "boundary_sd": "Boundary SD", "is_short": "Too short"}
+    ui.folded_table(instances, "Hard and expected values", headers)
+
+
+def _annotators(warehouse: Warehouse) -> None:
+    if agreement := warehouse.table("fct_annotator_agreement"):
+        left, right = st.columns(2, gap="large")
+        with left:
+            _bias(warehouse)
+        with right:
+            _flags(warehouse)
+        ui.heading("Agreement by step", "A range is the latest annotator's mark less the earliest's.")
+        ui.table(agreement, "Annotator agreement", AGREEMENT_COLUMNS)
+    else:
+        ui.note(
+            "Agreement needs several annotators of a case, named in the `annotator_id` column of "
+            "`annotations.csv`."
+        )
+    ui.heading(
+        "Sigma", "The SD of one annotator's mark. It is used where an annotation states none of its own."
+    )
+    headers = {column: wording.words(column) for column in ("procedure", "step", "boundary", "source")}
+    ui.table(warehouse.table("fct_boundary_sigmas"), "Sigmas", headers | {"sigma_s": "Sigma (s)"})
+
+
+def _bias(warehouse: Warehouse) -> None:
+    ui.heading(
+        "Who marks early, and who late", "Each annotator's mean distance from the consensus, flags aside."
+    )
+    rows = warehouse.table("fct_annotator_bias", step=None)
+    annotators = distinct(rows, "annotator_id")
+    series = [
+        charts.dots(
+            (
+                charts.point(
+                    row["mean_offset_s"],
+                    annotators.index(row["annotator_id"]),
+                    f"{wording.number(row['mean_offset_s'])} s over {wording.count(row['marks'], 'mark')}",
+                )
+                for row in defined(own, "mean_offset_s")
+            ),
+            wording.words(boundary),
+            palette.category(at),
+            symbol=palette.SHAPES[at],
+            symbolSize=12,
+        )
+        for at, (boundary, own) in enumerate(grouped(rows, "boundary").items())
+    ]
+    option = {
+        "xAxis": charts.value_axis("Later than the consensus (s)"),
+        "yAxis": charts.label_axis([name or "unnamed" for name in annotators], inverse=True),
+        "legend": {"show": True},
+        "series": [charts.rule("x", 0), *series],
+    }
+    charts.show(option, "Annotator bias", 130 + 30 * len(annotators))
+    ui.folded_table(warehouse.table("fct_annotator_bias"), "Annotator bias by step")
+
+
+def _flags(warehouse: Warehouse) -> None:
+    flags = warehouse.rows(
+        "from fct_annotation_flags order by abs(offset_s) desc nulls last, case_id, start_s"
+    )
+    ui.heading(
+        f"{wording.count(len(flags), 'gross disagreement')} to review",
+        "One wild mark does not move the consensus.",
+    )
+    headers = {"case_id": "Case", "step": "Step", "annotator_id": "Annotator", "problem": "Problem"}
+    headers |= {"offset_s": "By (s)", "source_line": "Line"}
+    ui.table([row | {"problem": FLAGS[row["kind"]]} for row in flags], "Annotation flags", headers)

@@ -1,0 +1,193 @@
+"""What happened in this case?"""
+
+import math
+
+import streamlit as st
+
+from opihouse_app import choices, figures, palette, scope, ui, wording
+from opihouse_app.queries import catalogue
+from opihouse_app.views import timeline, trajectories
+from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
+
+SEGMENT_KEY = ("case_id", "step", "start_s", "stop_s")
+OPI_COLUMNS = {
+    "label": "Indicator",
+    "unit": "Unit",
+    "expected_value": "Expected",
+    "hard_value": "Hard",
+    "boundary_sd": "Boundary SD",
+    "observed_fraction": "Share observed",
+}
+
+
+def show(warehouse: Warehouse) -> None:
+    cases = {row["case_id"]: row for row in warehouse.rows("from dim_cases order by case_id")}
+    if not cases:
+        ui.note(scope.NO_METRICS)
+        return
+    if (asked := st.query_params.get("case")) not in (None, *cases):
+        ui.note(f"This study has no case {asked}, so another is shown.", "warning")
+    columns = st.columns(4)
+    with columns[0]:
+        usable = having(list(cases.values()), left_out_reason=None)
+        case_id = choices.one(
+            "Case",
+            "case",
+            list(cases),
+            lambda key: wording.case_name(cases[key]),
+            default=usable[0]["case_id"] if usable else None,
+            resets=["instance", "time", "beside"],
+        )
+    case = cases[case_id]
+    segments = sorted(warehouse.table("fct_segments", case_id=case_id), key=lambda row: row["start_s"])
+    if not segments:
+        ui.note(f"{case['left_out_reason']} The Data page has the details.", "warning")
+        return
+    with columns[1]:
+        steps = sorted(distinct(segments, "step"), key=lambda step: step != catalogue.WHOLE)
+        step = choices.one("Step", "step", steps, wording.words, resets=["instance", "time"])
+    with columns[2]:
+        instances = {row["instance_number"]: row for row in having(segments, step=step)}
+        segment = instances[
+            choices.one(
+                "Instance",
+                "instance",
+                list(instances),
+                lambda key: _described(instances[key]),
+                resets=["time"],
+            )
+        ]
+    profiles = warehouse.rows(
+        "from dim_profiles where profile in (select profile from fct_kinematic_features where case_id = ?) "
+        "order by rate_hz desc",
+        case_id,
+    )
+    profile = None
+    if profiles:
+        with columns[3]:
+            [profile] = having(
+                profiles, profile=scope.choose_profile(warehouse, distinct(profiles, "profile"))
+            )
+    recording = next(iter(warehouse.table("fct_recordings", case_id=case_id)), None)
+    _facts(case, recording)
+
+    sections = {"Timeline": lambda: _timeline(warehouse, segments, segment, profile)}
+    if recording:
+        tracks = recording["tracks"]
+        sections |= {
+            "Trajectories": lambda: trajectories.show(
+                warehouse, case, segment, tracks, _window(segments, segment)
+            ),
+            "OPIs": lambda: _opis(warehouse, segment),
+        }
+    if profile:
+        sections["Motion features"] = lambda: _features(warehouse, segment, profile["profile"])
+    choices.tabs(sections)
+
+
+def _described(segment: Row) -> str:
+    place = f"{segment['instance_number']} of {segment['instances']}"
+    return f"{place}: {segment['start_s']:,.0f} to {segment['stop_s']:,.0f} s"
+
+
+def _facts(case: Row, recording: Row | None) -> None:
+    facts = {
+        "Surgeon": case["surgeon_id"],
+        "Expertise": case["expertise"],
+        "Procedure": case["procedure"] and wording.words(case["procedure"]),
+        "Date": case["performed_on"],
+        "Platform": case["platform"],
+    }
+    if recording:
+        minutes = (recording["last_s"] - recording["first_s"]) / 60
+        facts["Recording"] = f"{wording.number(minutes)} min at {recording['rate_hz']:.3g} Hz"
+    ui.facts({name: str(value) for name, value in facts.items() if value is not None})
+    if case["left_out_reason"]:
+        ui.note(f"This case has no kinematic results. {case['left_out_reason']}")
+
+
+def _window(segments: list[Row], segment: Row) -> tuple[float, float]:
+    first_s = float(math.floor(min(row["start_s"] for row in segments)))
+    last_s = float(math.ceil(max(row["stop_s"] for row in segments)))
+    own = (segment["start_s"], segment["stop_s"])
+    with st.container(key="time_range"):
+        return choices.span("Time range (s)", "time", first_s, last_s, float, own, step=0.1, format="%.1f")
+
+
+def _timeline(warehouse: Warehouse, segments: list[Row], segment: Row, profile: Row | None) -> None:
+    start_s, stop_s = _window(segments, segment)
+    if (start_s, stop_s) == (segment["start_s"], segment["stop_s"]):
+        # Room for the doubt about each boundary.
+        start_s, stop_s = start_s - 3 * segment["start_sigma_s"], stop_s + 3 * segment["stop_sigma_s"]
+    if profile is None and distinct(segments, "step") == [catalogue.WHOLE]:
+        ui.note("There are no steps or speeds to draw. Steps come from `annotations.csv`.")
+        return
+    timeline.draw(warehouse, segments, segment, profile, (start_s, max(stop_s, start_s + 1)))
+    if profile:
+        ui.caption(
+            f"The bar on the axis marks where a hand is mostly below {profile['dwell_speed_mm_s']:g} mm/s. "
+            "Peaks are those of the "
+            "chosen step. A long trace is thinned, keeping its highest and lowest values; a break in it is a "
+            "gap."
+        )
+
+
+def _opis(warehouse: Warehouse, segment: Row) -> None:
+    is_total = segment["instances"] > 1 and choices.switch("Total over every instance of the step", "total")
+    if is_total:
+        rows = warehouse.table("fct_step_opis", case_id=segment["case_id"], step=segment["step"])
+    else:
+        rows = warehouse.table("fct_opis", **{key: segment[key] for key in SEGMENT_KEY})
+    rows = sorted(
+        catalogue.labelled(warehouse, rows, "opi"), key=lambda row: (row["hard_value"] is None, row["label"])
+    )
+    if any(row["is_short"] for row in rows):
+        ui.note(
+            "This step is short against the doubt about its boundaries, so its values are rough.", "warning"
+        )
+    uncertain = [
+        row
+        for row in defined(rows, "expected_value", "hard_value", "boundary_sd")
+        if row["expected_value"] > 0 and row["boundary_sd"] > 0
+    ]
+    table, chart = st.columns([6, 5], gap="large") if uncertain else (st.container(), None)
+    with table:
+        ui.heading(
+            "Objective performance indicators",
+            "The hard value trusts the annotated boundaries. The expected one weights each moment by the "
+            "probability that it is in the step.",
+        )
+        ui.table(rows, "OPIs", OPI_COLUMNS)
+    if chart is None:
+        return
+    estimates = []
+    for row in sorted(uncertain, key=lambda row: -row["boundary_sd"] / row["expected_value"])[
+        : ui.MOST_ROWS_IN_SIGHT
+    ]:
+        hard, sd = (100 * row[column] / row["expected_value"] for column in ("hard_value", "boundary_sd"))
+        estimates.append(figures.Estimate(row["label"], hard, hard - sd, hard + sd, palette.BLUE))
+    with chart:
+        ui.heading(
+            "Those that depend most on the boundaries", "The hard value, give or take one boundary SD."
+        )
+        figures.forest(estimates, "OPI uncertainty", "Percent of the expected value", (100, "Expected"))
+
+
+def _features(warehouse: Warehouse, segment: Row, profile: str) -> None:
+    key = {column: segment[column] for column in SEGMENT_KEY} | {"profile": profile}
+    for excluded in warehouse.table("fct_feature_exclusions", **key):
+        ui.note(f"This instance has no features in this profile. {excluded['reason']}")
+    metrics = catalogue.metrics(warehouse)
+    for features in warehouse.table("fct_kinematic_features", **key):
+        ui.caption(f"Both hands were observed for {features['observed_fraction']:.1%} of this instance.")
+        rows = [
+            {
+                "metric": metric["label"],
+                "value": features[name],
+                "unit": metric["unit"],
+                "definition": metric["definition"],
+            }
+            for name, metric in metrics.items()
+            if name in features
+        ]
+        ui.table(rows, "Motion features")

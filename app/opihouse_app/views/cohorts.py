@@ -1,0 +1,223 @@
+"""How do two cohorts differ?"""
+
+import pandas as pd
+import streamlit as st
+
+from opihouse_app import charts, choices, figures, palette, scope, ui, wording
+from opihouse_app.queries import catalogue, cohorts
+from opihouse_app.queries.cohorts import Comparison
+from opihouse_app.views import cohort_editor
+from opihouse_app.warehouse import Row, Warehouse, defined
+
+COLOURS = {"A": palette.BLUE, "B": palette.VERMILLION}
+COLUMNS = {
+    "label": "Metric",
+    "unit": "Unit",
+    "a_median": "Median A",
+    "b_median": "Median B",
+    "effect_size": "Effect (d)",
+    **ui.EFFECT_INTERVAL,
+    "p_value": "p",
+    "q_value": "q",
+    "casewise_p_value": "Case-wise p",
+    "a_mean": "Mean A",
+    "a_sd": "SD A",
+    "b_mean": "Mean B",
+    "b_sd": "SD B",
+    "a_cases": "Cases A",
+    "b_cases": "Cases B",
+    "power": "Power",
+    "reason": "Note",
+}
+
+
+def show(warehouse: Warehouse) -> None:
+    strata = catalogue.strata(warehouse)
+    if not strata:
+        ui.note(scope.NO_METRICS)
+        return
+    chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
+    case_ids = cohorts.cases_in_scope(warehouse, *chosen, pooled=chosen.procedure == scope.ANY_PROCEDURE)
+    everyone = cohorts.attributes(warehouse)
+    cases = everyone._replace(labels=everyone.labels.loc[case_ids])
+    column, *sides = cohorts.opening_split(warehouse, cases.labels) or ("", [], [])
+    members = []
+    for letter, place, levels in zip(COLOURS, st.columns(2), sides, strict=True):
+        with place:
+            members.append(cohort_editor.edit(letter, cases, [(column, level) for level in levels]))
+    if len(case_ids) < 2:
+        ui.note("A comparison needs two cases with this step. Add more to `cases.csv` and `kinematics/`.")
+        return
+
+    comparison = cohorts.compare(warehouse, chosen.step, chosen.profile, *members)
+    _cautions(comparison)
+    if not comparison.results:
+        ui.note("Each cohort needs a case of its own. Change the conditions above.")
+        return
+    ui.note(_finding(warehouse, comparison.results), "finding")
+    choices.tabs(
+        {
+            "Differences": lambda: _differences(warehouse, comparison, chosen.step),
+            "Left and right hand": lambda: _hands(warehouse, comparison, chosen.step),
+            "Statistics": lambda: _statistics(warehouse, comparison.results),
+        }
+    )
+
+
+def _cautions(comparison: Comparison) -> None:
+    if comparison.overlap:
+        shared = wording.count(comparison.overlap, "case")
+        ui.note(f"The cohorts overlap in {shared}. Those are left out of both.", "warning")
+    cases = comparison.cases
+    if (cases.groupby("cohort")["procedure"].nunique(dropna=False) > 1).any():
+        ui.note("A cohort mixes procedures, so a difference may only reflect that mix.", "warning")
+    if shared_surgeons := int((cases.groupby("surgeon_id")["cohort"].nunique() > 1).sum()):
+        ui.caption(
+            f"Both cohorts have cases of {wording.count(shared_surgeons, 'surgeon')}. The test allows for "
+            "that."
+        )
+
+
+def _finding(warehouse: Warehouse, results: list[Row]) -> str:
+    tested = defined(results, "q_value")
+    if not tested:
+        return f"Nothing could be tested. {results[0]['reason']}"
+    clear = [row for row in tested if wording.is_significant(row)]
+    total = wording.count(len(tested), "metric")
+    if not clear:
+        return (
+            f"None of the {total} differs clearly once surgeons' own styles and the number of tests are "
+            "allowed for. That does not show that the cohorts are alike."
+        )
+    top = clear[0]
+    metric = catalogue.metrics(warehouse)[top["metric"]]
+    a, b = (wording.quantity(top[side], metric) for side in ("a_median", "b_median"))
+    return (
+        f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
+        f"{wording.ALPHA}). "
+        f"The largest difference is in {wording.in_sentence(metric['label'])}: a median of {a} in A and {b} "
+        "in B."
+    )
+
+
+def _effects(warehouse: Warehouse, results: list[Row], name: str, highlight: str | None = None) -> None:
+    estimates = [
+        figures.tested(
+            catalogue.metric_label(warehouse, row["metric"]),
+            row,
+            ("effect_size", "effect_ci_low", "effect_ci_high"),
+            COLOURS["A" if row["effect_size"] > 0 else "B"],
+        )
+        for row in results
+    ]
+    figures.forest(
+        estimates,
+        name,
+        "Cohen's d with its 95% interval",
+        (0, ""),
+        {f"Higher in {letter}": colour for letter, colour in COLOURS.items()},
+        choices.setter("metric"),
+        highlight,
+    )
+
+
+def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
+    ranked = defined(comparison.results, "effect_size")
+    left, right = st.columns(2, gap="large")
+    with right:
+        by_metric = {row["metric"]: row for row in comparison.results}
+        clear = [row for row in comparison.results if wording.is_significant(row)]
+        metric = scope.choose_metric(warehouse, list(by_metric), (clear or comparison.results)[0]["metric"])
+        _distribution(warehouse, comparison.cases, metric, by_metric[metric["name"]], step)
+        ui.caption(
+            "A dot is a case: click it to open it. The line is the cohort's median and the band its middle "
+            "half. " + wording.explained(metric)
+        )
+    with left:
+        ui.heading("Largest differences", "A filled dot is a clear difference. Click one to see its cases.")
+        everything = st.query_params.get("effects") == "True"
+        _effects(
+            warehouse, ranked if everything else ranked[: figures.SHOWN_ROWS], "Effect sizes", metric["name"]
+        )
+        if len(ranked) > figures.SHOWN_ROWS:
+            choices.switch("Show every metric", "effects")
+
+
+def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result: Row, step: str) -> None:
+    """Each surgeon has a column of dots within their cohort, so that colour is not the only clue."""
+    frame = cases[["surgeon_id", "cohort"]].assign(y=cases[metric["name"]]).dropna(subset="y")
+    frame = frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"])
+    placed, series, labels = [], [], []
+    for letter, cohort in frame.groupby("cohort"):
+        start, side = len(labels), str(letter).lower()
+        for surgeon, own in cohort.groupby("surgeon_id", dropna=False):
+            for order, row in enumerate(cohorts.as_rows(own)):
+                x = len(labels) + figures.spread(order)
+                placed.append(row | {"x": x, "tip": wording.quantity(row["y"], metric)})
+            labels.append("?" if pd.isna(surgeon) else surgeon)
+        first, last, colour = start - 0.45, len(labels) - 0.55, COLOURS[str(letter)]
+        median = result[f"{side}_median"]
+        series += [
+            charts.band((first, result[f"{side}_p25"]), (last, result[f"{side}_p75"]), colour),
+            charts.line([(first, median), (last, median)], colour, f"Cohort {letter}"),
+        ]
+    option = {
+        "xAxis": charts.column_axes(labels, "Surgeon"),
+        "yAxis": charts.value_axis(wording.with_unit(metric)),
+        "legend": {
+            "data": [f"Cohort {letter}" for letter in COLOURS],
+            "selectedMode": False,
+            "icon": "roundRect",
+        },
+        "series": series + figures.case_dots(warehouse, placed),
+    }
+    charts.show(option, "Distribution", 370, figures.case_opener(step))
+
+
+def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
+    metrics, results = catalogue.metrics(warehouse), {row["metric"]: row for row in comparison.results}
+    pairs = {
+        name: name.replace("left", "right", 1)
+        for name in results
+        if metrics[name]["hand"] == "left" and name.replace("left", "right", 1) in results
+    }
+    if not pairs:
+        ui.note("None of these measures is taken for each hand.")
+        return
+    left, right = st.columns(2, gap="large")
+    with right:
+        asked = st.query_params.get("metric", "").replace("right", "left", 1)
+        labels = {name: metrics[name]["label"].removesuffix(", left hand") for name in pairs}
+        metric = metrics[choices.one("Metric", "metric", list(pairs), labels.__getitem__, default=asked)]
+        names = [metric["name"], pairs[metric["name"]]]
+        rows = cohorts.as_rows(comparison.cases[["surgeon_id", "cohort", *names]].reset_index())
+        x_title, y_title = (wording.with_unit(metrics[name]) for name in names)
+        series = [
+            charts.dots(
+                (
+                    charts.point(row[names[0]], row[names[1]], row["case_id"], target=row["case_id"])
+                    for row in defined(rows, *names)
+                    if row["cohort"] == letter
+                ),
+                f"Cohort {letter}",
+                colour,
+                symbol=shape,
+            )
+            for (letter, colour), shape in zip(COLOURS.items(), palette.SHAPES, strict=False)
+        ]
+        figures.scatter(series, "Left against right", x_title, y_title, step, diagonal=True)
+        ui.caption("On the dashed line, both hands are alike. Click a case to open it.")
+    with left:
+        ui.heading("Each hand's difference", "Cohort A minus cohort B. A filled dot is a clear difference.")
+        ordered = [results[name] for pair in pairs.items() for name in pair]
+        _effects(warehouse, defined(ordered, "effect_size"), "Effect sizes by hand", metric["name"])
+
+
+def _statistics(warehouse: Warehouse, results: list[Row]) -> None:
+    ui.caption(
+        "p comes from exchanging whole surgeons between the cohorts, and q corrects it for testing every "
+        "metric. "
+        "The case-wise p (Mann-Whitney) treats one surgeon's cases as independent, so it is usually too "
+        "small."
+    )
+    ui.table(catalogue.labelled(warehouse, results), "Cohort statistics", COLUMNS)

@@ -1,0 +1,246 @@
+"""Does a skill model hold up on surgeons that it has not seen?"""
+
+from collections import Counter
+
+import streamlit as st
+
+from opihouse_app import charts, choices, figures, palette, ui, wording
+from opihouse_app.queries import catalogue
+from opihouse_app.views import model_runs
+from opihouse_app.views.model_runs import model_name, name
+from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped, having
+
+CURVES = {
+    "roc": ("ROC", "False positive rate", "True positive rate"),
+    "precision_recall": ("Precision and recall", "Recall", "Precision"),
+    "calibration": ("Calibration", "Predicted probability", "Observed share"),
+}
+IMPORTANCES = {
+    "coefficient": "Coefficient per SD of the feature",
+    "gini": "Gini importance",
+    "permutation": "Loss of score when shuffled",
+    "input_times_gradient": "Share of input times gradient",
+}
+
+
+def show(warehouse: Warehouse) -> None:
+    runs = model_runs.runs(warehouse)
+    if not runs:
+        ui.note(
+            "No model has been trained. Run `opihouse train skill STUDY`, or `opihouse train multimodal "
+            "STUDY`."
+        )
+        return
+    run = model_runs.choose_run(runs)
+    scores = model_runs.overall_scores(warehouse, run)
+    model_runs.verdict(run, scores)
+    sections = {
+        "Scores": lambda: _scores(warehouse, run, scores),
+        "Curves": lambda: _curves(warehouse, run, scores),
+        "Predictions": lambda: _predictions(warehouse, run, scores),
+        "Importances": lambda: _importances(warehouse, run, scores),
+    }
+    choices.tabs(sections)
+
+
+def _scores(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+    left, right = st.columns([5, 2], gap="large")
+    with right:
+        chosen = model_runs.choose_score(scores)
+        for text in (run["headline_reason"], *run["notes"]):
+            ui.caption(text)
+    with left:
+        ui.heading(
+            "Every model and baseline", "The headline is in bold. A model must beat the hollow baselines."
+        )
+        models = distinct(chosen, "model")
+        chosen.sort(key=lambda row: row["validation"], reverse=True)  # held out before case-wise
+        chosen.sort(
+            key=lambda row: (
+                row["model"] in model_runs.BASELINES,
+                models.index(row["model"]),
+                row["feature_set"],
+            )
+        )
+        model_runs.score_forest(chosen, "Model scores")
+    columns = ("model", "feature_set", "validation", "level", "class_name", "metric", "value", "sd")
+    headers = (
+        {column: wording.words(column) for column in columns} | {"sd": "SD"} | ui.INTERVAL | {"p_value": "p"}
+    )
+    ui.folded_table(warehouse.table("fct_model_scores", run_id=run["run_id"]), "All scores", headers)
+
+
+def _choose_model(rows: list[Row], scores: list[Row]) -> Row:
+    """The `model` and `feature_set` of one of the rows: at first, the headline's."""
+    keys = {
+        f"{row['model']}.{row['feature_set']}": {key: row[key] for key in ("model", "feature_set")}
+        for row in rows
+    }
+    headline = f"{scores[0]['model']}.{scores[0]['feature_set']}"
+    return keys[
+        choices.one("Model", "model", list(keys), lambda key: model_name(keys[key]), default=headline)
+    ]
+
+
+def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+    points = [
+        row for row in warehouse.table("fct_model_curves", run_id=run["run_id"]) if row["curve"] in CURVES
+    ]
+    if not points:
+        ui.note("This run stored no curves. Those come from `opihouse train skill` on classes.")
+        return
+    first, second, _ = st.columns(3)
+    with first:
+        points = having(points, **_choose_model(points, scores))
+    with second:
+        positive = choices.one(
+            "Class set against the rest", "class", distinct(points, "class_name"), wording.words
+        )
+    points = sorted(having(points, class_name=positive), key=lambda row: row["point"])
+    validations = sorted(distinct(points, "validation"), key=lambda key: (key.startswith("casewise"), key))
+    for place, (curve, (title, x_title, y_title)) in zip(st.columns(3), CURVES.items(), strict=True):
+        series = [charts.line([(0, 0), (1, 1)], palette.FAINT, width=1)] * (curve != "precision_recall")
+        families: Counter[str] = Counter()
+        for validation in validations:
+            family = model_runs.family(validation)
+            pairs = [(row["x"], row["y"]) for row in having(points, curve=curve, validation=validation)]
+            dash = ("solid", "dashed", "dotted")[families[family] % 3]
+            symbol = "circle" if curve == "calibration" else "none"
+            label = wording.words(name(validation))
+            series.append(charts.line(pairs, model_runs.COLOURS[family], label, dash=dash, symbol=symbol))
+            families[family] += 1
+        axes = {
+            "xAxis": charts.value_axis(x_title, min=0, max=1),
+            "yAxis": charts.value_axis(y_title, min=0, max=1),
+        }
+        with place:
+            ui.heading(title)
+            charts.show(axes | {"series": series, "legend": {"show": True}}, title)
+
+
+def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+    stored = warehouse.rows(
+        "select distinct model, feature_set, validation, level from fct_model_predictions where run_id = ? "
+        "order by validation like 'casewise%', level = 'window', validation, model, feature_set",
+        run["run_id"],
+    )
+    if not stored:
+        ui.note("The cases of this run are no longer in the study.")
+        return
+    first, second, _ = st.columns(3)
+    with first:
+        model = _choose_model(stored, scores)
+    with second:
+        tests = {f"{row['validation']}.{row['level']}": row for row in having(stored, **model)}
+        describe = {
+            key: f"{wording.words(name(row['validation']))}, by {row['level']}" for key, row in tests.items()
+        }
+        test = tests[choices.one("Validation", "validation", list(tests), describe.__getitem__)]
+    predictions = warehouse.table("fct_model_predictions", run_id=run["run_id"], **test)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        if run["classes"]:
+            _confusion(predictions, run["classes"])
+        else:
+            ui.heading("Predicted against actual", "Click a case to open it.")
+            dots = figures.case_dots(
+                warehouse, figures.placed(predictions, "actual_value", "predicted_value")
+            )
+            figures.scatter(
+                dots, "Predictions", wording.words(run["label"]), "Predicted", None, diagonal=True
+            )
+    with right:
+        ui.heading("Surgeon by surgeon", "Repeated splits predict a case more than once.")
+        rows = [_surgeon_result(run, own) for own in grouped(predictions, "surgeon_id").values()]
+        ui.table(sorted(rows, key=lambda row: row["surgeon"] or ""), "Results by surgeon")
+
+
+def _surgeon_result(run: Row, own: list[Row]) -> Row:
+    def mean(values: list[float]) -> float:
+        return sum(values) / len(values)
+
+    result = {
+        "surgeon": own[0]["surgeon_id"],
+        "cases": len(distinct(own, "case_id")),
+        "predictions": len(own),
+    }
+    if not run["classes"]:
+        return result | {
+            f"mean_{side}": mean([row[f"{side}_value"] for row in own]) for side in ("actual", "predicted")
+        }
+    return result | {
+        "actual": ", ".join(sorted(distinct(own, "actual_class"))),
+        "right (%)": 100 * mean([row["actual_class"] == row["predicted_class"] for row in own]),
+        "mean probability of the actual": mean(
+            [row["probabilities"][run["classes"].index(row["actual_class"])] for row in own]
+        ),
+    }
+
+
+def _confusion(predictions: list[Row], classes: list[str]) -> None:
+    ui.heading("Confusion matrix", "Shares of each actual class.")
+    counts = Counter((row["actual_class"], row["predicted_class"]) for row in predictions)
+    totals = Counter(row["actual_class"] for row in predictions)
+    cells = []
+    for y, actual in enumerate(classes):
+        for x, predicted in enumerate(classes if totals[actual] else []):
+            share = counts[actual, predicted] / totals[actual]
+            label = {"show": True, "formatter": "{b}", "fontSize": 14, "lineHeight": 18, "textBorderWidth": 0}
+            label["color"] = "white" if share > 0.65 else palette.INK
+            cells.append(
+                {
+                    "value": [x, y, share],
+                    "name": f"{share:.0%}\n({counts[actual, predicted]})",
+                    "label": label,
+                }
+            )
+    option = {
+        "xAxis": charts.label_axis(classes, name="Predicted"),
+        "yAxis": charts.label_axis(classes, name="Actual", inverse=True),
+        "visualMap": {"show": False, "min": 0, "max": 1, "inRange": {"color": [palette.PAPER, palette.BLUE]}},
+        "series": [
+            {"type": "heatmap", "data": cells, "itemStyle": {"borderColor": "white", "borderWidth": 2}}
+        ],
+    }
+    charts.show(option, "Confusion matrix")
+
+
+def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+    rows = defined(warehouse.table("fct_model_importances", run_id=run["run_id"]), "importance")
+    if not rows:
+        ui.note("This run stored no importances.")
+        return
+    first, second, _ = st.columns(3)
+    with first:
+        rows = having(rows, **_choose_model(rows, scores))
+    with second:
+        measures = grouped(
+            [row | {"measure": f"{row['method']}.{row['class_name']}"} for row in rows], "measure"
+        )
+        rows = measures[
+            choices.one("Measure", "measure", list(measures), lambda key: _measure(measures[key][0]))
+        ]
+    rows = [{"label": catalogue.feature_label(warehouse, row["feature"])} | row for row in rows]
+    rows.sort(key=lambda row: -abs(row["importance"]))
+    estimates = [
+        figures.Estimate(
+            row["label"],
+            row["importance"],
+            row["importance"] - (row["sd"] or 0),
+            row["importance"] + (row["sd"] or 0),
+        )
+        for row in rows[: figures.SHOWN_ROWS]
+    ]
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        ui.heading(
+            "What the model leans on", "Correlated features share their importance. It is no proof of cause."
+        )
+        figures.forest(estimates, "Importances", f"{_measure(rows[0])} (mean and SD over folds)", (0, ""))
+    with right:
+        ui.table(rows, "Importances", {"label": "Feature", "importance": "Importance", "sd": "SD"})
+
+
+def _measure(row: Row) -> str:
+    towards = f", towards {row['class_name']}" if row["class_name"] else ""
+    return IMPORTANCES.get(row["method"], wording.words(row["method"])) + towards

@@ -1,0 +1,127 @@
+"""The results of `opihouse validate-opis`."""
+
+import streamlit as st
+
+from opihouse_app import charts, choices, figures, palette, ui, wording
+from opihouse_app.queries import catalogue
+from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
+
+DESIGNS = {
+    "paper": "Steps that occur once",
+    "repeats": "Repeated steps too",
+    "sweep": "Steps that occur once",
+    "sweep_repeats": "Repeated steps too",
+}
+METHODS = {"hard": palette.ORANGE, "expected": palette.BLUE}
+MEASURES = {
+    "sd_pct": "SD of the draws (% of nominal)",
+    "bias_pct": "Unsigned bias (% of nominal)",
+    "biased_pct": "Steps with a significant bias (%)",
+    "more_variable_pct": "Steps where it varies significantly more (%)",
+}
+TABLES = {
+    "Table 1: nominal values": {"nominal_mean": "mean", "nominal_sd": "SD"},
+    "Table 2: steps whose draws are biased (%)": {"biased_pct": ""},
+    "Table 3: size of the bias (%)": {"bias_pct": ""},
+    "Table 4: steps in which each varies more (%)": {"more_variable_pct": ""},
+    "Table 5: size of the variation (%)": {"sd_pct": ""},
+}
+TESTS = {
+    "biased_pct": {"different_pct": "The two differ"},
+    "bias_pct": {"bias_p_value": "Wilcoxon p"},
+    "sd_pct": {"sd_p_value": "Wilcoxon p"},
+}
+
+
+def _choose(warehouse: Warehouse, is_sweep: bool) -> tuple[list[Row], str] | None:
+    """The rows of one design and procedure, and the measure to draw."""
+    rows = [
+        row for row in warehouse.table("fct_opi_validation") if row["design"].startswith("sweep") == is_sweep
+    ]
+    if not rows:
+        command = "opihouse validate-opis STUDY" + " --sweep" * is_sweep
+        ui.note(f"Run `{command}` to see how the OPIs change when the boundaries are drawn again at random.")
+        return None
+    first, second, third = st.columns(3)
+    with first:
+        rows = having(
+            rows, procedure=choices.one("Procedure", "procedure", distinct(rows, "procedure"), wording.words)
+        )
+    with second:
+        rows = having(
+            rows, design=choices.one("Design", "design", distinct(rows, "design"), DESIGNS.__getitem__)
+        )
+    with third:
+        measure = choices.one("Measure", "measure", list(MEASURES), MEASURES.__getitem__)
+    return catalogue.labelled(warehouse, rows, "opi"), measure
+
+
+def tables(warehouse: Warehouse) -> None:
+    if not (chosen := _choose(warehouse, is_sweep=False)):
+        return
+    rows, measure = chosen
+    left, right = st.columns(2, gap="large")
+    with left:
+        ui.heading(
+            "Hard against expected",
+            f"Boundaries were drawn again with a sigma of {rows[0]['true_sigma_s']:g} s. Lower is better.",
+        )
+        estimates = [
+            figures.Estimate(f"{row['label']}, {method}", row[f"{method}_{measure}"], colour=colour)
+            for row in rows
+            for method, colour in METHODS.items()
+            if row[f"{method}_{measure}"] is not None
+        ]
+        legend = {wording.words(method): colour for method, colour in METHODS.items()}
+        figures.forest(estimates, "Validation", MEASURES[measure], (0, ""), legend)
+    with right:
+        title = choices.one(
+            "The tables of Li et al., for this study", "table", list(TABLES), default=list(TABLES)[-1]
+        )
+        headers = {"label": "Indicator", "steps": "Steps"}
+        for suffix, name in TABLES[title].items():
+            headers |= {f"{method}_{suffix}": f"{wording.words(method)} {name}".strip() for method in METHODS}
+            headers |= TESTS.get(suffix, {})
+        ui.table(rows, "OPI validation", headers)
+
+
+def sweep(warehouse: Warehouse) -> None:
+    if not (chosen := _choose(warehouse, is_sweep=True)):
+        return
+    rows, measure = chosen
+    left, right = st.columns([5, 2], gap="large")
+    with right:
+        labels = {row["opi"]: row["label"] for row in rows}
+        own = having(
+            rows,
+            opi=choices.one(
+                "Indicator", "opi", list(labels), labels.__getitem__, default="tool_path_length_mm"
+            ),
+        )
+    own.sort(key=lambda row: (row["assumed_sigma_s"], row["true_sigma_s"]))
+    by_assumption = grouped(own, "assumed_sigma_s")
+
+    def curve(points: list[Row], method: str, name: str, colour: str, **style: str) -> charts.Option:
+        pairs = [(row["true_sigma_s"], row[f"{method}_{measure}"]) for row in points]
+        return charts.line(pairs, colour, name, symbolSize=7, **style)
+
+    series = [curve(next(iter(by_assumption.values())), "hard", "Hard", palette.INK, dash="dashed")]
+    for at, (sigma_s, points) in enumerate(by_assumption.items()):
+        shape = palette.SHAPES[at % len(palette.SHAPES)]
+        series.append(
+            curve(points, "expected", f"Expected, assuming {sigma_s:g} s", palette.category(at), symbol=shape)
+        )
+    with left:
+        ui.heading(
+            "Does the choice of sigma matter?",
+            "Each line assumes one sigma, while the annotators' true one varies.",
+        )
+        axes = {
+            "xAxis": charts.value_axis("True sigma (s)", min=0),
+            "yAxis": charts.value_axis(MEASURES[measure], min=0),
+        }
+        charts.show(axes | {"series": series, "legend": {"show": True}}, "Sigma sweep")
+    headers = {"label": "Indicator", "true_sigma_s": "True sigma (s)", "assumed_sigma_s": "Assumed sigma (s)"}
+    ui.folded_table(
+        rows, "Sigma sweep", headers | {f"{method}_{measure}": wording.words(method) for method in METHODS}
+    )

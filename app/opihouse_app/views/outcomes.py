@@ -1,0 +1,193 @@
+"""Do the metrics go with what happened to the patient, and with what raters saw?"""
+
+from functools import partial
+
+import streamlit as st
+
+from opihouse_app import choices, figures, palette, scope, ui, wording
+from opihouse_app.queries import catalogue, targets
+from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
+
+EMPTY = {
+    "outcome": "No measured case has an outcome. Add `outcomes.csv`, with `case_id` and a column for each "
+    "outcome, then run `opihouse build`.",
+    "rating": "No measured case has a rating. Add `ratings.csv`, with `case_id, scale, domain, score`, then "
+    "run `opihouse build`.",
+}
+METHODS = {"spearman": "Spearman's", "partial": "Holding duration constant"}
+TESTS = {"p_value": "p", "q_value": "q", "casewise_p_value": "Case-wise p", "reason": "Note"}
+
+
+def show(warehouse: Warehouse) -> None:
+    kinds = warehouse.column("select distinct target_kind from fct_correlations")
+    sections = {
+        "Outcomes": lambda: _associations(warehouse, "outcome"),
+        "Ratings": lambda: _associations(warehouse, "rating"),
+        "Outcomes by group": lambda: _by_group(warehouse),
+        "Rater agreement": lambda: _agreement(warehouse),
+    }
+    choices.tabs(sections, "Ratings" if "rating" in kinds and "outcome" not in kinds else None)
+
+
+def _associations(warehouse: Warehouse, kind: str) -> None:
+    query = "select distinct procedure, step, profile from fct_correlations where target_kind = ?"
+    present = {tuple(row.values()) for row in warehouse.rows(query, kind)}
+    strata = [
+        row
+        for row in catalogue.strata(warehouse)
+        if (row["procedure"], row["step"], row["profile"]) in present
+    ]
+    if not strata:
+        ui.note(EMPTY[kind])
+        return
+    columns = st.columns([4, 4, 5, 4, 4])
+    chosen = scope.choose(warehouse, strata, columns)
+    rows = warehouse.table("fct_correlations", target_kind=kind, **chosen._asdict())
+    with columns[3]:
+        names = sorted(distinct(rows, "target"))
+        sturdy = min((row["target"] for row in rows if not row["few_events"]), default=None)
+        target = choices.one(
+            wording.words(kind), "target", names, partial(_target_label, kind), default=sturdy
+        )
+    with columns[4]:
+        methods = [method for method in METHODS if having(rows, target=target, method=method)]
+        method = choices.one("Correlation", "method", methods, METHODS.__getitem__)
+    rows = sorted(having(rows, target=target, method=method), key=lambda row: -abs(row["rho"] or 0))
+    _finding(rows, _target_label(kind, target))
+
+    left, right = st.columns(2, gap="large")
+    with right:
+        metric = scope.choose_metric(warehouse, distinct(rows, "metric"), rows[0]["metric"])
+        _cases(warehouse, chosen, metric, rows[0])
+        ui.caption(f"A dot is a case, coloured by surgeon: click it to open it. {wording.explained(metric)}")
+    with left:
+        ui.heading(
+            "Strongest associations", "A filled dot is a clear association. Click one to see its cases."
+        )
+        estimates = [
+            figures.tested(
+                catalogue.metric_label(warehouse, row["metric"]),
+                row,
+                ("rho", "ci_low", "ci_high"),
+                palette.BLUE,
+            )
+            for row in defined(rows, "rho")[: figures.SHOWN_ROWS]
+        ]
+        axis = "Rank correlation with its 95% interval"
+        figures.forest(
+            estimates, "Associations", axis, (0, ""), None, choices.setter("metric"), metric["name"]
+        )
+    headers = {"label": "Metric", "cases": "Cases", "surgeons": "Surgeons", "rho": "Correlation"}
+    ui.folded_table(catalogue.labelled(warehouse, rows), "Associations", headers | ui.INTERVAL | TESTS)
+    key = {"is_outcome": True, "grouping_column": target, **chosen._asdict()}
+    if kind == "outcome" and (tests := warehouse.table("fct_group_comparisons", **key)):
+        headers = {"label": "Metric", "cases": "Cases", "effect_size": "Effect (d)"} | ui.EFFECT_INTERVAL
+        ui.folded_table(catalogue.labelled(warehouse, tests), "Cases with and without it", headers | TESTS)
+
+
+def _cases(warehouse: Warehouse, chosen: scope.Scope, metric: Row, correlation: Row) -> None:
+    target, title = correlation["target"], wording.with_unit(metric)
+    label = _target_label(correlation["target_kind"], target)
+    if correlation["target_kind"] == "outcome":
+        values = targets.outcome_values(warehouse, chosen.procedure, target)
+    else:
+        values = targets.rating_values(warehouse, chosen.procedure, chosen.step, target)
+    measured = catalogue.case_values(warehouse, *chosen, metric["name"])
+    cases = [row | {"target": values.get(row["case_id"])} for row in measured]
+    if correlation["few_events"] is None:
+        dots = figures.case_dots(warehouse, figures.placed(cases, "value", "target"))
+        figures.scatter(dots, "Scatter", title, label, chosen.step)
+    else:
+        groups = {"No": having(cases, target=0), "Yes": having(cases, target=1)}
+        figures.dot_columns(warehouse, groups, "value", (label, title), chosen.step)
+
+
+def _target_label(kind: str, target: str) -> str:
+    if kind == "outcome":
+        return wording.words(target.replace("=", " is "))
+    scale, _, domain = target.partition(".")
+    return f"{scale.upper()} {domain or 'total'}".replace("_", " ")
+
+
+def _finding(rows: list[Row], target: str) -> None:
+    tested = defined(rows, "q_value")
+    if not tested:
+        ui.note(f"Nothing could be tested. {rows[0]['reason']}", "warning")
+        return
+    clear = sum(map(wording.is_significant, tested))
+    ui.note(
+        f"{target}: {clear or 'none'} of the {wording.count(len(tested), 'metric')} "
+        f"{'go' if clear > 1 else 'goes'} with it clearly (q < {wording.ALPHA}, allowing for surgeons and "
+        f"for the number of tests).{' An association is not a cause.' if clear else ''}",
+        "finding",
+    )
+    if any(row["few_events"] for row in rows):
+        ui.note("Under 10 cases had this outcome, or lacked it, so these estimates are fragile.", "warning")
+
+
+def _by_group(warehouse: Warehouse) -> None:
+    rows = warehouse.table("fct_case_comparisons")
+    if not rows:
+        ui.note(
+            "This compares the columns of `outcomes.csv` and your own columns of `cases.csv`. There are none."
+        )
+        return
+    first, second, _ = st.columns(3)
+    with first:
+        default = (having(rows, role="outcome") or rows)[0]["procedure"]
+        procedure = choices.one(
+            "Procedure", "procedure", distinct(rows, "procedure"), wording.words, default=default
+        )
+        rows = having(rows, procedure=procedure)
+    with second:
+        grouping = choices.one(
+            "Groups", "groups", distinct(rows, "grouping_column"), wording.words, default="expertise"
+        )
+    headers = {"variable": "Variable", "group_label": "Group", "cases": "Cases", "events": "Events"}
+    headers |= {"mean": "Mean or share", "sd": "SD", "median": "Median", "few_events": "Few events"}
+    for role, title in {"outcome": "Outcomes", "baseline": "Baseline characteristics"}.items():
+        if own := having(rows, grouping_column=grouping, role=role):
+            ui.heading(title, "Each variable has one test, which is repeated on its groups' rows.")
+            ui.table(own, f"{title} by group", headers | TESTS)
+
+
+def _agreement(warehouse: Warehouse) -> None:
+    rows = warehouse.table("fct_rater_agreement")
+    if not defined(rows, "icc"):
+        ui.note(
+            "Agreement needs two raters of the same cases, named in the `rater_id` column of `ratings.csv`."
+        )
+        return
+    with st.columns(3)[0]:
+        procedures = distinct(defined(rows, "icc"), "procedure")
+        rows = having(rows, procedure=choices.one("Procedure", "procedure", procedures, wording.words))
+    statistics = {
+        "icc": ("ICC", "How far one rater's score can stand for any other's: 1 is perfect."),
+        "kappa": ("Fleiss' kappa", "How often raters give the very same score, beyond chance."),
+    }
+    for place, (column, (title, explanation)) in zip(
+        st.columns(2, gap="large"), statistics.items(), strict=True
+    ):
+        estimates = [
+            figures.Estimate(_rated(row), row[column], row[f"{column}_ci_low"], row[f"{column}_ci_high"])
+            for row in defined(rows, column)
+        ]
+        with place:
+            ui.heading(title, explanation)
+            figures.forest(estimates, title, f"{title} with its 95% interval", (1, ""))
+    headers = {
+        column: wording.words(column) for column in ("step", "kind", "scale", "domain", "items", "raters")
+    }
+    headers |= {
+        "icc": "ICC of one rater",
+        "icc_average": "ICC of the mean",
+        "kappa": "Kappa",
+        "reason": "Note",
+    }
+    ui.folded_table(rows, "Rater agreement", headers)
+
+
+def _rated(row: Row) -> str:
+    domain = row["domain"] + " class" * (row["kind"] == "skill_class")
+    step = f" in {row['step']}" if row["step"] else ""
+    return f"{row['scale'].upper()} {domain}{step}".replace("_", " ")

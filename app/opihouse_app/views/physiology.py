@@ -1,0 +1,241 @@
+"""What do the brain and the eyes add?"""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from opihouse_app import charts, choices, figures, palette, ui, wording
+from opihouse_app.queries.catalogue import WHOLE
+from opihouse_app.views import model_runs
+from opihouse_app.views.model_runs import model_name, name
+from opihouse_app.views.scalp import scalp_map
+from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
+
+BANDS = ("delta", "theta", "alpha", "beta", "gamma")
+POWERS = {"relative_power": "Share of the channel's power", "power_uv2": "Power (µV²)"}
+GAZE = {
+    "fixation_duration_mean_s": "Fixation duration (s)",
+    "fixation_rate_per_s": "Fixation rate (1/s)",
+    "fixation_share": "Share of time fixating",
+    "saccade_rate_per_s": "Saccade rate (1/s)",
+    "saccade_duration_mean_s": "Saccade duration (s)",
+    "saccade_amplitude_mean_deg": "Saccade amplitude (°)",
+    "pupil_diameter_mean_mm": "Pupil diameter (mm)",
+    "pupil_diameter_sd_mm": "Pupil diameter's SD (mm)",
+    "stationary_entropy_bits": "Stationary entropy (bits)",
+    "transition_entropy_bits": "Transition entropy (bits)",
+}
+
+
+def show(warehouse: Warehouse) -> None:
+    recordings = warehouse.table("fct_physiology_recordings")
+    if not recordings:
+        ui.note(
+            "There is no EEG or gaze yet. Put the devices' exports in `eeg/` and `gaze/`, each named after "
+            "its case, then run `opihouse build`."
+        )
+        return
+    sections = {
+        "Scalp maps": lambda: _scalp(warehouse),
+        "Gaze": lambda: _gaze(warehouse),
+        "Modalities": lambda: _with_run(warehouse, _modalities),
+        "Attention": lambda: _with_run(warehouse, _attention),
+        "Recordings": lambda: _recordings(warehouse, recordings),
+    }
+    choices.tabs(sections, None if having(recordings, signal="eeg") else "Gaze")
+
+
+def _choose_segments(warehouse: Warehouse, mart: str, columns: Sequence[DeltaGenerator]) -> list[Row]:
+    """The cases that have one procedure's one step in a mart."""
+    cases = warehouse.rows(
+        f"select distinct procedure, step, expertise, case_id from {mart} inner join "
+        "(select case_id, procedure, expertise from dim_cases) using (case_id) order by all"
+    )
+    with columns[0]:
+        cases = having(
+            cases,
+            procedure=choices.one("Procedure", "procedure", distinct(cases, "procedure"), wording.words),
+        )
+    with columns[1]:
+        return having(
+            cases, step=choices.one("Step", "step", distinct(cases, "step"), wording.words, default=WHOLE)
+        )
+
+
+def _scalp(warehouse: Warehouse) -> None:
+    if not warehouse.rows("select 1 from fct_eeg_channel_power where scalp_x is not null limit 1"):
+        ui.note("A map needs recordings in `eeg/` whose channels have their names in the 10-05 system.")
+        return
+    columns = st.columns(4)
+    cases = _choose_segments(warehouse, "fct_eeg_channel_power", columns)
+    groups = {"all": ("Every case", cases)}
+    groups |= {
+        f"expertise:{level}": (f"Expertise: {level}", own)
+        for level, own in grouped(cases, "expertise").items()
+        if level
+    }
+    groups |= {f"case:{row['case_id']}": (f"Case {row['case_id']}", [row]) for row in cases}
+    with columns[2]:
+        chosen = groups[choices.one("Cases", "cases", list(groups), lambda key: groups[key][0])][1]
+    with columns[3]:
+        power = choices.one("Measure", "power", list(POWERS), POWERS.__getitem__)
+    electrodes = warehouse.rows(
+        f"""
+        select band, channel, scalp_x, scalp_y, count(*) as cases, avg(value) as value
+        from (
+            select case_id, band, channel, scalp_x, scalp_y, avg({power}) as value from fct_eeg_channel_power
+            where step = ? and case_id in ? and scalp_x is not null and {power} is not null
+            group by all
+        )
+        group by all
+        order by all
+        """,
+        chosen[0]["step"],
+        tuple(distinct(chosen, "case_id")),
+    )
+    ui.heading(
+        f"{POWERS[power]} in each band",
+        f"The mean of {wording.count(len(chosen), 'case')}, seen from above with the nose up. Each map has "
+        "its own scale.",
+    )
+    for place, band in zip(st.columns(len(BANDS)), BANDS, strict=True):
+        if own := having(electrodes, band=band):
+            with place:
+                scalp_map(own, wording.words(band))
+    headers = {"band": "Band", "channel": "Channel", "cases": "Cases", "value": POWERS[power]}
+    ui.folded_table(electrodes, "Band power", headers)
+
+
+def _gaze(warehouse: Warehouse) -> None:
+    if not warehouse.rows("select 1 from fct_gaze_features limit 1"):
+        ui.note("There is no gaze yet. Put the tracker's exports in `gaze/`, then run `opihouse build`.")
+        return
+    columns = st.columns(3)
+    chosen = _choose_segments(warehouse, "fct_gaze_features", columns)
+    with columns[2]:
+        measure = choices.one("Measure", "measure", list(GAZE), GAZE.__getitem__)
+    cases = warehouse.rows(
+        f"""
+        select case_id, surgeon_id, expertise, avg(columns({[*GAZE]}))
+        from fct_gaze_features
+        inner join (select case_id, surgeon_id, expertise from dim_cases) using (case_id)
+        where step = ? and case_id in ?
+        group by case_id, surgeon_id, expertise
+        order by expertise, surgeon_id, case_id
+        """,
+        chosen[0]["step"],
+        tuple(distinct(chosen, "case_id")),
+    )
+    [meaning] = warehouse.column(
+        "select comment from duckdb_columns() where table_name = 'fct_gaze_features' and column_name = ?",
+        measure,
+    )
+    ui.heading(GAZE[measure], f"{meaning} A dot is a case, coloured by surgeon: click it to open it.")
+    levels = {wording.words(level): own for level, own in grouped(cases, "expertise").items()}
+    with st.columns([3, 2])[0]:
+        figures.dot_columns(warehouse, levels, measure, ("Expertise", GAZE[measure]), chosen[0]["step"])
+    ui.folded_table(
+        cases, "Gaze measures", {"case_id": "Case", "surgeon_id": "Surgeon", "expertise": "Expertise"} | GAZE
+    )
+
+
+def _with_run(warehouse: Warehouse, draw: Callable[[Warehouse, Row, list[Row]], None]) -> None:
+    runs = having(model_runs.runs(warehouse), kind="multimodal")
+    if not runs:
+        ui.note("No model has been trained on these signals. Run `opihouse train multimodal STUDY`.")
+        return
+    run = model_runs.choose_run(runs)
+    scores = model_runs.overall_scores(warehouse, run)
+    model_runs.verdict(run, scores)
+    draw(warehouse, run, scores)
+
+
+def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+    left, right = st.columns([5, 2], gap="large")
+    with right:
+        chosen = model_runs.choose_score(scores)
+    with left:
+        ui.heading(
+            "Which signals tell the classes apart?", "The Models page has each one's confusion matrix."
+        )
+        model_runs.score_forest(chosen, "Modalities")
+    key = {column: chosen[0][column] for column in ("run_id", "metric", "level")}
+    if tests := warehouse.table("fct_model_comparisons", **key):
+        ui.heading(
+            "Differences between them",
+            "The repeats overlap, so trust the corrected test over the paired one.",
+        )
+        rows = [
+            row
+            | {
+                "one": model_name(row),
+                "other": model_name({key: row[f"other_{key}"] for key in ("model", "feature_set")}),
+            }
+            for row in tests
+        ]
+        headers = {"one": "Model", "other": "Compared with", "test": "Test", "difference": "Difference"}
+        ui.table(
+            rows, "Modality tests", headers | ui.INTERVAL | {"p_value": "p", "adjusted_p_value": "Holm's p"}
+        )
+
+
+def _attention(warehouse: Warehouse, run: Row, _: list[Row]) -> None:
+    points = warehouse.table("fct_model_curves", run_id=run["run_id"], curve="attention")
+    if not points:
+        ui.note("This run trained no network, so it has no attention weights.")
+        return
+    with st.columns(3)[0]:
+        signals = choices.one(
+            "Signals", "signals", distinct(points, "feature_set"), lambda key: wording.words(name(key))
+        )
+    points = sorted(having(points, feature_set=signals), key=lambda row: row["point"])
+    left, right = st.columns([3, 1], gap="large")
+    with left:
+        ui.heading("Attention over a window", "A level line means that every moment counts alike.")
+        series = [
+            charts.line(
+                ((row["x"], row["y"]) for row in own),
+                palette.category(run["classes"].index(label)) if label else palette.INK,
+                label or "All classes",
+                dash="solid" if label else "dashed",
+            )
+            for label, own in grouped(points, "class_name").items()
+        ]
+        axes = {
+            "xAxis": charts.value_axis("Time in the window (s)"),
+            "yAxis": charts.value_axis("Mean weight", min=0),
+        }
+        charts.show(axes | {"series": series, "legend": {"show": True}}, "Attention", 320)
+    electrodes = warehouse.rows(
+        """
+        select channel, scalp_x, scalp_y, importance as value
+        from fct_model_importances
+        inner join (select distinct channel, scalp_x, scalp_y from fct_eeg_channels) on feature = channel
+        where run_id = ? and model = ? and feature_set = ? and scalp_x is not null and importance is not null
+        """,
+        *(run["run_id"], points[0]["model"], signals),
+    )
+    if electrodes:
+        with right:
+            ui.heading("Importance by channel", "Each one's share of input times gradient.")
+            scalp_map(electrodes, "Importance")
+
+
+def _recordings(warehouse: Warehouse, recordings: list[Row]) -> None:
+    headers = {"case_id": "Case", "signal": "Signal", "source_file": "File", "rate_hz": "Rate (Hz)"}
+    headers |= {
+        "start_s": "Start (s)",
+        "stop_s": "Stop (s)",
+        "alignment": "Aligned by",
+        "observed_fraction": "Share observed",
+    }
+    ui.table(recordings, "Physiology recordings", headers)
+    faulty = """
+        select case_id, channel, status from fct_eeg_channels
+        where status in ('flat', 'railed', 'noisy')
+        order by all
+    """
+    if channels := warehouse.rows(faulty):
+        ui.heading("Faulty channels", "These are left out of the maps.")
+        ui.table(channels, "Faulty channels")

@@ -1,0 +1,40 @@
+"""Write a surgeon's report card as one HTML file."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from opihouse.errors import OpihouseError
+from opihouse.study import Study
+
+COMMAND = "report"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("study", help="the study folder")
+    parser.add_argument("--surgeon", required=True, metavar="ID")
+    parser.add_argument("--output", metavar="FILE", help="default: reports/ID.html in the study")
+    parser.add_argument(
+        "--profile", help="of the motion features (default: the finest that covers the cases)"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from opihouse.building.store import write_whole
+    from opihouse_app.report import render_report
+    from opihouse_app.warehouse import open_warehouse
+
+    study = Study.at(arguments.study)
+    with open_warehouse(study) as warehouse:
+        html = render_report(warehouse, arguments.surgeon, arguments.profile)
+    if arguments.output:
+        output = Path(arguments.output).expanduser()
+        # A slip of the hand must not replace a table or a recording.
+        if output.suffix.lower() not in (".html", ".htm"):
+            raise OpihouseError(f"A report is an HTML file, so its name must end in .html, unlike {output}.")
+    else:
+        name = re.sub(r"[^\w -]", lambda found: f"%{ord(found[0]):02X}", arguments.surgeon)
+        output = study.root / "reports" / f"{name}.html"
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(output, html)
+    print(f"Wrote {output}")

@@ -1,0 +1,100 @@
+"""What the pages are given, against the marts."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from opihouse_app import thinning
+from opihouse_app.queries import catalogue, cohorts, report_card, targets, traces
+from opihouse_app.views.projection import View
+from opihouse_app.warehouse import grouped
+
+SCOPE = {"procedure": "prostatectomy", "step": "anastomosis", "profile": "paper"}
+
+
+def test_the_opening_comparison_equals_the_mart(demo):
+    assert {key: catalogue.strata(demo)[0][key] for key in SCOPE} == SCOPE
+    everyone = cohorts.attributes(demo)
+    cases = everyone._replace(labels=everyone.labels.loc[cohorts.cases_in_scope(demo, **SCOPE, pooled=False)])
+    column, *sides = cohorts.opening_split(demo, cases.labels)
+    masks = [cohorts.Cohort(tuple((column, level) for level in side)).holds(cases) for side in sides]
+
+    found = cohorts.compare(demo, "anastomosis", "paper", *(frozenset(mask.index[mask]) for mask in masks))
+
+    expected = grouped(demo.table("fct_group_comparisons", grouping_column="expertise", **SCOPE), "metric")
+    assert len(found.results) == len(expected) > 20
+    for row in found.results:
+        for name in ("effect_size", "effect_ci_low", "p_value", "q_value"):
+            assert row[name] == pytest.approx(expected[row["metric"]][0][name])
+
+
+def test_each_scatter_plot_has_the_correlation_printed_beside_it(demo):
+    rows = demo.rows("""
+        from fct_correlations
+        where target_kind != 'metric' and method = 'spearman' and metric = 'duration_s' and rho is not null
+            and profile = 'as_recorded' and step in ('anastomosis', 'suturing')
+    """)
+    assert {row["target_kind"] for row in rows} == {"outcome", "rating"}
+    for row in rows:
+        if row["target_kind"] == "outcome":
+            values = targets.outcome_values(demo, row["procedure"], row["target"])
+        else:
+            values = targets.rating_values(demo, row["procedure"], row["step"], row["target"])
+        cases = catalogue.case_values(demo, *(row[key] for key in (*SCOPE, "metric")))
+        pairs = [(case["value"], values[case["case_id"]]) for case in cases if case["case_id"] in values]
+        assert len(pairs) == row["cases"]
+        # Means of scores that are equal may differ in their last digit, which parts a tie.
+        assert stats.spearmanr(pairs).statistic == pytest.approx(row["rho"], abs=0.02)
+
+
+def test_a_report_card_sets_the_latest_cases_against_other_surgeons(demo):
+    durations = demo.table("fct_case_metrics", metric="duration_s", **SCOPE)
+    own = sorted((row for row in durations if row["surgeon_id"] == "S01"), key=lambda row: row["case_number"])
+    latest = np.array([row["value"] for row in own[-5:]])
+    others = np.array(
+        [row["value"] for row in durations if row["is_reference"] and row["surgeon_id"] != "S01"]
+    )
+
+    card = report_card.card(demo, "S01", "prostatectomy", "paper")
+
+    [line] = [line for line in card.steps["anastomosis"] if line["metric"] == "duration_s"]
+    assert line["value"] == pytest.approx(np.median(latest))
+    assert line["median"] == pytest.approx(np.median(others))
+    assert line["better_than"] == pytest.approx(
+        100 - stats.percentileofscore(others, np.median(latest), "mean")
+    )
+    assert (line["met"], line["recent_cases"]) == ((latest <= np.quantile(others, 0.75)).sum(), 5)
+    assert card.strongest[0]["better_than"] == max(line["better_than"] for line in card.lines)
+    assert card.weakest[0]["better_than"] == min(line["better_than"] for line in card.lines)
+
+
+def test_a_dropout_is_a_break_in_the_path(demo):
+    tracks = demo.table("fct_recordings", case_id="D21")[0]["tracks"]
+    paths = [traces.path(demo, "D21", track)[:, 1:] for track in tracks]
+    [broken] = [path for path in paths if np.isnan(path).any()]
+    assert np.isnan(broken[thinning.extremes(broken, 100)]).any()
+
+
+@pytest.mark.parametrize(("turn", "tilt", "seen"), [(0, 0, (1, 3)), (90, 0, (2, 3)), (0, 90, (1, 2))])
+def test_the_front_side_and_top_views_are_not_mirrored(turn, tilt, seen):
+    assert View(np.ones(3), turn, tilt).project(np.array([1, 2, 3])) == pytest.approx(seen)
+
+
+def test_thinning_four_hours_keeps_every_spike_dip_and_gap():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(4 * 3600 * 50 + 7, 2))
+    spikes = np.arange(1000, len(values), 5003)
+    values[spikes, 0], values[spikes + 1, 0], values[spikes + 2, 1] = 50, -50, np.nan
+    values[300_000:302_000, 1] = np.nan
+
+    kept = thinning.extremes(values, 600)
+
+    assert len(kept) < 3000
+    assert np.isin([*spikes, *(spikes + 1), 0, len(values) - 1], kept).all()
+    assert np.isin(spikes[(spikes < 298_000) | (spikes > 304_000)] + 2, kept).all()
+    assert np.nanmax(values[kept, 1]) == np.nanmax(values[:, 1])
+
+
+def test_of_crowded_marks_the_highest_stay():
+    kept = thinning.highest(np.array([0.1, 0.2, 0.9, 1.5, 7.0]), np.array([1, 5, 2, 3, 1]), 1)
+    assert kept.tolist() == [1, 3, 4]
