@@ -1,5 +1,6 @@
 """Bands and cut-offs from a study's reference group, without the surgeon whom they judge."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -42,21 +43,22 @@ def leave_one_out_benchmarks(
     opposite = matrix if mirrored is None else as_matrix(mirrored)
     arranged = {side: np.where((is_left == side)[:, None], matrix, opposite) for side in (False, True)}
 
-    def group(sample: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The group's values, NaN throughout a column in which it is too small, and its size."""
-        defined = np.isfinite(sample[rows])
-        cases, people = defined.sum(axis=0), count_surgeons(defined, surgeon[rows])
-        return np.where((cases >= min_cases) & (people >= min_surgeons), sample[rows], np.nan), cases, people
+    # Leaving a surgeon out changes only the group that they are in.
+    @functools.cache
+    def describe(is_reference: bool, without: int, left_handed: bool) -> dict[str, np.ndarray]:
+        rows = known & (surgeon != without) & (in_reference if is_reference else in_contrast)
+        return _describe(arranged[left_handed][rows], surgeon[rows], min_surgeons, min_cases, is_reference)
 
     judged = []
     for code, name in [(-1, None), *enumerate(names)]:
-        others, sample = known & (surgeon != code), arranged[bool(is_left[surgeon == code].any())]
-        reference, cases, people = group(sample, others & in_reference)
-        _, mean, sd = moments(reference)
-        _, contrast_mean, contrast_sd = moments(group(sample, others & in_contrast)[0])
-        cutoff = contrasting_groups_cutoff(mean, sd, contrast_mean, contrast_sd)
+        own = surgeon == code
+        reference, contrast = (
+            describe(is_reference, code if members[own].any() else -1, bool(is_left[own].any()))
+            for is_reference, members in ((True, in_reference), (False, in_contrast))
+        )
+        mean, contrast_mean = reference["mean"], contrast["mean"]
+        cutoff = contrasting_groups_cutoff(mean, reference["sd"], contrast_mean, contrast["sd"])
         wrong_side = better * (mean - contrast_mean) < 0
-        bands = dict(zip(BANDS, quantiles(reference, list(BANDS.values())), strict=True))
         reasons = {
             NO_REFERENCE: np.full(len(mean), not (known & in_reference).any()),
             SMALL_REFERENCE: np.isnan(mean),
@@ -67,18 +69,26 @@ def leave_one_out_benchmarks(
         columns = {
             "metric": list(values.columns),
             "surgeon_id": name,
-            "reference_cases": cases,
-            "reference_surgeons": people,
-            "reference_mean": mean,
-            "reference_sd": sd,
-            **bands,
+            **{key if key in BANDS else f"reference_{key}": value for key, value in reference.items()},
             "contrast_mean": contrast_mean,
             "cutoff": np.where(wrong_side, np.nan, cutoff),
             "reason": np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), -1)],
         }
-        has_values = np.isfinite(matrix if name is None else matrix[surgeon == code]).any(axis=0)
+        has_values = np.isfinite(matrix if name is None else matrix[own]).any(axis=0)
         judged.append(pd.DataFrame(columns)[has_values])
     return pd.concat(judged, ignore_index=True)
+
+
+def _describe(
+    values: np.ndarray, surgeons: np.ndarray, min_surgeons: int, min_cases: int, with_bands: bool
+) -> dict[str, np.ndarray]:
+    """A group's size in each column, and its statistics, which are NaN where it is too small."""
+    defined = np.isfinite(values)
+    cases, people = defined.sum(axis=0), count_surgeons(defined, surgeons)
+    values = np.where((cases >= min_cases) & (people >= min_surgeons), values, np.nan)
+    _, mean, sd = moments(values)
+    bands = zip(BANDS, quantiles(values, list(BANDS.values())), strict=True) if with_bands else ()
+    return {"cases": cases, "surgeons": people, "mean": mean, "sd": sd, **dict(bands)}
 
 
 def contrasting_groups_cutoff(mean_a: Any, sd_a: Any, mean_b: Any, sd_b: Any) -> np.ndarray:
