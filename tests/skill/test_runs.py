@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -132,6 +133,14 @@ def test_outcomes_and_ratings_are_labels_too(study):
     assert list(outcome.cohort.labels[:2]) == [0, 10]
     assert rating.scope.steps == ("pull",)
     assert (rating.cohort.case_ids[0], rating.cohort.labels[0]) == ("c01", 2.5 + 2.5)
+
+
+def test_a_column_of_cases_may_share_a_name_with_one_of_the_features(study, tmp_path):
+    with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
+        before = assemble(warehouse, Options()).scope
+        for name in ("step", "profile", "rate_hz"):
+            warehouse.execute(f"alter table dim_cases add column {name} varchar")
+        assert assemble(warehouse, Options()).scope == before
 
 
 def test_a_total_needs_only_the_domains_that_its_own_procedure_uses(study):

@@ -1,6 +1,5 @@
 """The labelled cases that a run learns from, as arrays."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -61,7 +60,8 @@ def feature_names(features: Sequence[Feature], by_dominant_hand: bool) -> list[s
     names = []
     for _, step, name in features:
         if by_dominant_hand and other_side(name) != name:
-            name = re.sub("left|right", lambda side: BY_DOMINANCE[side[0]], name, count=1)
+            side = name.removeprefix("tool_").partition("_")[0]
+            name = name.replace(side, BY_DOMINANCE[side], 1)
         names.append(f"{step}: {name}" if several_steps else name)
     return names
 

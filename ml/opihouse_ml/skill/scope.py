@@ -45,7 +45,7 @@ def choose_scope(
         select procedure, step, profile, count(distinct case_id), rate_hz,
             sum(stop_s - start_s) / count(distinct case_id)
         from fct_kinematic_features
-        join dim_cases using (case_id)
+        join (select case_id, procedure from dim_cases) using (case_id)
         join (select profile, rate_hz from dim_profiles) using (profile)
         where case_id in (select unnest(?::varchar[]))
         group by all order by all
