@@ -1,21 +1,17 @@
-"""Split a text file or a workbook into cells, and find the row that names its columns."""
+"""Split a text file into cells, and find the row that names its columns."""
 
 import csv
-import datetime
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError
-from opihouse.readers import limits
 from opihouse.readers.names import name_key
 
 # In order of preference: a comma may be a decimal mark, and a space may be part of a name.
@@ -69,9 +65,7 @@ def _count_expected(row: Sequence[str], expected: Collection[str]) -> int:
     return len({name_key(cell) for cell in row if not NUMBER.fullmatch(cell)}.intersection(expected))
 
 
-def _find_header(
-    rows: Sequence[Sequence[str]], expected: Collection[str], header: bool
-) -> tuple[int, Layout]:
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str], header: bool) -> tuple[int, Layout]:
     """Return how many expected names the header holds, and the layout."""
     matches = [_count_expected(row, expected) for row in rows] if expected else [0]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -100,7 +94,7 @@ def text_layout(head: str, expected: Collection[str], header: bool) -> Layout:
             continue
         if not any(rows):
             continue
-        matches, layout = _find_header(rows, expected, header)
+        matches, layout = find_header(rows, expected, header)
         body = [row for row in rows[layout.first_data_line - 1 :] if row]
         splits = len(layout.headers) > 1 and sum(len(row) > 1 for row in body) >= len(body) / 2
         # A lone "Case ID" is one name, not two.
@@ -181,71 +175,9 @@ def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
         raise BadFileError(
             name, cause, "Close or remove the quote.", start + layout.first_data_line
         ) from error
-    return Cells(layout, _frame(rows, width), np.array(starts, int) + layout.first_data_line)
+    return Cells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line)
 
 
-def _frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
     columns = {str(at): [row[at] if at < len(row) else None for row in rows] for at in range(width)}
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        # A fourth decimal shows that the point of 1.234 does not mark thousands.
-        return f"{value:.0f}" if value.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", repr(value))
-    if isinstance(value, datetime.timedelta):
-        return _cell_text(value.total_seconds())
-    return str(value)
-
-
-def workbook_cells(path: Path, name: str, expected: Collection[str], header: bool) -> Cells:
-    """Read the visible sheet that holds the table."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    sheets = []
-    can_merge = path.suffix.lower() != ".ods"
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                unpacked_bytes = sum(member.file_size for member in archive.infolist())
-            limits.refuse_above(limits.MAX_WORKBOOK_BYTES, unpacked_bytes, "bytes once unpacked", name)
-        with CalamineWorkbook.from_path(path) as workbook:
-            for about in workbook.sheets_metadata:
-                if about.visible != SheetVisibleEnum.Visible:
-                    continue
-                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=can_merge)
-                if sheet.end is None:
-                    continue
-                limits.refuse_above(
-                    limits.MAX_WORKBOOK_CELLS, (sheet.end[0] + 1) * (sheet.end[1] + 1), "cells", name
-                )
-                rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-                matches, layout = _find_header(rows[:HEAD_ROWS], expected, header)
-                if can_merge:
-                    _fill_merged(rows, sheet.merged_cell_ranges or [], layout)
-                sheets.append((matches, replace(layout, sheet=about.name), rows))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        remedy = "Save it again as XLSX, without a password, or as CSV."
-        raise BadFileError(name, f"It cannot be read as a workbook ({error}).", remedy) from error
-    if not sheets:
-        raise BadFileError(name, "The workbook is empty.", "Fill it in or delete it.")
-    most = max(matches for matches, _, _ in sheets)
-    # A sheet per year must not be read in part, even if one year has an extra column.
-    best = [sheet for sheet in sheets if sheet[0] > most / 2 or not most]
-    best = [sheet for sheet in best if name_key(sheet[1].sheet or "") == name_key(path.stem)] or best
-    if len(best) > 1:
-        cause = f"Several sheets could be the table: {', '.join(str(layout.sheet) for _, layout, _ in best)}."
-        raise BadFileError(name, cause, f"Put all rows on one sheet and call it {path.stem}.")
-    _, layout, rows = best[0]
-    body = rows[layout.first_data_line - 1 :]
-    return Cells(layout, _frame(body, len(layout.headers)), np.arange(len(body)) + layout.first_data_line)
-
-
-def _fill_merged(
-    rows: list[list[str]], ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]], layout: Layout
-) -> None:
-    """A cell merged down over several rows, such as a case's id, belongs to each of them."""
-    for (top, column), (bottom, _) in ranges:
-        if layout.first_data_line - 1 <= top < len(rows) and column < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[column] = rows[top][column]

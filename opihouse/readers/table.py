@@ -227,7 +227,7 @@ class Table:
                 ((pl.col("hours").is_null() & shows_minutes) | (pl.col("hours") > 0)).any()
             ).item():
                 remedy = (
-                    f"Write h:mm:ss, or set {self.setting}.two_part_times to minutes_seconds or "
+                    f"Write seconds, or set {self.setting}.two_part_times to minutes_seconds or "
                     "hours_minutes."
                 )
                 raise self._ambiguous(

@@ -19,10 +19,10 @@ from opihouse.readers.cells import (
     parse,
     text_cells,
     text_layout,
-    workbook_cells,
 )
 from opihouse.readers.names import name_key, quoted
 from opihouse.readers.table import Table
+from opihouse.readers.workbooks import workbook_cells
 from opihouse.settings.files import TextFormat
 
 __all__ = ["SUFFIXES", "Table", "is_clutter", "read_table"]

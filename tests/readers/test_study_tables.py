@@ -157,6 +157,21 @@ def test_times_as_typed(tmp_path, start, stop):
     assert rows(read.annotations) == [("b2", "knot", 61.5, 3610, None, None)]
 
 
+def test_minutes_and_seconds_that_a_spreadsheet_took_for_hours_and_minutes(tmp_path):
+    def times(start, stop, settings=""):
+        book = workbook([STEPS.strip().split(","), ["b2", "a", start, stop]])
+        read = tables(tmp_path, {"cases.csv": CASES, "annotations.xlsx": book, "study.yml": settings})
+        return rows(read.annotations)[0][2:4]
+
+    typed = dt.time(0, 45), dt.time(1, 30)
+    with pytest.raises(BadFileError, match="two_part_times"):
+        times(*typed)
+    assert times(*typed, "tables: {two_part_times: minutes_seconds}") == (45, 90)
+    assert times(*typed, "tables: {two_part_times: hours_minutes}") == (2700, 5400)
+    assert times(dt.time(12, 30), dt.timedelta(hours=25, minutes=5)) == (750, 1505)
+    assert times(dt.time(0, 1), dt.time(0, 3)) == (60, 180)
+
+
 def test_time_cells_and_merged_cells_of_a_workbook(tmp_path):
     lines = [
         STEPS.strip().split(","),
