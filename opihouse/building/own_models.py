@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from opihouse.errors import BadFileError
 from opihouse.study import Study
 
 PACKAGE = "study"
@@ -17,6 +18,11 @@ def mirror_own_models(study: Study) -> bool:
     """
     package = study.state / "packages" / PACKAGE
     wanted = _contents(study.root, "models", "macros", "seeds", "tests")
+    for name, content in wanted.items():
+        try:
+            content.decode()
+        except UnicodeDecodeError:
+            raise BadFileError(name.as_posix(), "dbt reads only UTF-8.", "Save it as UTF-8.") from None
     if wanted:
         wanted[Path("dbt_project.yml")] = PROJECT_FILE.encode()
     if wanted == _contents(package, ".") and package.exists() == bool(wanted):

@@ -30,6 +30,7 @@ SCHEMA = pa.schema(
         "column_names": pa.list_(pa.string()),
         "events": pa.list_(pa.struct({"time_s": pa.float64(), "event": pa.string()})),
         "logged_events": pa.list_(pa.string()),
+        "shifts": pa.list_(pa.struct({"time_s": pa.float64(), "track": pa.string()})),
         "issues": pa.list_(ISSUE),
     }
 )
@@ -93,6 +94,7 @@ def _load(job: Load) -> dict[str, Any]:
         "column_names": list(recording.columns),
         "events": [{"time_s": at_s, "event": event} for at_s, event in recording.events],
         "logged_events": recording.logged_events,
+        "shifts": [{"time_s": at_s, "track": track} for at_s, track in recording.shifts],
         "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in recording.issues],
     }
     write_whole(job.stem.with_suffix(".json"), json.dumps(row))

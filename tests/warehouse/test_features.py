@@ -87,6 +87,7 @@ def gappy():
         "left_ends_early": without(plain, TIME_S > 200, "left"),
         "both_end_early": {n: v[TIME_S <= 200] for n, v in plain.items()},
         "jittered": hands(TIME_S + np.random.default_rng(0).uniform(-0.003, 0.003, len(TIME_S))),
+        "jumped": plain | {"left_x_mm": plain["left_x_mm"] + 500 * (TIME_S >= 150)},
         "one_hand": recording(TIME_S, left=wander(TIME_S, 0)),
     }
 
@@ -241,6 +242,13 @@ def test_no_speed_spans_a_gap_that_falls_between_grid_points(study):
     )
     assert np.isnan(speeds[100.5])
     assert speeds[:100].notna().all()
+
+
+def test_a_lasting_tracking_jump_is_not_taken_for_reach(features):
+    row = features("jumped")
+    assert row[["left_workspace_volume_mm3", "left_range_of_motion_mm", "bimanual_distance_mm"]].isna().all()
+    assert row.right_range_of_motion_mm == features("plain0").right_range_of_motion_mm
+    assert row.left_path_length_mm == pytest.approx(features("plain0").left_path_length_mm, rel=0.01)
 
 
 def test_short_dropouts_are_bridged(features):

@@ -11,6 +11,7 @@ with measured as (
         -- A gap shrinks a total or an extent by what it hides, but leaves an average roughly fair.
         observed_fraction >= {{ setting('gaps.min_observed_for_totals') }} as has_totals,
         observed_fraction >= {{ setting('gaps.min_observed_for_means') }} as has_means,
+        has_totals and not list_contains(work.shifted_tracks, statistics.hand) as has_extent,
         -- Any ratio or smoothness of a hand that stayed put would describe rounding errors.
         has_means and path_mm >= 0.01 as is_moving,
         is_moving and statistics.speed_sd_mm_s > {{ steady_sd_mm_s() }} as is_varying
@@ -26,7 +27,7 @@ select
     is_moving,
     is_varying,
     if(has_totals, path_mm, null) as path_length_mm,
-    if(has_totals and is_moving, sqrt(list_sum([d * d for d in displacement_mm])) / path_mm, null) as path_efficiency,
+    if(has_extent and is_moving, sqrt(list_sum([d * d for d in displacement_mm])) / path_mm, null) as path_efficiency,
     if(has_means, speed_mean_mm_s, null) as speed_mean_mm_s,
     if(is_moving, speed_sd_mm_s / speed_mean_mm_s, null) as speed_cv,
     if(has_means, speed_p10_p25_mm_s[2], null) as speed_p25_mm_s,
@@ -35,8 +36,8 @@ select
     if(is_moving, acceleration_mean_mm_s2 / speed_mean_mm_s, null) as sharpness_per_s,
     if(is_moving, jerk_mean_mm_s3, null) as jerk_mean_mm_s3,
     if(has_totals and is_moving, dimensionless_jerk, null) as dimensionless_jerk,
-    if(has_totals, list_product(extent_mm), null) as workspace_volume_mm3,
-    if(has_totals, sqrt(list_sum([d * d for d in extent_mm])), null) as range_of_motion_mm,
+    if(has_extent, list_product(extent_mm), null) as workspace_volume_mm3,
+    if(has_extent, sqrt(list_sum([d * d for d in extent_mm])), null) as range_of_motion_mm,
     if(has_totals and is_varying, ldlj, null) as ldlj,
     if(has_totals and is_moving, sparc, null) as sparc
 from measured

@@ -6,6 +6,11 @@ with located as (
         segments.stop_s,
         segments.recorded_fraction,
         profiles.*,
+        -- After a lasting tracking jump, a hand's positions cannot be compared with those before it.
+        list_sort([
+            jump.track for jump in recordings.shifts if jump.time_s between segments.start_s and segments.stop_s
+        ]) as shifted_tracks,
+        list_has_any([jump.track for jump in recordings.shifts], ['left', 'right']) as has_shifted_hand,
         grids.file,
         grids.sample_count,
         if(grids.case_id is null, 'The case has no readable kinematics.', grids.reason) as grid_reason,
@@ -24,6 +29,7 @@ with located as (
     cross join {{ ref('dim_profiles') }} as profiles
     left join {{ ref('int_grids') }} as grids
         on segments.case_id = grids.case_id and profiles.profile = grids.profile
+    left join {{ ref('stg_study__recordings') }} as recordings on segments.case_id = recordings.case_id
 )
 
 select

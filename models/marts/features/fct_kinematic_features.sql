@@ -12,6 +12,7 @@ with both_hands as (
         segments.stop_s,
         segments.profile,
         segments.recorded_fraction,
+        segments.has_shifted_hand,
         bimanual.*,
         segments.recorded_fraction * bimanual.speed_count
         / (segments.last_sample - segments.first_sample) as observed_fraction,
@@ -38,7 +39,10 @@ select
             then {{ finite('both_hands.speed_correlation') }}
     end as speed_correlation,
     case when both_hands.has_means then both_hands.motion_synchrony end as motion_synchrony,
-    case when both_hands.has_means then both_hands.bimanual_distance_mm end as bimanual_distance_mm,
+    -- Nothing says on which side of a lasting jump the hand was really placed.
+    case
+        when both_hands.has_means and not both_hands.has_shifted_hand then both_hands.bimanual_distance_mm
+    end as bimanual_distance_mm,
     case
         when both_hands.has_means and left_hand.is_varying and right_hand.is_varying
             then both_hands.bilateral_dwell_fraction
