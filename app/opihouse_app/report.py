@@ -14,7 +14,7 @@ from opihouse_app.warehouse import Row, Warehouse, distinct, having
 
 PATTERNS = {
     "progressive_adapter": "Improving with practice (a progressive adapter).",
-    "immediate_transfer": "Proficient from the start (immediate transfer).",
+    "immediate_transfer": "Level from the start (immediate transfer).",
     "declining": "Getting worse.",
     "changing": "Changing, though neither direction is accepted as better.",
     "no_clear_change": "No clear change.",
@@ -116,7 +116,7 @@ def render_report(warehouse: Warehouse, surgeon_id: str, profile: str | None = N
                     line,
                     *report_card.learning_curve(warehouse, step=line["step"], metric=line["metric"], **key),
                 )
-                for line in card.weakest + card.strongest or card.lines[: report_card.HIGHLIGHTS]
+                for line in card.notable
             ]
             facts = report_card.career(warehouse, surgeon_id, procedure)
             sections.append({"card": card, "measures": labels[name], "facts": facts, "curves": curves})

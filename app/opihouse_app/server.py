@@ -63,7 +63,8 @@ def serve(study: Study, host: str, port: int | None, *, open_browser: bool) -> N
     bootstrap.load_config_options(options)
 
     # Imported now, so that the first visitor does not wait, and then hidden from the garbage collector.
-    importlib.import_module("opihouse_app.frame")
+    for module in ("opihouse_app.frame", "scipy.stats"):
+        importlib.import_module(module)
     gc.freeze()
     reachable = "localhost" if ipaddress.ip_address(address).is_unspecified else host
     threading.Thread(target=_announce, args=(reachable, port, open_browser), daemon=True).start()

@@ -28,6 +28,15 @@ def test_the_opening_comparison_equals_the_mart(demo):
             assert row[name] == pytest.approx(expected[row["metric"]][0][name])
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [("123", "345", "AABB"), ("1234", "34", "AABB"), ("3", "1234", "BBAB"), ("12", "12", "")],
+)
+def test_no_case_is_compared_with_itself(demo, a, b, expected):
+    sets = (frozenset(f"P00{digit}" for digit in digits) for digits in (a, b))
+    assert "".join(cohorts.compare(demo, "anastomosis", "paper", *sets).cases.cohort) == expected
+
+
 def test_each_scatter_plot_has_the_correlation_printed_beside_it(demo):
     rows = demo.rows("""
         from fct_correlations

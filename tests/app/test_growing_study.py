@@ -26,6 +26,7 @@ def grow(study):
                 "expertise": level,
                 "procedure": MARKUP,
                 "case_order": at,
+                **dict.fromkeys(["step", "profile", "value", "rate_hz"], at % 2),  # named like marts' columns
             }
             for at, (case_id, surgeon, level) in enumerate(zip(ids, surgeons, levels, strict=True))
         ]

@@ -51,7 +51,7 @@ def test_cohorts_live_in_the_url_and_overlap_is_left_out(explorer, demo_study):
 
     explorer.choose("Cohort B", "Surgeon: S01")
     assert selections(explorer) == {"b": ["expertise:proctor", "surgeon_id:S01"]}
-    assert f"The cohorts overlap in {own} cases" in look(explorer).text
+    assert f"The cohorts overlap in {own} cases. Those make up cohort B" in look(explorer).text
 
     explorer.after(explorer.page.go_back)
     assert "The cohorts overlap in 68 cases" in look(explorer).text

@@ -46,7 +46,6 @@ class Cohort:
 
 class Comparison(NamedTuple):
     cases: pd.DataFrame  # surgeon_id, procedure, cohort (A or B) and a column per metric
-    overlap: int
     results: list[Row]  # a row per metric, the largest effect first
 
 
@@ -112,21 +111,22 @@ def opening_split(
 def compare(
     warehouse: Warehouse, step: str, profile: str, a: frozenset[str], b: frozenset[str]
 ) -> Comparison:
-    """Compare two sets of cases. A case that is in both counts in neither."""
+    """Compare two sets of cases. A case in both counts in neither, unless one set is a part of the other."""
+    a, b = a if a < b else a - b, b if b < a else b - a
     everyone = metrics_by_case(warehouse, step, profile)
-    cases = everyone[everyone.index.isin(a ^ b)]
+    cases = everyone[everyone.index.isin(list(a | b))]
     values = cases.drop(columns=["surgeon_id", "procedure"]).dropna(axis=1, how="all")
-    cohort = ["A" if case_id in a else "B" for case_id in cases.index]
+    cohort = ["A" if case_id in a else "B" for case_id in cases.index.tolist()]
     cases = cases.assign(cohort=cohort)
     if len(set(cohort)) < 2 or values.empty:
-        return Comparison(cases, len(a & b), [])
+        return Comparison(cases, [])
     results = compare_groups(values, cohort, cases["surgeon_id"], first=("A",))
     summaries = describe_groups(values, cohort, cases["surgeon_id"])
     for name, rows in summaries.groupby("group_label"):
         described = rows.drop(columns="group_label").set_index("metric").add_prefix(f"{str(name).lower()}_")
         results = results.join(described, on="metric")
     results = results.sort_values("effect_size", key=abs, ascending=False)
-    return Comparison(cases, len(a & b), as_rows(results))
+    return Comparison(cases, as_rows(results))
 
 
 def as_rows(frame: pd.DataFrame) -> list[Row]:

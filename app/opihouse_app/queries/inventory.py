@@ -12,8 +12,12 @@ METRICS = (
 )
 CASES = """
     select
-        cases.*, source_file, last_s - first_s as recorded_s, rate_hz, array_to_string(tracks, ', ') as tracks
-    from dim_cases as cases left join fct_recordings using (case_id)
+        cases.*,
+        recordings.source_file as "recording's file",
+        recordings.last_s - recordings.first_s as "recorded (s)",
+        recordings.rate_hz as "rate (Hz)",
+        array_to_string(recordings.tracks, ', ') as "recorded tracks"
+    from dim_cases as cases left join fct_recordings as recordings using (case_id)
     order by case_id
 """
 SOURCES = {
@@ -43,7 +47,7 @@ STEPS = """
             string_agg(profile || ': ' || amount, ', ' order by profile) as instances_measured
         from (
             select procedure, step, profile, count(*) as amount
-            from fct_kinematic_features inner join dim_cases using (case_id)
+            from fct_kinematic_features inner join (select case_id, procedure from dim_cases) using (case_id)
             group by all
         )
         group by all

@@ -47,6 +47,13 @@ class Card:
         worse_half = self.ranked[(len(self.ranked) + 1) // 2 :][::-1]
         return _varied([line for line in worse_half if line["better_than"] < 50] or worse_half)
 
+    @property
+    def notable(self) -> list[Row]:
+        """The weakest and the strongest, each metric once. With no reference, the first few."""
+        weakest = self.weakest
+        others = [line for line in self.strongest if not having(weakest, metric=line["metric"])]
+        return weakest + others or _varied(self.lines)
+
 
 def _varied(lines: list[Row]) -> list[Row]:
     """The first few, with each metric once, since one weakness tends to show in every step."""

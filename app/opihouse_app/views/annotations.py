@@ -100,10 +100,9 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
             "The median over this step's instances, with their middle half. Click one to see them.",
         )
         estimates = [
-            figures.Estimate(
-                metrics[row["opi"]]["label"], row["quartiles"][1], *row["quartiles"][::2], target=row["opi"]
-            )
+            figures.Estimate(metrics[row["opi"]]["label"], median, low, high, target=row["opi"])
             for row in defined(spreads, "quartiles")[: figures.SHOWN_ROWS]
+            for low, median, high in [row["quartiles"]]
         ]
         axis = "Boundary SD, in percent of the hard value"
         figures.forest(estimates, "Boundary SD", axis, (0, ""), None, choices.setter("opi"), opi)

@@ -28,12 +28,12 @@ def edit(letter: str, cases: Attributes, default: Sequence[tuple[str, str]]) -> 
             with st.popover("Dates and ranges", width="content"):
                 ranges = _ranges(f"Ranges of cohort {letter}", name, cases.measures)
         members = cases.labels[Cohort(levels, ranges).holds(cases)]
-        surgeons = len(set(members["surgeon_id"]) - {NOT_STATED})
+        surgeons = len(set(members["surgeon_id"].unique()) - {NOT_STATED})
         size = f"{wording.count(len(members), 'case')} by {wording.count(surgeons, 'surgeon')}"
         limits = [f"{column_label(column)} from {low} to {high}" for column, low, high in ranges]
         with title:
             ui.titled(f"Cohort {letter}", " · ".join([size, *limits]))
-    return frozenset(members.index)
+    return frozenset(members.index.tolist())
 
 
 def _levels(
@@ -42,7 +42,9 @@ def _levels(
     # Surgeons come last, since they are many.
     columns = sorted(labels, key=lambda column: (column != "expertise", column == "surgeon_id"))
     pairs = {
-        f"{column}:{level}": (column, level) for column in columns for level in sorted(set(labels[column]))
+        f"{column}:{level}": (column, level)
+        for column in columns
+        for level in sorted(labels[column].unique())
     }
     # A condition that no case here meets still narrows the cohort: dropping it would widen it unseen.
     for text in st.query_params.get_all(name):

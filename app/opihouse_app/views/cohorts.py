@@ -7,7 +7,7 @@ from opihouse_app import charts, choices, figures, palette, scope, ui, wording
 from opihouse_app.queries import catalogue, cohorts
 from opihouse_app.queries.cohorts import Comparison
 from opihouse_app.views import cohort_editor
-from opihouse_app.warehouse import Row, Warehouse, defined
+from opihouse_app.warehouse import Row, Warehouse, defined, grouped
 
 COLOURS = {"A": palette.BLUE, "B": palette.VERMILLION}
 COLUMNS = {
@@ -50,7 +50,7 @@ def show(warehouse: Warehouse) -> None:
         return
 
     comparison = cohorts.compare(warehouse, chosen.step, chosen.profile, *members)
-    _cautions(comparison)
+    _cautions(comparison, *members)
     if not comparison.results:
         ui.note("Each cohort needs a case of its own. Change the conditions above.")
         return
@@ -64,10 +64,12 @@ def show(warehouse: Warehouse) -> None:
     )
 
 
-def _cautions(comparison: Comparison) -> None:
-    if comparison.overlap:
-        shared = wording.count(comparison.overlap, "case")
-        ui.note(f"The cohorts overlap in {shared}. Those are left out of both.", "warning")
+def _cautions(comparison: Comparison, a: frozenset[str], b: frozenset[str]) -> None:
+    if a & b:
+        fate = "are left out of both"
+        if a < b or b < a:
+            fate = f"make up cohort {'A' if a < b else 'B'}, so they are left out of the other"
+        ui.note(f"The cohorts overlap in {wording.count(len(a & b), 'case')}. Those {fate}.", "warning")
     cases = comparison.cases
     if (cases.groupby("cohort")["procedure"].nunique(dropna=False) > 1).any():
         ui.note("A cohort mixes procedures, so a difference may only reflect that mix.", "warning")
@@ -146,16 +148,18 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
 def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result: Row, step: str) -> None:
     """Each surgeon has a column of dots within their cohort, so that colour is not the only clue."""
     frame = cases[["surgeon_id", "cohort"]].assign(y=cases[metric["name"]]).dropna(subset="y")
-    frame = frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"])
-    placed, series, labels = [], [], []
-    for letter, cohort in frame.groupby("cohort"):
-        start, side = len(labels), str(letter).lower()
-        for surgeon, own in cohort.groupby("surgeon_id", dropna=False):
-            for order, row in enumerate(cohorts.as_rows(own)):
+    rows = cohorts.as_rows(frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"]))
+    placed: list[Row] = []
+    series: list[charts.Option] = []
+    labels: list[str] = []
+    for letter, cohort in grouped(rows, "cohort").items():
+        start, side = len(labels), letter.lower()
+        for surgeon, own in grouped(cohort, "surgeon_id").items():
+            for order, row in enumerate(own):
                 x = len(labels) + figures.spread(order)
                 placed.append(row | {"x": x, "tip": wording.quantity(row["y"], metric)})
-            labels.append("?" if pd.isna(surgeon) else surgeon)
-        first, last, colour = start - 0.45, len(labels) - 0.55, COLOURS[str(letter)]
+            labels.append(surgeon or "?")
+        first, last, colour = start - 0.45, len(labels) - 0.55, COLOURS[letter]
         median = result[f"{side}_median"]
         series += [
             charts.band((first, result[f"{side}_p25"]), (last, result[f"{side}_p75"]), colour),

@@ -1,5 +1,7 @@
 """The results of `opihouse validate-opis`."""
 
+from typing import Any
+
 import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
@@ -101,7 +103,7 @@ def sweep(warehouse: Warehouse) -> None:
     own.sort(key=lambda row: (row["assumed_sigma_s"], row["true_sigma_s"]))
     by_assumption = grouped(own, "assumed_sigma_s")
 
-    def curve(points: list[Row], method: str, name: str, colour: str, **style: str) -> charts.Option:
+    def curve(points: list[Row], method: str, name: str, colour: str, **style: Any) -> charts.Option:
         pairs = [(row["true_sigma_s"], row[f"{method}_{measure}"]) for row in points]
         return charts.line(pairs, colour, name, symbolSize=7, **style)
 

@@ -26,7 +26,7 @@ class View:
         up = [-np.sin(turn) * np.sin(tilt), np.cos(turn) * np.sin(tilt), np.cos(tilt)]
         return offsets_mm @ np.array([right, up]).T
 
-    def corners(self, *signs: tuple[float, float, float]) -> list[list[float]]:
+    def corners(self, *signs: tuple[float, ...]) -> list[list[float]]:
         """Where points of the box are drawn, with its faces at -1 and 1."""
         return self.project(np.array(signs) * self.half_mm).tolist()
 
@@ -73,8 +73,8 @@ def _box(view: View) -> list[charts.Option]:
     }
     middles = view.corners((0, -y, -1), (-x, 0, -1), (x, -y, 0))
     lengths = [
-        charts.point(*middle, f"{axis}: {2 * half:.0f} mm")
-        for axis, half, middle in zip("xyz", view.half_mm.tolist(), middles, strict=True)
+        charts.point(right, up, f"{axis}: {2 * half:.0f} mm")
+        for axis, half, (right, up) in zip("xyz", view.half_mm.tolist(), middles, strict=True)
     ]
     return [
         charts.strokes((view.corners(*ends) for ends in edges), palette.FAINT, 1),

@@ -54,10 +54,10 @@ def show(
         track: palette.HANDS.get(track.removeprefix("tool_"), palette.category(at))
         for at, track in enumerate(shown)
     }
-    for (place, case_id, (start_s, stop_s), _), own, (low, high) in zip(views, paths, boxes, strict=True):
+    for (place, case_id, (start_s, stop_s), _), drawn, (low, high) in zip(views, paths, boxes, strict=True):
         with place:
             ui.titled(case_id, f"{wording.number(stop_s - start_s)} s, from {start_s:.1f} s")
-            centred = {track: positions - (low + high) / 2 for track, positions in own.items()}
+            centred = {track: positions - (low + high) / 2 for track, positions in drawn.items()}
             projection.draw(view, centred, colours, f"Paths of {case_id}")
 
 
