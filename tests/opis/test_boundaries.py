@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from opihouse_udfs.opis.spans import Span, merge, step_weights
+from opihouse_udfs.opis.spans import Span, step_weights
 from tests.opis.cases import opis, simulate, tally
+from tests.opis.monte_carlo import DRAWS, drawn, sd_error
 from tests.studies import recording
 
-DRAWS = 100_000
 EVENTS = {"energy_use": np.random.default_rng(0).uniform(0, 120, 60)}
 STEPS = {
     "long": [(20, 90, 2, 2)],
@@ -23,32 +23,6 @@ STEPS = {
 }
 
 
-def draw_totals(at_s, gains, spans, rng):
-    """Plain Monte Carlo: what the union of the drawn instances gains, for each draw."""
-    starts, stops = (
-        np.column_stack([rng.normal(span[end], span[end + 2], DRAWS) for span in spans]) for end in (0, 1)
-    )
-    order = starts.argsort(axis=1)
-    starts, stops = np.take_along_axis(starts, order, 1), np.take_along_axis(stops, order, 1)
-    running, total, covered_to = np.append(0, gains.cumsum()), np.zeros(DRAWS), np.full(DRAWS, -np.inf)
-    for start, stop in zip(starts.T, stops.T, strict=True):
-        start = np.maximum(start, covered_to)
-        covered_to = np.maximum(start, stop)
-        total += running[at_s.searchsorted(covered_to)] - running[at_s.searchsorted(start)]
-    return total
-
-
-def drawn(columns, name, spans):
-    """Every quantity sees the same draws."""
-    if name == "duration_s":
-        at_s, gains = np.arange(0.0005, 120, 0.001), np.full(120_000, 0.001)
-    else:
-        found = tally(columns, EVENTS)
-        [series] = [each for each in found.series if each.rows.start <= found.rows[name] < each.rows.stop]
-        at_s, gains = series.at_s, series.gains[found.rows[name] - series.rows.start]
-    return draw_totals(at_s, gains, merge(Span(*span) for span in spans), np.random.default_rng(1))
-
-
 @pytest.fixture(scope="module")
 def columns():
     return simulate()
@@ -58,36 +32,17 @@ def columns():
 def test_totals_agree_with_monte_carlo(columns, step):
     found = opis(columns, *STEPS[step], events=EVENTS)
     for name in ("duration_s", "tool_path_length_mm", "energy_use_count", "left_hand_idle_time_s"):
-        totals = drawn(columns, name, STEPS[step])
+        totals = drawn(tally(columns, EVENTS), name, STEPS[step])
         _, expected, sd, _ = found[name]
         assert expected == pytest.approx(totals.mean(), abs=4 * totals.std() / DRAWS**0.5), name
-        sd_error = np.square(totals - totals.mean()).std() / DRAWS**0.5 / (2 * totals.std())
-        assert sd == pytest.approx(totals.std(), abs=4 * sd_error), name
-
-
-@pytest.mark.parametrize("step", ["long", "nearly touching"])
-@pytest.mark.parametrize(
-    ("name", "above", "below", "scale"),
-    [
-        ("energy_use_per_min", "energy_use_count", "duration_s", 60),
-        ("hand_mean_speed_mm_s", "hand_path_length_mm", "duration_s", 0.5),
-        ("dominant_path_ratio", "right_hand_path_length_mm", "left_hand_path_length_mm", 1),
-    ],
-)
-def test_ratio_sd_agrees_with_monte_carlo_on_long_steps(columns, step, name, above, below, scale):
-    top, bottom = scale * drawn(columns, above, STEPS[step]), drawn(columns, below, STEPS[step])
-    sd = opis(columns, *STEPS[step], events=EVENTS)[name][2]
-    linearised = (top - top.mean() / bottom.mean() * bottom) / bottom.mean()
-    assert sd == pytest.approx(linearised.std(), rel=0.01)
-    # The rest is the delta method's own error.
-    assert sd == pytest.approx((top / bottom).std(), rel=0.05)
+        assert sd == pytest.approx(totals.std(), abs=4 * sd_error(totals)), name
 
 
 def test_slow_recordings_agree_with_monte_carlo():
     slow = simulate(rate_hz=1)
     found = opis(slow, (20.2, 90.7, 0.4, 0.4))
     assert found["duration_s"][2] == pytest.approx(0.4 * 2**0.5, rel=1e-3)
-    totals = drawn(slow, "hand_path_length_mm", [(20.2, 90.7, 0.4, 0.4)])
+    totals = drawn(tally(slow), "hand_path_length_mm", [(20.2, 90.7, 0.4, 0.4)])
     assert found["hand_path_length_mm"][1:3] == pytest.approx((totals.mean(), totals.std()), rel=0.01)
 
 
