@@ -4,7 +4,7 @@ from opihouse.api import build, connect, sql_text
 from opihouse.exports import print_query
 from opihouse.study import Study
 from opihouse.validation.resampling import resample_study
-from opihouse.validation.runs import Options, write_run
+from opihouse.validation.runs import Options, latest_steps, write_run
 
 SUMMARY = """
 select
@@ -34,6 +34,19 @@ def print_validation(study: Study, run_id: str, *, by_sigma: bool = False) -> No
         print_query(connection, SUMMARY.format(keys=keys, unit=unit, run_id=sql_text(run_id)), "table")
 
 
+def print_outdated(study: Study, run_id: str) -> None:
+    """A run reads the last build, and the next one drops its steps that have been edited since."""
+    stored = latest_steps(study)["run_id"].to_pylist().count(run_id)
+    with connect(study.root) as connection:
+        query = "select count(*) from fct_opi_validation_steps where run_id = ?"
+        [(kept,)] = connection.execute(query, [run_id]).fetchall()
+    if kept < stored:
+        print(
+            f"{stored - kept} of {stored} results are left out, because the study changed after it was "
+            "last built. Run this command again to include them."
+        )
+
+
 def validate_and_report(study: Study, options: Options) -> None:
     run_id = validate(study, options)
     build(study.root, quiet=True)
@@ -41,3 +54,4 @@ def validate_and_report(study: Study, options: Options) -> None:
     print(
         f"Run {run_id} is in fct_opi_validation and fct_opi_validation_steps, as design '{options.design}'."
     )
+    print_outdated(study, run_id)

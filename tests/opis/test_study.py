@@ -8,6 +8,7 @@ import pytest
 import opihouse
 from opihouse.cli import main
 from opihouse.study import Study
+from opihouse.validation.report import print_outdated
 from opihouse.validation.resampling import resample_study
 from opihouse.validation.runs import Options
 from tests.opis.cases import opis, simulate
@@ -15,8 +16,14 @@ from tests.studies import query, write_study
 
 ENERGY_S = [15.0, 31.0, 50.0]
 PANEL_CASES = 40
+# Logs of cases with no annotations, whose recordings last 120 s and whose pedal is never pressed.
+LOGS = {
+    "shifted": {"energy_use": [50, 70, 90, 110, 130, 150]},
+    "outlasting": {"energy_use": [-20, 10, 50, 90, 110, 150]},
+    "two_clocks": {"energy_use": [15_000, 31_000], "camera_clutch": [10, 20, 30]},
+}
 # A study's own columns may share their names with those of the models that join them.
-OWN_COLUMNS = dict.fromkeys(["step", "opi", "pedals"], "x")
+OWN_COLUMNS = dict.fromkeys(["step", "start_s", "stop_s", "opi", "pedals"], "x")
 OWN_MODEL = """
 select
     case_id, step, start_s, stop_s,
@@ -68,22 +75,26 @@ def study(build_once):
             ("logged", 41, "'); drop table x; --"),
         ]
         events += [("in_ms", 1000 * at_s, "energy_use") for at_s in ENERGY_S]
+        events += [
+            (case_id, at_s, event) for case_id, log in LOGS.items() for event in log for at_s in log[event]
+        ]
         ratio = {"numerator": "energy_use_count", "denominator": "tool_path_length_mm", "scale": 1000}
         write_study(
             root,
-            dict.fromkeys(recorded, columns),
+            dict.fromkeys(recorded, columns) | dict.fromkeys(LOGS, columns | {"foot": 0 * columns["foot"]}),
             {
                 "opis": {"ratios": {"energy_ratio": ratio, "misspelt_ratio": ratio | {"numerator": "x"}}},
                 "kinematics": {"pedals": {"camera_clutch": {"column": "foot"}}},
             },
             cases=[
-                {"case_id": name, "surgeon_id": "L", "procedure": "solo"} | OWN_COLUMNS for name in recorded
+                {"case_id": name, "surgeon_id": "L", "procedure": "solo"} | OWN_COLUMNS
+                for name in [*recorded, *LOGS]
             ]
             + [
                 {"case_id": name, "surgeon_id": "L", "procedure": "panel"}
                 for name in ["pair", *(f"p{number}" for number in range(PANEL_CASES))]
             ],
-            surgeons=[{"surgeon_id": "L", "dominant_hand": "left"}],
+            surgeons=[{"surgeon_id": "L", "dominant_hand": "left"} | OWN_COLUMNS],
             annotations=annotations + panel_marks(),
             events=[dict(zip(("case_id", "time_s", "event"), row, strict=True)) for row in events],
         )
@@ -119,6 +130,19 @@ def test_rates_are_null_without_a_usable_log(study):
 def test_a_pedal_press_that_is_also_tabled_counts_once(study):
     found = values(study, "pedal", "sew").hard_value
     assert (found["camera_clutch_count"], found["energy_use_count"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("case_id", "energy_uses", "camera_clutches"),
+    [("shifted", np.nan, 0), ("outlasting", 4, 0), ("two_clocks", np.nan, 3)],
+)
+def test_events_on_another_clock_and_a_silent_pedal_give_no_false_zero(
+    study, case_id, energy_uses, camera_clutches
+):
+    found = values(study, case_id, "whole_recording").hard_value
+    assert (found["energy_use_count"], found["camera_clutch_count"]) == pytest.approx(
+        (energy_uses, camera_clutches), nan_ok=True
+    )
 
 
 def test_every_opi_is_catalogued_whatever_its_event_is_called(study):
@@ -193,7 +217,15 @@ def test_bias_agreement_and_flags(study):
 
 @pytest.mark.parametrize(
     "words",
-    ["Step lost runs from 900.0", "3 of the case's 3 events", "C put the stop", "misspelt_ratio has no"],
+    [
+        "Step lost runs from 900.0",
+        "3 of the case's 3 events",
+        "C put the stop",
+        "misspelt_ratio has no",
+        "no count or rate of energy_use",
+        "camera_clutch, which is used",
+        "camera_clutch shows no press",
+    ],
 )
 def test_problems_are_reported(study, words):
     assert len(query(study, "from fct_data_issues where contains(message, ?)", words))
@@ -220,7 +252,9 @@ def work_keys(root):
 def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, tmp_path, capsys):
     root = shutil.copytree(study, tmp_path / "study")
     assert main(["validate-opis", str(root)]) == 0
-    assert "tool_path_length_mm" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "tool_path_length_mm" in printed
+    assert "results are left out" not in printed
     table = query(root, "from fct_opi_validation").set_index("opi")
     assert (table.steps["tool_path_length_mm"], table.steps["energy_use_per_min"]) == (5, 3)
     assert table.nonzero_steps["energy_use_per_min"] == 1
@@ -233,6 +267,8 @@ def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, 
     opihouse.build(root, quiet=True)
     assert [case_id for case_id, key in work_keys(root).items() if key != before[case_id]] == ["unlogged"]
     assert set(query(root, "from fct_opi_validation_steps").case_id) == {"logged", "in_ms"}
+    print_outdated(Study.at(root), table.run_id.iloc[0])
+    assert "7 of 18 results are left out" in capsys.readouterr().out
 
 
 def test_three_real_annotators(real_data, tmp_path):

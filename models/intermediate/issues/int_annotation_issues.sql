@@ -1,7 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 with recordings as (
-    select case_id, first_s, last_s, logged_events from {{ ref('stg_study__recordings') }}
+    select case_id, first_s, last_s from {{ ref('stg_study__recordings') }}
     where file is not null
 ),
 
@@ -52,11 +52,17 @@ stray_events as (
         case_id,
         format(
             '{} of the case''s {} events lie outside its recording{}.',
-            outside_count, event_count, if(is_on_clock, '', ', so their counts and rates are NULL')
+            outside_row_count, row_count,
+            case
+                when not is_on_clock then ', so its counts and rates from this table are NULL'
+                when len(off_clock_names) > 0
+                    then ', so this table gives it no count or rate of ' || array_to_string(off_clock_names, ', ')
+                else ''
+            end
         ) as cause,
         'Correct the times or their unit, set clock_offsets.events_s in study.yml, or delete those rows.' as remedy
     from {{ ref('int_event_logs') }}
-    where outside_count > 0
+    where outside_row_count > 0
 ),
 
 twice_logged as (
@@ -64,10 +70,19 @@ twice_logged as (
         source_file as file,
         case_id,
         'The recording has a pedal column for '
-        || unnest(list_intersect(event_names, logged_events)) || ', which is used in place of these rows.' as cause,
+        || unnest(overruled_names) || ', which is used in place of these rows.' as cause,
         'Keep one source for each event.' as remedy
     from {{ ref('int_event_logs') }}
-    inner join recordings using (case_id)
+),
+
+silent_pedals as (
+    select
+        source_file as file,
+        case_id,
+        'The recording''s pedal column for '
+        || unnest(logs.silent_pedals) || ' shows no press, so these rows are used in its place.' as cause,
+        'Check its column and threshold under kinematics.pedals in study.yml.' as remedy
+    from {{ ref('int_event_logs') }} as logs
 ),
 
 empty_ratios as (
@@ -82,7 +97,9 @@ empty_ratios as (
     )
 )
 
-{% for issues in ['off_the_recording', 'disagreements', 'stray_events', 'twice_logged', 'empty_ratios'] %}
+{% for issues in [
+    'off_the_recording', 'disagreements', 'stray_events', 'twice_logged', 'silent_pedals', 'empty_ratios'
+] %}
     select 'warning' as severity, * from {{ issues }}
     {% if not loop.last %}union all by name{% endif %}
 {% endfor %}

@@ -5,7 +5,8 @@ models:
       whether enough annotators marked it for it to be kept.
   - name: int_event_logs
     description: >
-      One row per case with rows in `events`. A log that lies mostly outside the recording is on another clock.
+      One row per case with rows in `events`. It says whether the log, or one event in it, is on another clock than
+      the recording, and which events a pedal column logs too.
   - name: int_opi_work
     description: One row per readable recording, with all that its OPIs depend on.
   - name: int_opi_catalogue

@@ -27,11 +27,14 @@ work as (
         recordings.interval_s,
         cases.dominant_hand,
         segments.segments,
-        events.digest,
-        recordings.logged_events as pedals,
+        logs.digest,
+        list_filter(
+            recordings.logged_events, lambda pedal: not list_contains(coalesce(logs.silent_pedals, []), pedal)
+        ) as pedals,
         -- A case with any row in `events` is taken to log every event that the table names.
-        list_sort(list_distinct(list_concat(pedals, if(events.is_on_clock, names.table_events, []))))
-            as logged_events,
+        list_sort(list_distinct(list_concat(pedals, list_filter(
+            names.table_events, lambda event: logs.is_on_clock and not list_contains(logs.off_clock_names, event)
+        )))) as logged_events,
         list_sort(list_distinct(
             list_concat(['camera_clutch', 'energy_use', 'hand_clutch'], names.table_events, names.pedal_events)
         )) as study_events,
@@ -41,7 +44,7 @@ work as (
     from recordings
     inner join (select case_id, dominant_hand from {{ ref('dim_cases') }}) as cases using (case_id)
     inner join segments using (case_id)
-    left join {{ ref('int_event_logs') }} as events using (case_id)
+    left join {{ ref('int_event_logs') }} as logs using (case_id)
     cross join names
 )
 

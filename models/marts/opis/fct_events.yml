@@ -1,7 +1,7 @@
 models:
   - name: fct_events
     description: >
-      One row per event. Where a recording has a pedal column for an event, the table's rows for it are not used.
+      One row per event. Where a pedal column has presses of an event, the table's rows for it are not used.
     config:
       contract: {enforced: true}
     data_tests:
