@@ -1,1 +1,3 @@
 """Reads EEG and gaze files, and keeps each preprocessed recording in the store."""
+
+INSTALL = 'Install it from a checkout of opihouse: `pip install ".[multimodal]"`.'

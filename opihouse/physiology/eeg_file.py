@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.physiology import INSTALL
 from opihouse.readers.limits import MAX_RECORDING_S
 
 SUFFIXES = (".edf", ".bdf", ".vhdr", ".cnt")
 COMPANION_SUFFIXES = (".eeg", ".dat", ".vmrk", ".evt", ".seg", ".sen", ".trg", ".json")
-INSTALL = 'Run `pip install ".[multimodal]"` in a checkout of opihouse.'
 EXPORT_AGAIN = "Copy or export the recording again."
 MAX_VALUES = 2**31  # channels times samples: 9 hours of 128 channels at 512 Hz
 LOWEST_RATE_HZ = 32
@@ -58,7 +58,7 @@ def _companion(header: Path, kind: str, suffix: str) -> Path | None:
     return next((path for path in (header.with_suffix(suffix), *stated) if path.is_file()), None)
 
 
-def read_eeg(path: Path, name: str) -> EegFile:
+def read_eeg(path: Path, name: str, keep_after_pause: bool) -> EegFile:
     try:
         import mne
 
@@ -84,10 +84,25 @@ def read_eeg(path: Path, name: str) -> EegFile:
     if any("does not match the file size" in str(warning.message) for warning in warned):
         cause = f"Its length is not what its header says; the {file.duration_s:.0f} s in it were read."
         file.warn(cause, "If it was cut short in copying, copy it again.")
-    if pauses_s := [onset for onset, _, text in marks if PAUSE.search(text) and 0 < onset < raw.times[-1]]:
-        cause = f"Recording was interrupted at {pauses_s[0]:.1f} s, so later samples may sit too early."
-        file.warn(cause, "Check the steps and the gaze after that time.")
-    return file
+    pauses_s = [onset for onset, _, text in marks if PAUSE.search(text) and 0 < onset < raw.times[-1]]
+    return _until(file, min(pauses_s)) if pauses_s and not keep_after_pause else file
+
+
+def _until(file: EegFile, pause_s: float) -> EegFile:
+    """The file closes up a pause, so later samples would be paired with earlier steps and gaze."""
+    cause = (
+        f"Recording was interrupted at {pause_s:.1f} s, so the {file.duration_s - pause_s:.1f} s after that "
+        "cannot be put on the case's clock, and were left out."
+    )
+    remedy = "If the steps' times count recorded time only, set eeg.keep_after_pause to true in study.yml."
+    if pause_s < SHORTEST_S:
+        raise BadFileError(file.name, cause, remedy)
+    file.warn(cause, remedy)
+    return replace(
+        file,
+        samples_uv=file.samples_uv[:, : round(pause_s * file.rate_hz)],
+        triggers_s=[time_s for time_s in file.triggers_s if time_s < pause_s],
+    )
 
 
 def _open(path: Path, name: str) -> Any:

@@ -20,7 +20,7 @@ BLOCK_SAMPLES = 2**16
 def prepare_eeg(
     path: Path, name: str, settings: EegSettings, montages: Montages, stored: StoredRecording
 ) -> None:
-    file = read_eeg(path, name)
+    file = read_eeg(path, name, settings.keep_after_pause)
     channels = identify_channels(file.labels, settings, montages)
     found = inspect_eeg(file, channels, settings)
     rate_hz = min(file.rate_hz, float(settings.model_rate_hz))

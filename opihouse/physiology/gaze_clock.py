@@ -66,6 +66,7 @@ def _by_timestamps(file: GazeFile, eeg: Row) -> Clock | str:
         return "one of the files does not say when it started"
     eeg_start = datetime.fromisoformat(eeg["started_at"])
     first_s, last_s = file.gaze.time_s[[0, -1]]
+    lags_s = set()
     for date, time_of_day_s in file.started_at:
         for days in (0, -1, 1):
             day = eeg_start.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days)
@@ -74,12 +75,18 @@ def _by_timestamps(file: GazeFile, eeg: Row) -> Clock | str:
             numbers = sorted(int(number) % 100 for number in re.findall(r"\d+", date)[:3])
             is_that_day = numbers == sorted([day.year % 100, day.month, day.day])
             if is_that_day and shared_s >= OVERLAP_SHARE * min(last_s - first_s, eeg["duration_s"]):
-                cause = (
-                    f"It was aligned by start times, {lag_s:+.3f} s from the "
-                    "EEG. That is only as good as the "
-                    "two computers' clocks, and an EDF header holds whole seconds."
-                )
-                remedy = "Record shared triggers, or state the offset in gaze.offsets_s in study.yml."
-                file.issues.append(DataIssue("warning", file.name, cause, remedy))
-                return Clock("timestamps", eeg["start_s"] + lag_s)
-    return "by their start times the two were not recorded together"
+                lags_s.add(round(lag_s, 3))
+    if not lags_s:
+        return "by their start times the two were not recorded together"
+    # Over a few hours, a start that is off by a time zone still overlaps.
+    if len(lags_s) > 1:
+        choices = " or ".join(f"{eeg['start_s'] + lag_s:.3f} s" for lag_s in sorted(lags_s))
+        return f"it started at {choices}, depending on whether the EEG's start time is local or UTC"
+    (lag_s,) = lags_s
+    cause = (
+        f"It was aligned by start times, {lag_s:+.3f} s from the EEG. That is only as good as the two "
+        "computers' clocks, and an EDF header holds whole seconds."
+    )
+    remedy = "Record shared triggers, or state the offset in gaze.offsets_s in study.yml."
+    file.issues.append(DataIssue("warning", file.name, cause, remedy))
+    return Clock("timestamps", eeg["start_s"] + lag_s)

@@ -30,6 +30,7 @@ MOVEMENT_CODES |= dict.fromkeys(("unclassified", "eyesnotfound", "0", "3"), UNKN
 TIME_UNITS = {"ms": 1e-3, "us": 1e-6, "μs": 1e-6}
 # No tracker is slower than 3 Hz or faster than 3 kHz, so the interval between samples shows the unit.
 LONGEST_INTERVAL_MS = 300
+PUPIL_MM = (0.5, 12)
 EXPORT_AGAIN = "Export one recording from Tobii Pro Lab with its timestamps and eye-tracking columns."
 
 
@@ -50,9 +51,26 @@ def read_gaze(path: Path, name: str, settings: GazeSettings) -> GazeFile:
     file = _read_pro_lab(table, settings) if any(table.headers) else _read_numbers(table, settings)
     if not file.gaze.is_tracked.any():
         raise BadFileError(name, "No sample in it has a tracked eye.", EXPORT_AGAIN)
-    pupils = file.gaze.measured[:, PUPILS]
-    pupils[pupils <= 0] = np.nan
+    _drop_impossible_pupils(file)
     return file
+
+
+def _drop_impossible_pupils(file: GazeFile) -> None:
+    pupils = file.gaze.measured[:, PUPILS]
+    pupils[pupils <= 0] = np.nan  # how some exports write a lost eye
+    is_impossible = (pupils < PUPIL_MM[0]) | (pupils > PUPIL_MM[1])
+    if not is_impossible.any():
+        return
+    cause = (
+        f"{is_impossible.sum():,} of its pupil diameters, such as {pupils[is_impossible][0]:g}, are outside "
+        f"{PUPIL_MM[0]} to {PUPIL_MM[1]} mm."
+    )
+    # The other columns would be wrong too, and have no range that shows it.
+    if is_impossible.sum() > np.isfinite(pupils).sum() / 2:
+        remedy = "Use the tracker's own export: a spreadsheet may have dropped the decimal marks."
+        raise BadFileError(file.name, cause, remedy)
+    file.issues.append(DataIssue("warning", file.name, cause, "They count as lost."))
+    pupils[is_impossible] = np.nan
 
 
 def _numbers(table: Table, column: int) -> np.ndarray:

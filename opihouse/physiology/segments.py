@@ -14,6 +14,7 @@ from opihouse_udfs.physiology.windows import window_spans
 
 WHOLE = "whole_recording"
 TRACKED_SHARE = 0.5  # of a window, for it to count as having gaze
+LONGEST_BLINK_S = 0.5
 
 Span = tuple[float, float]
 
@@ -80,12 +81,16 @@ class Eyes(Signal):
         return bool(stop_s - start_s >= length_s - 2 * interval_s and tracked_s >= TRACKED_SHARE * length_s)
 
     def measures(self, span: Span) -> Row:
-        found = gaze_features(self.gaze.between(*span), self.gaze.interval_s, self.entropy_bin_px)
+        gaze, interval_s = self.gaze.between(*span), self.gaze.interval_s
+        found = gaze_features(gaze, interval_s, self.entropy_bin_px)
         if not found["tracked_s"]:
             return {}
         (start_s, stop_s), length_s = self.recorded(span), span[1] - span[0]
+        # No fixation is missed during a blink, so only longer losses count against a total.
+        losses_s = np.diff([start_s - interval_s, *gaze.time_s[gaze.is_tracked], stop_s]) - interval_s
+        lost_s = losses_s[losses_s > LONGEST_BLINK_S].sum()
         return {
-            "gaze_recorded_fraction": (stop_s - start_s) / length_s,
+            "gaze_covered_fraction": (stop_s - start_s - lost_s) / length_s,
             "gaze_observed_fraction": self.row["observed_share"] and min(1.0, found["tracked_s"] / length_s),
             "gaze": {name: float(value) for name, value in found.items() if np.isfinite(value)},
         }

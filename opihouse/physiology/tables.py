@@ -28,7 +28,7 @@ WINDOW = pa.struct(
 )
 SEGMENTS = pa.schema(
     {"case_id": TEXT, "step": TEXT, "start_s": NUMBER, "stop_s": NUMBER}
-    | dict.fromkeys(("eeg_observed_fraction", "gaze_recorded_fraction", "gaze_observed_fraction"), NUMBER)
+    | dict.fromkeys(("eeg_observed_fraction", "gaze_covered_fraction", "gaze_observed_fraction"), NUMBER)
     | {"band_power": pa.list_(pa.struct({"channel": TEXT, "band": TEXT, "power_uv2": NUMBER}))}
     | {"gaze": pa.map_(TEXT, NUMBER), "windows": pa.list_(WINDOW), "issues": pa.list_(ISSUE)}
 )

@@ -30,6 +30,9 @@ class EegSettings(Section):
         default="auto",
         description="Multiplies the values. auto corrects a unit that is wrong by a power of 1000.",
     )
+    keep_after_pause: bool = Field(
+        default=False, description="Use what follows a pause in recording, as if no time had passed."
+    )
     channel_names: dict[str, str] = Field(default_factory=dict, description="Such as {E36: C3}.")
     exclude_channels: Literal["paper"] | list[str] = Field(
         default="paper",

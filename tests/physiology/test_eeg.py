@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from opihouse.demo.physiology import simulate_eeg, write_brainvision
 from opihouse.errors import BadFileError
 from opihouse_udfs.physiology import filters, spatial
 from opihouse_udfs.physiology.band_power import frame_band_power, mean_power
@@ -181,3 +182,14 @@ def test_without_the_extra_the_issue_says_what_to_install(tmp_path, monkeypatch)
     monkeypatch.setitem(sys.modules, "mne", None)
     with pytest.raises(BadFileError, match=r"pip install .*\[multimodal\]"):
         prepared_eeg(path, tmp_path)
+
+
+def test_what_follows_a_pause_is_not_put_on_the_clock(tmp_path):
+    path = tmp_path / "a.vhdr"
+    write_brainvision(path, simulate_eeg(np.random.default_rng(0), 8, 0.5, np.empty(0)), np.array([2.0, 7]))
+    with path.with_suffix(".vmrk").open("a") as markers:
+        markers.write("Mk3=New Segment,,641,1,0,20240304101500000000\n")
+    stored = prepared_eeg(path, tmp_path)
+    assert (stored.summary()["duration_s"], stored.summary()["triggers_s"]) == (5, [2])
+    assert "interrupted at 5.0 s" in causes(stored)
+    assert prepared_eeg(path, tmp_path, keep_after_pause=True).summary()["duration_s"] == 8

@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
 
 from opihouse.demo.physiology import simulate_gaze, write_pro_lab
 from opihouse.errors import BadFileError
-from opihouse.physiology.gaze_file import read_gaze
+from opihouse.physiology.gaze_clock import find_clock
+from opihouse.physiology.gaze_file import GazeFile, read_gaze
+from opihouse.physiology.segments import Eyes
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.alignment import match_triggers
 from opihouse_udfs.physiology.gaze import Gaze, number_events, resample
@@ -53,6 +57,7 @@ def test_units_in_headers_milliseconds_and_decimal_commas_read_alike(tmp_path):
             "several recordings",
         ),
         (ROWS.rename({"Recording timestamp": "Recording timestamp [ms]"}), "as no tracker's are"),
+        (ROWS.with_columns(pl.col("^Pupil diameter.*$") * 1000), "outside 0.5 to 12 mm"),
         (ROWS.head(1), "fewer than two"),
     ],
 )
@@ -126,3 +131,35 @@ def test_a_movement_type_that_pro_lab_does_not_write_is_reported(tmp_path):
     assert not read_gaze(export(tmp_path), "a", GazeSettings()).issues
     rows = ROWS.with_columns(pl.col("Eye movement type").replace("Saccade", "Sakkade"))
     assert "'Sakkade'" in read_gaze(export(tmp_path, rows), "a", GazeSettings()).issues[0].cause
+
+
+def test_two_triggers_match_two_but_not_some_pair_among_many():
+    rng = np.random.default_rng(0)
+    assert match_triggers(np.array([5.0, 125]), np.array([2.0, 122])) == pytest.approx((1, -3))
+    assert not any(match_triggers(rng.uniform(0, 300, 2), rng.uniform(0, 300, 40)) for _ in range(50))
+
+
+def test_a_long_recording_is_not_aligned_an_hour_out_by_its_time_zone():
+    gaze = SimpleNamespace(time_s=np.array([0, 3 * 3600.0]))
+    file = GazeFile("a", gaze, True, [], started_at=[("04/03/2024", 9 * 3600), ("04/03/2024", 10 * 3600)])
+    assert find_clock(file, GazeSettings(), EEG | {"duration_s": 3 * 3600}).alignment == "none"
+    assert "-3503.000 s or 97.000 s" in file.issues[0].cause
+    assert find_clock(file, GazeSettings(), EEG | {"duration_s": 600}).alignment == "none"
+    gaze.time_s = np.array([0, 600.0])
+    assert find_clock(file, GazeSettings(), EEG | {"duration_s": 600}).offset_s == 97
+
+
+def test_lost_tracking_counts_against_a_total_but_a_blink_does_not(tmp_path):
+    rows = ROWS.filter(~pl.col("Recording timestamp").is_between(10e6, 16e6, closed="left"))
+    summary = prepared_gaze(export(tmp_path, rows), tmp_path).summary()
+    eyes = Eyes(SimpleNamespace(store=tmp_path), summary | {"store_name": "gaze"})
+    covered = [eyes.measures(span)["gaze_covered_fraction"] for span in ((0, 10), (8, 18), (9, 14))]
+    assert covered == pytest.approx([1, 0.4, 0.2])
+
+
+def test_a_few_impossible_pupils_count_as_lost(tmp_path):
+    pupil = pl.col("Pupil diameter left")
+    rows = ROWS.with_columns(pupil * pl.when(pl.int_range(pl.len()) == 3).then(1000).otherwise(1))
+    file = read_gaze(export(tmp_path, rows), "a", GazeSettings())
+    assert np.nanmax(file.gaze.measured[:, 17]) < 5
+    assert "outside 0.5 to 12 mm" in file.issues[0].cause

@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+from functools import cache
+
 import numpy as np
 import pytest
 
 from benchmarks.multimodal import CLASSES, literal_model, simulate
 from opihouse_ml.multimodal.fitting import fit_network
-from opihouse_ml.multimodal.network import Architecture, Network, network_for
+from opihouse_ml.multimodal.network import Architecture, Network
 from opihouse_ml.multimodal.search import Hyperparameters
 from opihouse_ml.splits import surgeon_holdouts
 
@@ -13,9 +18,15 @@ WINDOWS = np.random.default_rng(0).standard_normal((5, *SHAPE), np.float32)
 WHOLE = np.full(5, 160, np.int32)
 
 
+@cache
+def float32_network():
+    """The exact comparisons below must hold on a CPU with bfloat16 too."""
+    return Network(Architecture(16, 4, CLASSES, 8, 5, 12, "float32"), 10)
+
+
 @pytest.fixture
 def network():
-    found = network_for(SHAPE, CLASSES, CHOSEN)
+    found = float32_network()
     found.reset(0)
     # Biases too, which start at zero.
     rng = np.random.default_rng(1)
@@ -70,3 +81,11 @@ def test_it_learns_a_planted_rhythm_on_new_people_and_repeats_exactly(tmp_path):
     np.testing.assert_array_equal(fit.network.predict(source, fold.test)[0], fit.probabilities)
     short = [fit_network(source, labels, CLASSES, fold, CHOSEN._replace(epochs=1), 3).loss for _ in range(2)]
     assert short[0] == short[1]
+
+
+@pytest.mark.slow
+def test_keras_leaves_the_home_folder_alone(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "KERAS_HOME"}
+    command = [sys.executable, "-c", "import opihouse_ml.multimodal.network"]
+    subprocess.run(command, env=environment | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())

@@ -1,7 +1,9 @@
 """One small study from files to a trained, refreshed and scored model."""
 
 import shutil
+from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -12,6 +14,8 @@ from opihouse.errors import OpihouseError
 from opihouse.model_runs import read_model_run
 from opihouse.study import Study
 from opihouse_ml.multimodal import learners
+from opihouse_ml.multimodal.cohort import RACE_OF_SEGMENTS, load_cohort
+from opihouse_ml.multimodal.protocol import candidate_inputs
 from opihouse_ml.multimodal.scoring import score
 from opihouse_ml.multimodal.search import Hyperparameters, Plan
 from opihouse_ml.multimodal.training import Options, train
@@ -183,6 +187,16 @@ def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypat
     assert set(scores.loc["new", "predicted_class"]) == {"inexperienced"}
     assert scores.loc["apart", "warning"].startswith("Not scored")
 
+    run, folder = read_model_run(copy, run_id)
+    held_out = duckdb.sql(
+        f"select case_id, start_s, avg(probabilities[1]) as mean from '{folder}/predictions.parquet' "
+        f"where level = 'segment' and feature_set = '{run['options']['saved_inputs']['name']}' group by all"
+    ).df()
+    own = score(copy, run, folder, list(SCORES)).merge(held_out, how="left")
+    np.testing.assert_allclose(own["probability_inexperienced"], own["mean"], rtol=1e-5)
+    assert own["predicted_class"].isna().equals(own["mean"].isna())
+    assert 0 < own["mean"].isna().sum() < len(own)
+
 
 @pytest.mark.parametrize(
     ("options", "message"),
@@ -196,3 +210,36 @@ def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypat
 def test_requests_that_cannot_be_met(study, options, message):
     with pytest.raises(OpihouseError, match=message):
         train(Study(study), options)
+
+
+def test_a_run_records_its_kinematics_and_takes_no_slower_eeg(study):
+    with opihouse.connect(study) as warehouse:
+        cohort = load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+    assert {row["case_id"] for row in cohort.read if row["source"] == "fct_case_metrics"} == set(SCORES)
+    eeg = candidate_inputs(cohort, 5)[0]
+    assert len(cohort.recordings.rows_with(eeg))
+    assert not len(cohort.recordings.rows_with(replace(eeg, rate_hz=512)))
+
+
+def test_one_recording_under_two_surgeons_is_refused(study, tmp_path):
+    with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
+        warehouse.execute(
+            "update fct_physiology_recordings set content_key = 'x' where case_id in ('P1', 'P2')"
+        )
+        with pytest.raises(OpihouseError, match="same EEG or gaze recording: P1, P2"):
+            load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+
+
+def test_a_race_rating_reaches_only_the_instances_that_it_is_about():
+    sql = """
+    create table fct_segments as select 'a' as case_id, * from (values
+        ('whole_recording', 0, 500), ('suturing', 0, 100),
+        ('needle_entry', 10, 15), ('needle_entry', 50, 55), ('needle_entry', 200, 205)
+    ) as t(step, start_s, stop_s);
+    create table fct_skill_classes as select 'a' as case_id, 'needle_entry' as subtask, * from (values
+        ('needle_entry', 11, 'instance'), ('needle_entry', 400, 'stray'), ('suturing', null, 'around'),
+        (null, null, 'case')
+    ) as t(step, start_s, skill_class)
+    """
+    found = duckdb.connect().execute(sql).execute(RACE_OF_SEGMENTS, {"step": "needle_entry"}).fetchall()
+    assert {row[2]: row[4] for row in found} == {10: "instance", 50: "around", 200: "case"}

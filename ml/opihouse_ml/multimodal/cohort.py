@@ -28,25 +28,45 @@ from fct_physiology_windows as w join dim_cases as c using (case_id)
 where w.step = $step and w.window_s = $window_s and ($procedure::varchar is null or c.procedure = $procedure)
 order by case_id, start_s, stop_s, window_number
 """
-# A rating of one instance goes to the instance that starts nearest to it, and comes before a rating of the
-# step, which comes before one of the case.
+# A rating of one instance goes to the instance that starts nearest to it, if that is near at all. It comes
+# before a rating of the step, then one of a step around it, then one of the case.
 RACE_OF_SEGMENTS = """
 with ratings as (
-    select s.case_id, s.step, s.start_s, s.stop_s, r.skill_class, r.step as rated_step, r.start_s as rated_s
-    from fct_segments as s join fct_skill_classes as r using (case_id)
-    where s.step = $step and r.subtask = $step and coalesce(r.step, $step) = $step
+    select case_id, skill_class, start_s as rated_s,
+        coalesce(step, case when start_s is not null then $step end, 'whole_recording') as rated_step
+    from fct_skill_classes where subtask = $step
+),
+spans as (
+    select r.*, s.start_s as from_s, s.stop_s as to_s, abs(s.start_s - rated_s) as off_s
+    from ratings as r join fct_segments as s on s.case_id = r.case_id and s.step = rated_step
+    where rated_s is null or off_s <= greatest(to_s - from_s, 2)
     qualify rated_s is null
-        or row_number() over (partition by case_id, rated_s order by abs(s.start_s - rated_s)) = 1
+        or row_number() over (partition by r.case_id, rated_step, rated_s order by off_s, from_s) = 1
 )
 select distinct on (case_id, start_s, stop_s) case_id, step, start_s, stop_s, skill_class
-from ratings
-order by rated_s is null, rated_step is null, abs(start_s - rated_s)
+from fct_segments join spans using (case_id)
+where step = $step and case rated_step
+    when 'whole_recording' then true
+    when $step then start_s = from_s and stop_s = to_s
+    else (start_s + stop_s) / 2 between from_s and to_s
+end
+order by rated_step = 'whole_recording', rated_step != $step, rated_s is null, to_s - from_s, off_s
+"""
+COPIED_CASES = """
+select case_id from fct_physiology_recordings join dim_cases using (case_id)
+where list_contains(?, case_id)
+qualify count(distinct surgeon_id) over (partition by content_key) > 1
 """
 # int_model_inputs gives the same rows at each build.
 STEP_INPUTS = """
 select case_id, 'fct_physiology_windows' as source, step, 'windows' as name,
     sum(window_start_s + window_stop_s) as number
 from fct_physiology_windows where step = $step and list_contains($cases, case_id) group by all
+"""
+KINEMATIC_INPUTS = """
+select case_id, 'fct_case_metrics' as source, step, profile, metric as name, value as number
+from fct_case_metrics
+where step = $step and list_contains($cases, case_id) and profile = $profile and list_contains($names, metric)
 """
 RACE_INPUTS = """
 select case_id, 'fct_skill_classes' as source, subtask as step, 'race' as name,
@@ -139,6 +159,12 @@ def load_cohort(
         raise OpihouseError(f"No case with {step} windows has both a surgeon and a value of {label!r}.")
     if unknown := windows.loc[~is_known, "case_id"].nunique():
         notes.append(f"Windows of {unknown} cases are left out: they have no {label} or no surgeon.")
+    case_ids = windows.loc[is_known, "case_id"].unique().tolist()
+    if copied := sorted({case_id for (case_id,) in warehouse.execute(COPIED_CASES, [case_ids]).fetchall()}):
+        raise OpihouseError(
+            f"Cases of different surgeons have the same EEG or gaze recording: {', '.join(copied)}. A model "
+            "would be tested on what it learnt from. Remove the copies and run `opihouse build`."
+        )
     windows = windows[is_known].reset_index(drop=True)
     names, order = _class_names(windows, label, notes)
 
@@ -166,7 +192,7 @@ def load_cohort(
     ).fetchall()
     recordings = with_recordings(study, warehouse, windows, profile)
     labels = names.map(classes.index).to_numpy(int)
-    read = _inputs(warehouse, recordings, label, source)
+    read = _inputs(warehouse, recordings, label, source, profile)
     return Cohort(
         recordings, classes, label, read, profile, frozenset(site for (site,) in sites), notes, labels
     )
@@ -227,7 +253,9 @@ def shuffled_labels(cohort: Cohort, seed: int) -> np.ndarray:
     )
 
 
-def _inputs(warehouse: DuckDBPyConnection, recordings: Recordings, label: str, source: str) -> list[Row]:
+def _inputs(
+    warehouse: DuckDBPyConnection, recordings: Recordings, label: str, source: str, profile: str | None
+) -> list[Row]:
     """What the run read of each case, so that a later build can tell whether it still holds."""
     cases = recordings.windows.drop_duplicates("case_id")
     rows = [
@@ -248,4 +276,7 @@ def _inputs(warehouse: DuckDBPyConnection, recordings: Recordings, label: str, s
     wanted = {"cases": cases["case_id"].tolist(), "step": cases["step"].iloc[0]}
     for query in (STEP_INPUTS, RACE_INPUTS) if label == RACE else (STEP_INPUTS,):
         rows += warehouse.sql(query, params=wanted).to_arrow_table().to_pylist()
+    if names := recordings.kinematics.columns.tolist():
+        wanted |= {"profile": profile, "names": names}
+        rows += warehouse.sql(KINEMATIC_INPUTS, params=wanted).to_arrow_table().to_pylist()
     return rows

@@ -1,7 +1,8 @@
 """The demo's run: the whole protocol on one subtask, with few repeats and epochs."""
 
+from opihouse.physiology import INSTALL
 from opihouse.study import Study
-from opihouse_ml.multimodal.learners import INSTALL, has_tensorflow
+from opihouse_ml.multimodal.learners import has_tensorflow
 from opihouse_ml.multimodal.search import Hyperparameters, Plan
 from opihouse_ml.multimodal.training import Options, train
 
@@ -11,7 +12,7 @@ SMALL = Hyperparameters(lstm_units=50, filters=32, kernel_size=3, batch_size=32)
 def train_demo(study: Study) -> None:
     """Train on the built demo and print the results. They reach the warehouse with the next build."""
     if not has_tensorflow():
-        print(f"Only the baselines are trained. {INSTALL}")
+        print(f"The demo leaves out EEG and the network, which need the `multimodal` extra. {INSTALL}")
     plan = Plan(candidates=1, folds=1, epochs=10, first=SMALL)
     train(
         study,

@@ -55,7 +55,10 @@ class Recordings:
             fitting = [
                 case_id
                 for case_id, row in self.eeg.items()
-                if row["model_unit"] == inputs.eeg_unit and set(inputs.eeg_channels) <= set(row["channels"])
+                if row["model_unit"] == inputs.eeg_unit
+                and set(inputs.eeg_channels) <= set(row["channels"])
+                # A slower recording lacks frequencies that the model has learnt from.
+                and row["model_rate_hz"] >= inputs.rate_hz
             ]
             usable &= (self.windows["has_eeg"] & self.windows["case_id"].isin(fitting)).to_numpy()
         if inputs.gaze:

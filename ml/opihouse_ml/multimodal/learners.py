@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opihouse.model_runs import Row
+from opihouse.physiology import INSTALL
 from opihouse_ml.multimodal.batches import Scaling
 from opihouse_ml.multimodal.checkpoints import Arrays, Checkpoints
 from opihouse_ml.multimodal.fitting import FittedNetwork, fit_network
@@ -18,7 +19,7 @@ from opihouse_ml.splits import Fold
 
 NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
 RELEVANCE_WINDOWS = 128
-INSTALL = 'The network needs the `multimodal` extra: `pip install ".[multimodal]"` in a checkout.'
+NEEDS_EXTRA = f"The network needs the `multimodal` extra. {INSTALL}"
 
 
 def has_tensorflow() -> bool:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ["KERAS_BACKEND"] = "tensorflow"
+# Keras would write ~/.keras/keras.json on import, and take its number format from there.
+os.environ["KERAS_HOME"] = os.devnull
 
 import keras
 import numpy as np

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from opihouse.model_runs import Row, read_model_run
@@ -41,7 +42,7 @@ def estimate(seconds: float, plan: Plan | None, minutes: float, is_over: bool, r
         for size, unit in ((86400, "days"), (3600, "hours"), (60, "minutes"), (1, "seconds"))
         if seconds >= 2 * size or size == 1
     )
-    lines = [f"Estimated time: up to about {max(amount, 1):.0f} {unit}."]
+    lines = [f"Estimated time: up to about {max(amount, 2):.0f} {unit}."]
     if plan:
         from opihouse_ml.multimodal.network import best_precision, has_gpu
 
@@ -71,6 +72,19 @@ def _name(key: Row) -> str:
 def choice(tally: list[tuple[Row, int]], candidates: int) -> str:
     winners = ", ".join(f"{_name(key)} ({count})" for key, count in tally)
     return f"Each repeat chose among {candidates} models by AUC on its inner folds alone: {winners}."
+
+
+def blind_choices(inner_aucs: list[np.ndarray]) -> Iterator[str]:
+    """`inner_aucs` are the chosen model's, for each repeat.
+
+    >>> [note[:17] for note in blind_choices([np.array([np.nan, 0.7]), np.array([np.nan, np.nan])])]
+    ['In 1 of 2 repeats']
+    """
+    if blind := sum(np.isnan(aucs).all() for aucs in inner_aucs):
+        yield (
+            f"In {blind} of {len(inner_aucs)} repeats no inner fold held two classes, so the first baseline "
+            "was taken untuned. Choosing a model takes more participants."
+        )
 
 
 def collapses(scores: list[Row], repeats: int) -> Iterator[str]:

@@ -12,7 +12,7 @@ from opihouse.model_runs import Row
 from opihouse.study import Study
 from opihouse_ml.multimodal.cohort import SEGMENT_KEY, read_windows, with_recordings
 from opihouse_ml.multimodal.inputs import Dataset, Inputs
-from opihouse_ml.multimodal.learners import INSTALL, NETWORK, Learner, has_tensorflow
+from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, Learner, has_tensorflow
 from opihouse_ml.multimodal.tables import by_segment
 
 MODEL_FILE = "model.npz"
@@ -23,7 +23,7 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
     model, described = run["options"]["saved_model"], run["options"]["saved_inputs"]
     inputs = Inputs(**described | {name: tuple(described[name]) for name in ("eeg_channels", "kinematics")})
     if model == NETWORK and not has_tensorflow():
-        raise OpihouseError(INSTALL)
+        raise OpihouseError(NEEDS_EXTRA)
     try:
         with np.load(folder / MODEL_FILE) as file:
             saved = dict(file)
@@ -46,12 +46,22 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         return pd.DataFrame(columns=SEGMENT_KEY)
 
     segments, probabilities = by_segment(dataset.windows, Learner(model, dataset).predict(saved))
+    is_trained = segments["case_id"].isin(trained["case_id"]).to_numpy()
+    if is_trained.any():
+        held_out = _held_out(folder, model, inputs.name, segments, len(run["classes"]))
+        probabilities = np.where(is_trained[:, None], held_out, probabilities)
+    is_scored = np.isfinite(probabilities).all(axis=1)
+    predicted = pd.Series(np.array(run["classes"])[probabilities.argmax(axis=1)], segments.index)
     scored = segments[["case_id", "surgeon_id", *SEGMENT_KEY[1:]]].assign(
-        predicted_class=np.array(run["classes"])[probabilities.argmax(axis=1)],
+        predicted_class=predicted.where(is_scored),
         **{f"probability_{name}": probabilities[:, code] for code, name in enumerate(run["classes"])},
         warning=np.select(
-            [segments["case_id"].isin(trained["case_id"]), segments["surgeon_id"].isin(trained["text"])],
-            ["The model was trained on this case.", "The model was trained on this surgeon."],
+            [~is_scored, is_trained, segments["surgeon_id"].isin(trained["text"])],
+            [
+                "Not scored. A training case, and no repeat held out this segment.",
+                "A training case: this is its mean prediction in the repeats that held it out.",
+                "The model was trained on this surgeon.",
+            ],
             None,  # type: ignore[call-overload]
         ),
     )
@@ -59,8 +69,18 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
     return pd.concat([scored, unscored], ignore_index=True) if lacking else scored.reset_index(drop=True)
 
 
+def _held_out(folder: Path, model: str, feature_set: str, segments: pd.DataFrame, classes: int) -> np.ndarray:
+    """What the saved model says of its own training cases would only repeat their labels."""
+    filters = [("model", "==", model), ("feature_set", "==", feature_set), ("level", "==", "segment")]
+    found = pd.read_parquet(folder / "predictions.parquet", filters=filters)
+    means = {key: np.stack(rows).mean(axis=0) for key, rows in found.groupby(SEGMENT_KEY)["probabilities"]}
+    keys = segments[SEGMENT_KEY].itertuples(index=False, name=None)
+    return np.array([means.get(key, np.full(classes, np.nan)) for key in keys])
+
+
 def _needs(run: Row, inputs: Inputs) -> str:
-    parts = [f"its {len(inputs.eeg_channels)} EEG channels in {inputs.eeg_unit}"] * bool(inputs.eeg_channels)
+    eeg = f"its {len(inputs.eeg_channels)} EEG channels in {inputs.eeg_unit} at {inputs.rate_hz:g} Hz or more"
+    parts = [eeg] * bool(inputs.eeg_channels)
     parts += ["aligned gaze" if parts else "gaze"] * inputs.gaze + ["kinematics"] * bool(inputs.kinematics)
     procedure = f" in {run['procedure']}" if run["procedure"] else ""
     return f"The model needs {run['step']} windows{procedure} with {' and '.join(parts)}."

@@ -21,7 +21,7 @@ from opihouse.study import Study
 from opihouse_ml.multimodal import budget, report
 from opihouse_ml.multimodal.checkpoints import Checkpoints, fingerprint
 from opihouse_ml.multimodal.cohort import RACE, Cohort, load_cohort, shuffled_labels
-from opihouse_ml.multimodal.learners import INSTALL, NETWORK, Learner, Outcome, Split, has_tensorflow
+from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, Learner, Outcome, Split, has_tensorflow
 from opihouse_ml.multimodal.protocol import INPUT_NAMES, candidate_inputs, choose, make_learners, make_splits
 from opihouse_ml.multimodal.scoring import MODEL_FILE
 from opihouse_ml.multimodal.search import Plan
@@ -71,7 +71,7 @@ def train(
 ) -> list[str]:
     """Return the ids of the runs. They reach the warehouse with the next build."""
     if options.network and not has_tensorflow():
-        raise OpihouseError(f"{INSTALL} --no-network trains the baselines without it.")
+        raise OpihouseError(f"{NEEDS_EXTRA} --no-network trains the baselines without it.")
     started = time.perf_counter()
     tasks = _make_tasks(study, options, say)
     study.results.mkdir(exist_ok=True)
@@ -98,7 +98,7 @@ def train(
 
 def _label_and_steps(warehouse: DuckDBPyConnection, options: Options) -> tuple[str, list[str]]:
     """By default the paper's task where the study has it, and otherwise expertise from whole recordings."""
-    if options.label in (None, RACE):
+    if (options.label or RACE).lower() == RACE:
         rated = warehouse.execute(
             "select distinct w.step from fct_physiology_windows as w "
             "semi join fct_skill_classes as r on w.case_id = r.case_id and w.step = r.subtask"
@@ -127,6 +127,9 @@ def _make_tasks(study: Study, options: Options, say: Callable[[str], object]) ->
         splits = make_splits(cohort.people, cohort.labels, options.repeats, options.seed)
         available = candidate_inputs(cohort, options.window_s)
         inputs = [each for each in available if each.name in options.inputs]
+        if len(inputs) < len(set(options.inputs)) < len(INPUT_NAMES):
+            absent = sorted(set(options.inputs) - {each.name for each in inputs})
+            cohort.notes.append(f"The study does not have the inputs {', '.join(absent)}.")
         if not (learners := make_learners(cohort, inputs, splits, options.network)):
             names = ", ".join(each.name for each in available) or "none"
             raise OpihouseError(
@@ -214,6 +217,7 @@ def _run(study: Study, task: Task, options: Options, plan: Plan, checkpoints: Ch
         kept = learners[max(networks, key=lambda at: np.nansum([found.inner_aucs for found in outcomes[at]]))]
     notes = [*cohort.notes, *report.collapses(tables["scores"], len(splits))]
     notes += filter(None, [budget.left_out(plan) if options.network else None])
+    notes += report.blind_choices([outcome.inner_aucs for outcome in chosen])
     procedures = cohort.windows["procedure"].dropna().unique()
     run: Row = {
         "kind": "multimodal",

@@ -7,10 +7,10 @@
 with segments as (
     select
         *,
-        gaze_recorded_fraction >= {{ setting('gaps.min_observed_for_totals') }} as has_totals,
-        gaze_recorded_fraction >= {{ setting('gaps.min_observed_for_means') }} as has_means
+        gaze_covered_fraction >= {{ setting('gaps.min_observed_for_totals') }} as has_totals,
+        gaze_covered_fraction >= {{ setting('gaps.min_observed_for_means') }} as has_means
     from {{ ref('int_physiology_segments') }}
-    where gaze_recorded_fraction is not null
+    where gaze_covered_fraction is not null
 )
 
 select

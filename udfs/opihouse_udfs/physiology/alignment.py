@@ -6,13 +6,14 @@ JITTER_S = 0.04
 DRIFT = 2e-4  # twice what two quartz clocks can differ by
 MATCHED_SHARE = 0.8
 ANCHORS = 10
+MOST_CHANCE = 0.01
 
 
 def match_triggers(source_s: np.ndarray, target_s: np.ndarray) -> tuple[float, float] | None:
     """The slope and offset with `target = slope * source + offset`, or None unless one pairing stands out.
 
     Either device may have missed triggers or logged others. Evenly spaced pulses fit as well when shifted
-    by one, and a lone trigger fits anything, so neither is accepted.
+    by one, a lone trigger fits anything, and two fit somewhere among many, so none of these is accepted.
 
     >>> np.round(match_triggers(np.array([1.0, 4, 11]), np.array([0.5, 3, 6, 13])), 6).tolist()
     [1.0, 2.0]
@@ -43,5 +44,16 @@ def match_triggers(source_s: np.ndarray, target_s: np.ndarray) -> tuple[float, f
     )
     if rival >= max(2, min(counts[best] - 1, MATCHED_SHARE * counts[best])):
         return None
+    if _chance(*sorted((source_s, target_s), key=len), int(counts[best])) > MOST_CHANCE:
+        return None
     slope = float(np.clip(np.polyfit(matched_s, matches_s, 1)[0], 1 - DRIFT, 1 + DRIFT))
     return slope, float(np.mean(matches_s - slope * matched_s))
+
+
+def _chance(few_s: np.ndarray, many_s: np.ndarray, matched: int) -> float:
+    """About how many shifts would pair this many triggers if the two lists were unrelated."""
+    from scipy.special import bdtrc
+
+    tolerance_s = JITTER_S + DRIFT * np.mean(few_s[1:] - few_s[0])
+    hit = -np.expm1(-2 * tolerance_s * (len(many_s) - 1) / np.ptp(many_s))
+    return float(len(many_s) * bdtrc(matched - 2, len(few_s) - 1, hit))
