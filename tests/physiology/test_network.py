@@ -85,7 +85,7 @@ def test_it_learns_a_planted_rhythm_on_new_people_and_repeats_exactly(tmp_path):
 
 @pytest.mark.slow
 def test_keras_leaves_the_home_folder_alone(tmp_path):
-    environment = {name: value for name, value in os.environ.items() if name != "KERAS_HOME"}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("KERAS", "XDG"))}
     command = [sys.executable, "-c", "import opihouse_ml.multimodal.network"]
     subprocess.run(command, env=environment | {"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.iterdir())

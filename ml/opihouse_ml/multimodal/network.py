@@ -1,21 +1,28 @@
 """The paper's CNN-LSTM with attention, arranged to do the same arithmetic in fewer, larger operations."""
 
 import os
+import sys
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 # Keras would write ~/.keras/keras.json on import, and take its number format from there.
 os.environ["KERAS_HOME"] = os.devnull
-
-import keras
-import numpy as np
-import tensorflow as tf
-
-from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters
+# It would also import Matplotlib, which it can do without, and which writes a font cache to the home folder.
+sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
+try:
+    import keras
+    import tensorflow as tf
+finally:
+    if sys.modules["matplotlib"] is None:
+        del sys.modules["matplotlib"]
 
 LEARNING_RATE = 1e-3
 # Adam moves every weight by about the learning rate. Over the LSTM's thousands of inputs, all positive after

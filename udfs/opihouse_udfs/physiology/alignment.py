@@ -44,7 +44,8 @@ def match_triggers(source_s: np.ndarray, target_s: np.ndarray) -> tuple[float, f
     )
     if rival >= max(2, min(counts[best] - 1, MATCHED_SHARE * counts[best])):
         return None
-    if _chance(*sorted((source_s, target_s), key=len), int(counts[best])) > MOST_CHANCE:
+    few_s, many_s = sorted((source_s, target_s), key=len)
+    if _chance(few_s, many_s, int(counts[best])) > MOST_CHANCE:
         return None
     slope = float(np.clip(np.polyfit(matched_s, matches_s, 1)[0], 1 - DRIFT, 1 + DRIFT))
     return slope, float(np.mean(matches_s - slope * matched_s))
