@@ -24,6 +24,8 @@ from tests.studies import query, recording, wander, write_study
 SCORES = {f"P{number}": (1, 3, 5)[number % 3] for number in range(9)}
 DOMAINS = ("needle_positioning", "needle_entry")
 STEPS = [(1, 12), (14, 16.5), (18, 29)]
+# A user's columns may be named like those of the marts that they are joined to.
+OWN_COLUMNS = dict.fromkeys(("step", "window_s", "content_key"), "x")
 TINY = Plan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
 OPTIONS = Options(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
 
@@ -49,7 +51,7 @@ def study(build_once):
         write_study(
             root,
             tracks,
-            cases=[{"case_id": case, "surgeon_id": f"S{case}"} for case in cases],
+            cases=[{"case_id": case, "surgeon_id": f"S{case}"} | OWN_COLUMNS for case in cases],
             annotations=[
                 {"case_id": case, "step": "needle_entry", "start_s": start_s, "stop_s": stop_s}
                 for case in cases[:-1]

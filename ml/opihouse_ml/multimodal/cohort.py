@@ -53,7 +53,7 @@ end
 order by rated_step = 'whole_recording', rated_step != $step, rated_s is null, to_s - from_s, off_s
 """
 COPIED_CASES = """
-select case_id from fct_physiology_recordings join dim_cases using (case_id)
+select case_id from fct_physiology_recordings join (select case_id, surgeon_id from dim_cases) using (case_id)
 where list_contains(?, case_id)
 qualify count(distinct surgeon_id) over (partition by content_key) > 1
 """
@@ -104,7 +104,7 @@ def read_windows(
     [(steps, lengths_s, procedures)] = warehouse.execute(
         "select list(distinct step order by step), list(distinct window_s order by window_s), "
         "list(distinct procedure order by procedure) from "
-        "fct_physiology_windows join dim_cases using (case_id)"
+        "fct_physiology_windows join (select case_id, procedure from dim_cases) using (case_id)"
     ).fetchall()
     if not steps:
         raise OpihouseError(
