@@ -60,5 +60,7 @@ def _shapiro(sample: np.ndarray) -> np.ndarray:
         block = sample[np.ix_(rows, columns)]
         varying = varies(block)
         if len(block) in SHAPIRO_SIZES and varying.any():
-            found[:, columns[varying]] = scipy.stats.shapiro(block[:, varying], axis=0)
+            # The test ignores scale, but SciPy takes a tiny range for none.
+            scaled = block[:, varying] / np.ptp(block[:, varying], axis=0)
+            found[:, columns[varying]] = scipy.stats.shapiro(scaled, axis=0)
     return found
