@@ -55,7 +55,9 @@ def report(job: str, result: str) -> None:
     print(f"| {job} | {result} |", flush=True)
 
 
-def against(seconds: float, script_s: float) -> str:
+def against(seconds: float, script_s: float | None) -> str:
+    if script_s is None:
+        return f"{seconds:.1f} s"
     return f"{seconds:.1f} s; the script takes {script_s:.1f} s, {script_s / seconds:.2f} times as long"
 
 
@@ -87,7 +89,7 @@ def median_s(action: Callable[[], object], repeats: int) -> float:
     return statistics.median(seconds)
 
 
-def refreshes(study: Path, shape: Shape, script_s: float) -> None:
+def refreshes(study: Path, shape: Shape, script_s: float | None = None) -> None:
     report("… with nothing to do", f"{statistics.median(build(study).seconds for _ in range(3)):.1f} s")
     add_case(study, shape, shape.cases)
     report("… after adding a case", against(build(study).seconds, script_s))
@@ -140,7 +142,13 @@ def parquet(folder: Path, shape: Shape) -> None:
 def cohort(folder: Path, shape: Shape) -> None:
     shape = replace(shape, cases=round(shape.cases * PAPER_CASES / Shape.cases), suffix=".parquet")
     study = generate(folder / "parquet", shape)
-    refreshes(study, shape, race(f"First build: {shape.cases} one-hour cases, Parquet", study))
+    # The script would take ten minutes, to repeat what the `parquet` scenario shows.
+    first = build(study)
+    report(
+        f"First build: {shape.cases} one-hour cases, Parquet",
+        f"{first.seconds:.1f} s; peak memory {first.peak_gb:.2f} GB",
+    )
+    refreshes(study, shape)
     queries(study)
 
 
