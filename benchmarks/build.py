@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 
 import opihouse
-from benchmarks.studies import Shape, add_case, generate
+from benchmarks.studies import Shape, add_case, add_outcomes_and_a_long_case, generate
 
 OPIHOUSE = [sys.executable, "-m", "opihouse"]
 KEY = ["case_id", "step", "start_s", "stop_s"]
@@ -150,6 +150,9 @@ def cohort(folder: Path, shape: Shape) -> None:
     )
     refreshes(study, shape)
     queries(study)
+    add_outcomes_and_a_long_case(study, shape, shape.cases + 1)
+    report("… after adding outcomes and a four-hour case", f"{build(study).seconds:.1f} s")
+    report("… `opihouse train skill`", f"{run(*OPIHOUSE, 'train', 'skill', study).seconds:.1f} s")
 
 
 def growth(folder: Path, shape: Shape) -> None:

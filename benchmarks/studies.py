@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,9 @@ class Shape:
 def generate(root: Path, shape: Shape) -> Path:
     """Write the study afresh, keeping any recordings that an earlier call left in this folder."""
     shutil.rmtree(root / ".opihouse", ignore_errors=True)
-    (root / "warehouse.duckdb").unlink(missing_ok=True)
+    shutil.rmtree(root / "results", ignore_errors=True)
+    for name in ("warehouse.duckdb", "outcomes.csv"):
+        (root / name).unlink(missing_ok=True)
     (root / "kinematics").mkdir(parents=True, exist_ok=True)
     (root / "study.yml").write_text("synthetic: true\n")
     for path in (root / "kinematics").iterdir():
@@ -43,6 +45,17 @@ def generate(root: Path, shape: Shape) -> Path:
 def add_case(root: Path, shape: Shape, number: int) -> None:
     for name, rows in _case(root, shape, number).items():
         rows.to_csv(root / f"{name}.csv", mode="a", header=False, index=False)
+
+
+def add_outcomes_and_a_long_case(root: Path, shape: Shape, number: int) -> None:
+    """What the explorer's benchmark needs besides many cases."""
+    columns = simulate_recording(np.random.default_rng(number), 4 * 3600, shape.rate_hz)
+    _write_recording(root / "kinematics" / f"C{number:04d}{shape.suffix}", columns)
+    add_case(root, replace(shape, duration_s=4 * 3600), number)
+    outcomes, rng = pd.read_csv(root / "cases.csv")[["case_id"]], np.random.default_rng(0)
+    outcomes["blood_loss_ml"] = rng.lognormal(5, 0.7, len(outcomes)).round()
+    outcomes["leak"] = rng.random(len(outcomes)) < 0.05
+    outcomes.to_csv(root / "outcomes.csv", index=False)
 
 
 def _case(root: Path, shape: Shape, number: int) -> dict[str, pd.DataFrame]:

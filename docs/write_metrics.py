@@ -7,8 +7,9 @@ DOCS = Path(__file__).parent
 INTRODUCTION = """\
 # Metrics
 
-`dim_metrics` holds this catalogue for a study's own instruments and events. "Better" is given only where one direction
-is accepted as more skilled. This page is written from `seeds/` by `python docs/write_metrics.py`.
+`dim_metrics` holds this catalogue for a study's own instruments and events. "Better" is given only where
+one direction is accepted as more skilled.
+This page is written from `seeds/` by `python docs/write_metrics.py`.
 """
 SECTIONS = {
     "feature_metrics": "## Kinematic features\n\nSee [features](features.md) for profiles and gaps.",

@@ -19,7 +19,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def build_once(tmp_path_factory):
-    """`build_once(name, make)` gives a folder that `make` filled, once for all workers. Tests only read it."""
+    """`build_once(name, make)` gives a folder that `make` filled once for all workers, to read only."""
     shared = tmp_path_factory.getbasetemp()
     if os.environ.get("PYTEST_XDIST_WORKER"):
         shared = shared.parent

@@ -42,8 +42,12 @@ def test_links_lead_somewhere(document):
 def test_every_table_and_column_is_described(demo_study):
     undescribed = """
         select table_name, column_name from duckdb_columns() where not internal and coalesce(comment, '') = ''
-        union all select table_name, null from duckdb_tables() where coalesce(comment, '') not like 'One row%'
-        union all select view_name, null from duckdb_views() where not internal and coalesce(comment, '') not like 'One row%'
+        union all
+        select name, null from (
+            select table_name as name, comment from duckdb_tables()
+            union all select view_name, comment from duckdb_views() where not internal
+        )
+        where coalesce(comment, '') not like 'One row%'
     """
     assert query(demo_study, undescribed).to_numpy().tolist() == []
 

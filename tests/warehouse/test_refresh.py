@@ -46,7 +46,7 @@ def study(tmp_path_factory):
     broken.write_text(broken.read_text().replace("time_s", "frame"))
     (root / "models").mkdir()
     (root / "models" / "my_paths.sql").write_text(
-        "select case_id, max(left_path_length_mm) as path_mm from {{ ref('fct_kinematic_features') }} group by 1"
+        "select case_id, max(left_path_length_mm) from {{ ref('fct_kinematic_features') }} group by 1"
     )
     opihouse.build(root, quiet=True)
     return root
