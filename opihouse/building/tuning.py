@@ -1,5 +1,6 @@
 """Settings of the build's own process that save time and change no result."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -14,6 +15,7 @@ MIB = 2**20
 def tune_process() -> None:
     # Importing dbt makes a million lasting objects, which the collector would scan again and again.
     gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     # Jobs already fill the cores, and idle BLAS threads spin.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for libraries not yet loaded
     threadpool_limits(1, "blas")

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.interpolate import CubicSpline
 
 from opihouse_udfs.gaps import Clock, usual_interval_s
 from opihouse_udfs.resampling import resample_hands
 from opihouse_udfs.smoothness import ldlj, smoothness, sparc
+from opihouse_udfs.spline import cubic_spline
 from opihouse_udfs.traces import position_columns, read_columns, write_columns
 from tests.studies import hands
 
@@ -28,6 +30,15 @@ def test_times_rounded_to_milliseconds_are_not_taken_for_jerk(rate_hz):
     assert mean_jerk(exact | {"time_s": exact["time_s"].round(3)}) == pytest.approx(
         mean_jerk(exact), rel=0.01
     )
+
+
+@pytest.mark.parametrize(("samples", "rate_hz"), [(159, 50), (160, 30), (161, 250), (20_000, 50)])
+def test_the_spline_equals_scipys(samples, rate_hz):
+    time_s = 7.3 + np.arange(samples) / rate_hz
+    values = np.random.default_rng(samples).normal(size=(3, samples))
+    at_s = 7.3 + np.arange(int((samples - 1) / rate_hz * 30) + 1) / 30
+    expected = CubicSpline(time_s, values, axis=1)(at_s)
+    np.testing.assert_allclose(cubic_spline(time_s, values, at_s), expected, rtol=0, atol=1e-10)
 
 
 def sparc_by_definition(speed, rate_hz):
