@@ -9,6 +9,8 @@ opihouse:
       disable_transactions: true
       config_options:
         autoinstall_known_extensions: false
-        memory_limit: 1GB
+        memory_limit: 800MB
+        # Each store file is read a few times and never again, so keeping it would only fill memory.
+        enable_external_file_cache: false
       plugins:
         - module: opihouse.building.plugin
