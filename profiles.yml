@@ -9,7 +9,7 @@ opihouse:
       disable_transactions: true
       config_options:
         autoinstall_known_extensions: false
-        memory_limit: 800MB
+        memory_limit: 640MB
         # Each store file is read a few times and never again, so keeping it would only fill memory.
         enable_external_file_cache: false
       plugins:

@@ -8,7 +8,7 @@ import platform
 
 from threadpoolctl import threadpool_limits
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 MIB = 2**20
 
 
@@ -24,3 +24,5 @@ def tune_process() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 32 * MIB)
         libc.mallopt(M_TRIM_THRESHOLD, 128 * MIB)
+        # Each arena keeps its own freed memory, and short-lived threads would open eight a core.
+        libc.mallopt(M_ARENA_MAX, os.cpu_count() or 1)
