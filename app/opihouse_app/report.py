@@ -56,7 +56,8 @@ def standing_in_words(line: Row) -> str:
 
 def learning_in_words(summary: Row) -> str:
     sentences = [PATTERNS[summary["pattern"]]]
-    if (change := summary["change_percent"]) is not None:
+    # LDLJ is a logarithm, so a percentage of it means nothing.
+    if (change := summary["change_percent"]) is not None and not summary["metric"].endswith("ldlj"):
         ends, direction = summary["window_cases"], "higher" if change > 0 else "lower"
         sentences.append(
             f"The last {ends} cases average {abs(change):.0f}% {direction} than the first {ends}."

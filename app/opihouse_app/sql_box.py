@@ -100,6 +100,9 @@ def _check(connection: duckdb.DuckDBPyConnection, query: str) -> None:
             name = node["function"].get("function_name", "")
             if name.lower() not in TABLE_FUNCTIONS:
                 raise OpihouseError(f"`{name}` cannot be used here. These can: {', '.join(TABLE_FUNCTIONS)}.")
+        elif str(node.get("function_name")).lower().startswith(("json_serialize_", "json_deserialize_")):
+            # These plan any statement, and planning an export makes its folder.
+            raise OpihouseError(ONLY_SELECT)
         elif str(node.get("type")).startswith(("INSERT_", "UPDATE_", "DELETE_", "MERGE_", "COPY_")):
             raise OpihouseError(ONLY_SELECT)
 

@@ -35,6 +35,7 @@ def test_other_ways_of_reading(study, query):
         ("copy (select 1) to '{store}/new.csv'", "one query that reads"),
         ("explain analyze copy (select 1) to '{store}/new.csv'", "one query that reads"),
         ("with c as (copy (select 1) to '{store}/new.csv') from c", "one query that reads|Parser Error"),
+        ("select json_serialize_plan('export database ''{store}/new''')", "one query that reads"),
         ("attach '{store}/new.duckdb'", "one query that reads"),
         ("install '{outside}'", "one query that reads"),
         ("set memory_limit = '99GB'", "one query that reads"),

@@ -87,7 +87,7 @@ EXAMPLES = {
     "Each surgeon's typical duration": """\
 select procedure, surgeon_id, count(*) as cases, round(median(value)) as duration_s
 from fct_case_metrics
-where step = 'whole_recording' and profile = 'paper' and metric = 'duration_s'
+where step = 'whole_recording' and profile = 'as_recorded' and metric = 'duration_s'
 group by all
 order by procedure, duration_s""",
     "What separates levels of expertise": """\

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Thread
 
 from opihouse.api import sql_text
 from opihouse_app import wording
 from opihouse_app.queries import catalogue
-from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having
+from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having, open_warehouse
 
 HIGHLIGHTS = 3
 
@@ -116,6 +117,18 @@ def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: 
 
 
 @lru_cache(maxsize=16)
+def read_ahead(warehouse: Warehouse, procedure: str | None, profiles: tuple[str, ...]) -> None:
+    """Work out the other profiles' standings while the first is being read, as each takes a moment."""
+
+    def read() -> None:
+        with open_warehouse(warehouse.study) as own:
+            for profile in profiles:
+                _standings(own, procedure, profile)
+
+    Thread(target=read).start()
+
+
+@lru_cache(maxsize=16)
 def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dict[str, list[Row]]:
     """For all surgeons at once, since a percentile costs a pass over everyone's cases."""
     directed = warehouse.column("select distinct metric from fct_benchmarks where better is not null")
@@ -123,7 +136,7 @@ def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dic
     rows = warehouse.rows(
         f"""
         with recent as (
-            select case_id, step, count(*) over (partition by surgeon_id, step) as recent_cases
+            select case_id, step
             from (
                 from fct_case_metrics_wide
                 where {in_scope}
@@ -132,7 +145,7 @@ def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dic
             )
         )
         select
-            surgeon_id, step, metric, recent_cases,
+            surgeon_id, step, metric, count(*) as recent_cases,
             median(value) as value, median(percentile) as percentile, count(*) filter (meets_target) as met
         from fct_proficiency inner join recent using (case_id, step)
         where {in_scope} and metric in ({", ".join(map(sql_text, ["", *directed]))})

@@ -185,7 +185,7 @@ def _flags(warehouse: Warehouse) -> None:
     )
     ui.heading(
         f"{wording.count(len(flags), 'gross disagreement')} to review",
-        "One wild mark does not move the consensus.",
+        "One wild mark among three or more does not move the consensus. Of two, it moves their midpoint.",
     )
     headers = {"case_id": "Case", "step": "Step", "annotator_id": "Annotator", "problem": "Problem"}
     headers |= {"offset_s": "By (s)", "source_line": "Line"}

@@ -126,9 +126,8 @@ def _timeline(warehouse: Warehouse, segments: list[Row], segment: Row, profile: 
     if profile:
         ui.caption(
             f"The bar on the axis marks where a hand is mostly below {profile['dwell_speed_mm_s']:g} mm/s. "
-            "Peaks are those of the "
-            "chosen step. A long trace is thinned, keeping its highest and lowest values; a break in it is a "
-            "gap."
+            "Peaks are those of the chosen step. A long trace is thinned, keeping its highest and lowest "
+            "values and the highest of close peaks; a break in it is a gap."
         )
 
 

@@ -37,7 +37,18 @@ def show(warehouse: Warehouse) -> None:
         ui.note(scope.NO_METRICS)
         return
     chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
-    case_ids = cohorts.cases_in_scope(warehouse, *chosen, pooled=chosen.procedure == scope.ANY_PROCEDURE)
+    case_ids, recorded = (
+        cohorts.cases_in_scope(
+            warehouse, chosen.procedure, chosen.step, profile, pooled=chosen.procedure == scope.ANY_PROCEDURE
+        )
+        for profile in (chosen.profile, catalogue.OPI_PROFILE)
+    )
+    if dropped := len(recorded.difference(case_ids)):
+        ui.note(
+            f"These measures leave out {wording.count(dropped, 'case')} with this step, as too short or "
+            "sampled too slowly. The short ones may be the skilled ones.",
+            "warning",
+        )
     everyone = cohorts.attributes(warehouse)
     cases = everyone._replace(labels=everyone.labels.loc[case_ids])
     column, *sides = cohorts.opening_split(warehouse, cases.labels) or ("", [], [])
@@ -97,7 +108,7 @@ def _finding(warehouse: Warehouse, results: list[Row]) -> str:
     return (
         f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
         f"{wording.ALPHA}). "
-        f"The largest difference is in {wording.in_sentence(metric['label'])}: a median of {a} in A and {b} "
+        f"The largest of these is in {wording.in_sentence(metric['label'])}: a median of {a} in A and {b} "
         "in B."
     )
 

@@ -51,7 +51,9 @@ def _scores(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
             ui.caption(text)
     with left:
         ui.heading(
-            "Every model and baseline", "The headline is in bold. A model must beat the hollow baselines."
+            "Every model and baseline",
+            "The headline is in bold. A model must beat the hollow baselines of its own validation, since "
+            "scores pooled over held-out surgeons are biased down.",
         )
         models = distinct(chosen, "model")
         chosen.sort(key=lambda row: row["validation"], reverse=True)  # held out before case-wise

@@ -50,6 +50,9 @@ def show(warehouse: Warehouse) -> None:
             "Learning curves": lambda: _learning(warehouse, card, chosen),
         }
     )
+    report_card.read_ahead(
+        warehouse, chosen.procedure, tuple(distinct(catalogue.strata(warehouse), "profile"))
+    )
 
 
 def _described(surgeon: Row) -> str:

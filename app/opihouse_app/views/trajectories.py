@@ -1,5 +1,7 @@
 """Paths in three dimensions, beside a reference case's."""
 
+from functools import lru_cache
+
 import numpy as np
 import streamlit as st
 
@@ -61,6 +63,7 @@ def show(
             projection.draw(view, centred, colours, f"Paths of {case_id}")
 
 
+@lru_cache(maxsize=16)
 def _path(warehouse: Warehouse, case_id: str, track: str, window: tuple[float, float]) -> np.ndarray:
     samples = traces.between(traces.path(warehouse, case_id, track), *window)
     return samples[thinning.extremes(samples[:, 1:], BUCKETS), 1:]
