@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from opihouse_app.queries import catalogue
-from opihouse_app.warehouse import Row, Warehouse
+from opihouse_app.warehouse import Row, Warehouse, having
 from opihouse_udfs.statistics.comparison import compare_groups
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
@@ -87,6 +87,13 @@ def cases_in_scope(
     if pooled:
         return procedures.index
     return procedures.index[procedures.isna() if procedure is None else procedures == procedure]
+
+
+def count_with_step(warehouse: Warehouse, procedure: str | None, step: str, pooled: bool) -> int:
+    """The cases that have this step in any profile."""
+    query = "select procedure, step, count(distinct case_id) as cases from fct_case_metrics_wide group by all"
+    counts = having(warehouse.rows(query), step=step)
+    return sum(row["cases"] for row in counts if pooled or row["procedure"] == procedure)
 
 
 def opening_split(

@@ -37,13 +37,9 @@ def show(warehouse: Warehouse) -> None:
         ui.note(scope.NO_METRICS)
         return
     chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
-    case_ids, recorded = (
-        cohorts.cases_in_scope(
-            warehouse, chosen.procedure, chosen.step, profile, pooled=chosen.procedure == scope.ANY_PROCEDURE
-        )
-        for profile in (chosen.profile, catalogue.OPI_PROFILE)
-    )
-    if dropped := len(recorded.difference(case_ids)):
+    pooled = chosen.procedure == scope.ANY_PROCEDURE
+    case_ids = cohorts.cases_in_scope(warehouse, *chosen, pooled=pooled)
+    if dropped := cohorts.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(case_ids):
         ui.note(
             f"These measures leave out {wording.count(dropped, 'case')} with this step, as too short or "
             "sampled too slowly. The short ones may be the skilled ones.",
