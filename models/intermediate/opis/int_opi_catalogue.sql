@@ -19,7 +19,8 @@ ratios as (
             value ->> 'numerator', ' over ', value ->> 'denominator',
             ', times ' || nullif((value ->> 'scale')::double, 1), '.'
         ) as definition,
-        'study.yml' as source
+        'study.yml' as source,
+        [value ->> 'numerator', value ->> 'denominator'] as parts
     from json_each({{ setting('opis.ratios', 'json') }})
 ),
 
@@ -41,19 +42,27 @@ patterned as (
     from found
     inner join {{ ref('opi_metrics') }} as metrics
         on starts_with(metrics.name, '*') and ends_with(found.opi, metrics.name[2:])
+),
+
+built_in as (
+    select * from named
+    union all by name
+    select
+        opi as name,
+        upper(full_label[1]) || full_label[2:] as label,
+        unit,
+        category,
+        better,
+        is_rate_dependent,
+        definition,
+        source,
+        case when not is_event and subject in ('left_hand', 'right_hand') then subject[:-6] end as hand
+    from patterned
 )
 
-select * from named
+select * from built_in
 union all by name
 select
-    opi as name,
-    upper(full_label[1]) || full_label[2:] as label,
-    unit,
-    category,
-    better,
-    definition,
-    source,
-    case when not is_event and subject in ('left_hand', 'right_hand') then subject[:-6] end as hand
-from patterned
-union all by name
-select * from ratios
+    * exclude (parts),
+    list_has_any(parts, (select list(name) filter (where is_rate_dependent) from built_in)) as is_rate_dependent
+from ratios

@@ -20,7 +20,11 @@ def model(dbt: Any, session: Any) -> Any:
     surgeons = dbt.ref("dim_surgeons").df().set_index("surgeon_id").convert_dtypes()
     surgeons = surgeons.drop(columns=surgeons.columns.intersection(cases.columns))
     outcomes = dbt.ref("fct_outcomes").df().set_index("case_id").convert_dtypes()
-    metrics = dbt.ref("fct_case_metrics_wide").df().drop(columns=NOT_METRICS)
+    metrics = dbt.ref("fct_case_metrics_wide").df()
+    case_numbers = metrics.groupby("case_id")["case_number"].first().astype(float)
+    metrics = metrics.drop(columns=NOT_METRICS)
+    like_rates_hz = dbt.ref("fct_recordings").df().set_index("case_id")["like_rate_hz"]
+    rate_dependent = set(dbt.ref("dim_metrics").select("unnest(rate_dependent_in), name").fetchall())
     scores = dbt.ref("int_scores").order("all").df()
     directions = dbt.ref("dim_metrics").filter("better is not null").select("name, better").fetchall()
     better = {name: 1 if side == "higher" else -1 for name, side in directions}
@@ -35,6 +39,9 @@ def model(dbt: Any, session: Any) -> Any:
             ratings=scores[scores["case_id"].isin(own.index)],
             group_by=settings.group_by,
             reference_groups=settings.reference_groups,
+            case_numbers=case_numbers.reindex(own.index),
+            like_rates_hz=like_rates_hz.reindex(own.index),
+            rate_dependent=rate_dependent,
         )
         for procedure, own in cases.groupby("procedure", dropna=False)
     ]

@@ -20,3 +20,6 @@ models:
       - {name: definition, data_type: varchar, description: "How it is computed, under the default settings."}
       - {name: source, data_type: varchar, description: "Where it was published."}
       - {name: hand, data_type: varchar, description: "left or right for a metric of one hand; else NULL."}
+      - name: rate_dependent_in
+        data_type: varchar[]
+        description: "The profiles in which it is comparable only among recordings with the same like_rate_hz."

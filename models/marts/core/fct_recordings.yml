@@ -16,3 +16,6 @@ models:
       - {name: rate_hz, data_type: double, description: "One over the median interval between samples (Hz)."}
       - {name: sample_count, data_type: bigint, description: "Rows in the recording (count)."}
       - {name: tracks, data_type: "varchar[]", description: "The hands, instruments and camera that it tracks."}
+      - name: like_rate_hz
+        data_type: double
+        description: "The median rate of the procedure's recordings whose rates are like this one's, within 10% (Hz)."

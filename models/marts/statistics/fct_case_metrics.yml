@@ -33,3 +33,6 @@ models:
       - {name: instances, data_type: bigint, description: "How many instances of the step the values cover (count)."}
       - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
       - {name: value, data_type: double, description: "The case's value (the metric's unit)."}
+      - name: like_rate_hz
+        data_type: double
+        description: "Compare only values that share it; NULL where the metric does not depend on the rate (Hz)."

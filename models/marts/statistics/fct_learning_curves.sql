@@ -3,7 +3,7 @@
 
 with attempts as (
     select
-        metrics.* exclude (expertise, is_reference, instances),
+        metrics.* exclude (expertise, is_reference, instances, like_rate_hz),
         benchmarks.target,
         benchmarks.lc_cusum_limit,
         {{ meets('value', 'target', 'better') }} as meets_target,

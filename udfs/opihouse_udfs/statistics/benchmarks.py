@@ -1,13 +1,16 @@
 """Bands and cut-offs from a study's reference group, without the surgeon whom they judge."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from opihouse_udfs.statistics.cohort import Cohort
 from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
+from opihouse_udfs.statistics.hands import other_side
+from opihouse_udfs.statistics.variables import as_labels
 
 BANDS = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 NO_REFERENCE = "No case of a known surgeon has an expertise that statistics.reference_groups names."
@@ -15,6 +18,29 @@ SMALL_REFERENCE = "The reference group has too few other surgeons or cases."
 SMALL_CONTRAST = "Too few other surgeons or cases are outside the reference group for a cut-off."
 NO_CROSSING = "The two groups overlap too much for a cut-off."
 WRONG_SIDE = "The reference group does worse than the others, so there is no cut-off."
+
+
+def benchmarks(
+    cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
+) -> Iterator[pd.DataFrame]:
+    if cohort.metrics.empty:
+        return
+    expertise = as_labels(cohort.cases["expertise"])
+    in_reference = expertise.str.lower().isin(cohort.reference_groups).to_numpy()
+    rows = leave_one_out_benchmarks(
+        cohort.numbered_metrics,
+        cohort.cases["surgeon_id"],
+        in_reference,
+        expertise.notna().to_numpy() & ~in_reference,
+        np.array([better.get(name, 0) for name in cohort.metrics.columns.get_level_values("metric")]),
+        min_surgeons=min_surgeons,
+        min_cases=min_cases,
+        is_left_handed=(cohort.cases["dominant_hand"] == "left").to_numpy(bool),
+        mirrored=cohort.metrics.reindex(
+            columns=[(step, profile, other_side(name)) for step, profile, name in cohort.metrics.columns]
+        ),
+    )
+    yield cohort.named(rows)
 
 
 def leave_one_out_benchmarks(

@@ -1,6 +1,6 @@
 """One procedure's cases, arranged for the analyses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,8 @@ class Cohort:
     """Every frame but `ratings` has a row for each of `cases`, under the same index.
 
     `metrics` has a column per step, profile and metric. `ratings` has the cases' rows of `int_scores`.
+    `rate_dependent` has the profile and name of each metric that is comparable only among cases with
+    the same `like_rates_hz`, which is NaN for a case without a recording.
     """
 
     procedure: str | None
@@ -42,6 +44,14 @@ class Cohort:
     ratings: pd.DataFrame
     group_by: Sequence[str] | None
     reference_groups: Sequence[str]
+    case_numbers: pd.Series
+    like_rates_hz: pd.Series
+    rate_dependent: Collection[tuple[str, str]]
+
+    @cached_property
+    def is_rate_dependent(self) -> np.ndarray:
+        """For each column of `metrics`."""
+        return np.array([key[1:] in self.rate_dependent for key in self.metrics.columns], bool)
 
     @cached_property
     def groupings(self) -> dict[str, pd.Series]:

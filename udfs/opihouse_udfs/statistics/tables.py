@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from opihouse_udfs.statistics.agreement import agreement_by_domain
-from opihouse_udfs.statistics.benchmarks import leave_one_out_benchmarks
+from opihouse_udfs.statistics.benchmarks import benchmarks
 from opihouse_udfs.statistics.cohort import Cohort
 from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups
 from opihouse_udfs.statistics.correlation import correlate
-from opihouse_udfs.statistics.hands import other_side
 from opihouse_udfs.statistics.summaries import describe_groups
-from opihouse_udfs.statistics.variables import as_labels, group_order
+from opihouse_udfs.statistics.variables import group_order
 
 DURATION = "duration_s"
 ENOUGH_EVENTS = 10
@@ -121,29 +120,6 @@ def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
         if "events" in rows:
             rows["few_events"] = _are_few(rows["events"].to_numpy(), rows["cases"])
         yield with_q_values(rows, family)
-
-
-def benchmarks(
-    cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
-) -> Iterator[pd.DataFrame]:
-    if cohort.metrics.empty:
-        return
-    expertise = as_labels(cohort.cases["expertise"])
-    in_reference = expertise.str.lower().isin(cohort.reference_groups).to_numpy()
-    rows = leave_one_out_benchmarks(
-        cohort.numbered_metrics,
-        cohort.cases["surgeon_id"],
-        in_reference,
-        expertise.notna().to_numpy() & ~in_reference,
-        np.array([better.get(name, 0) for name in cohort.metrics.columns.get_level_values("metric")]),
-        min_surgeons=min_surgeons,
-        min_cases=min_cases,
-        is_left_handed=(cohort.cases["dominant_hand"] == "left").to_numpy(bool),
-        mirrored=cohort.metrics.reindex(
-            columns=[(step, profile, other_side(name)) for step, profile, name in cohort.metrics.columns]
-        ),
-    )
-    yield cohort.named(rows)
 
 
 def _compare(cohort: Cohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import pandas as pd
 from pandas.api import types
 
+from opihouse_udfs.statistics.expertise import expertise_key
+
 MAX_LEVELS = 10
 EVENTS = ("true", "yes", "1")
 NON_EVENTS = ("false", "no", "0")
-LEAST_EXPERT = ("trainee", "non-proctor", "inexperienced", "junior", "novice", "beginner", "student")
 
 
 def as_labels(column: pd.Series) -> pd.Series:
@@ -31,16 +32,9 @@ def is_categorical(column: pd.Series) -> bool:
 
 def group_order(labels: pd.Series, reference: Sequence[str]) -> list[str]:
     """The reference group or the event first and the least expert last, so that effects keep their sign."""
-
-    names = labels.dropna().unique().tolist()
-    first = EVENTS if set(names) <= {*EVENTS, *NON_EVENTS} else ()
-
-    def place(name: str) -> tuple[bool, int, float, str]:
-        word = name.casefold()
-        rank = LEAST_EXPERT.index(word) if word in LEAST_EXPERT else -1
-        return word not in (*reference, *first), rank, float(word) if word.isdecimal() else math.inf, name
-
-    return sorted(names, key=place)
+    names = sorted(labels.dropna().unique(), key=lambda n: (float(n) if n.isdecimal() else math.inf, n))
+    first = EVENTS if {name.lower() for name in names} <= {*EVENTS, *NON_EVENTS} else ()
+    return sorted(names, key=lambda name: expertise_key(name, (*reference, *first)), reverse=True)
 
 
 def numbers_and_indicators(columns: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
