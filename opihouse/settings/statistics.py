@@ -6,7 +6,6 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from opihouse.readers.names import snake_case, spelling_key
 from opihouse.settings.section import Section
-from opihouse_udfs.statistics.expertise import DEFAULT_REFERENCE_GROUPS
 
 # Names are respelt as the tables' are, so that they match however either was typed.
 Name = Annotated[str, AfterValidator(snake_case), StringConstraints(min_length=1)]
@@ -56,9 +55,10 @@ class Statistics(Section):
         default=None,
         description="Columns of cases or surgeons to compare by, beside expertise. Unset: all categorical.",
     )
-    reference_groups: list[Level] = Field(
-        default=list(DEFAULT_REFERENCE_GROUPS),
-        description="The values of expertise whose cases set the benchmarks.",
+    reference_groups: list[Level] | None = Field(
+        default=None,
+        description="The values of expertise whose cases set the benchmarks. "
+        "Unset: senior ones, such as proctor, expert, attending, consultant and faculty.",
     )
     min_reference_surgeons: int = Field(default=2, ge=1, le=10_000, description="Fewer give no benchmark.")
     min_reference_cases: int = Field(default=5, ge=2, le=10_000, description="Nor do fewer cases than this.")

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.variables import group_order, numbers_and_indicators
 
 
@@ -40,7 +41,7 @@ def test_columns_become_measurements_or_indicators():
 )
 def test_levels_of_expertise_are_ordered_without_any_setting(order):
     for given in (order, order[::-1]):
-        assert group_order(pd.Series(given), []) == order
+        assert group_order(pd.Series(given), None) == order
 
 
 def test_the_stated_reference_comes_first_whatever_it_is_called():
@@ -49,3 +50,48 @@ def test_the_stated_reference_comes_first_whatever_it_is_called():
         "Fellow",
         "Other",
     ]
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        *("Faculty", "Attendings", "Attending physician", "Consultant Urologist", "Junior consultant"),
+        *("Staff surgeons", "Assistant Professor", "EXPERT", "very experienced", "Expert / proctor"),
+    ],
+)
+def test_senior_levels_are_the_reference_unless_others_are_stated(level):
+    assert is_reference(level)
+    assert not is_reference(level, ["fellow"])
+    assert not is_reference(level, [])
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        *(
+            "non-proctor",
+            "Nonexpert",
+            "inexperienced",
+            "Less experienced",
+            "moderately experienced",
+            "Fellow",
+        ),
+        *(
+            "Experienced resident",
+            "House staff",
+            "Staff grade",
+            "Master's student",
+            "Senior",
+            "Surgeon",
+            "3",
+            "",
+        ),
+    ],
+)
+def test_a_level_that_is_not_plainly_senior_is_the_reference_only_when_stated(level):
+    assert not is_reference(level)
+    assert is_reference(level, [level.lower()])
+
+
+def test_a_stated_reference_outranks_the_event():
+    assert group_order(pd.Series(["1", "0"]), ["0"]) == ["0", "1"]

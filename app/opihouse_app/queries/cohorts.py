@@ -12,6 +12,7 @@ import pyarrow as pa
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse, having
 from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
 
@@ -105,7 +106,7 @@ def opening_split(
     for column in dict.fromkeys(["expertise", *labels.columns.drop("surgeon_id"), "surgeon_id"]):
         stated = labels[column][labels[column] != NOT_STATED]
         levels = group_order(stated, reference)
-        first = [level for level in levels if level.casefold() in reference]
+        first = [level for level in levels if is_reference(level, reference)]
         if column == "expertise" and 0 < len(first) < len(levels):
             return column, first, levels[len(first) :]
         if len(levels) > 1 and (len(levels) < len(stated) or column in ("expertise", "surgeon_id")):

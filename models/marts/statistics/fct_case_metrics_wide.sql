@@ -18,9 +18,7 @@ cases as (
         surgeon_id,
         procedure,
         expertise,
-        coalesce(
-            list_contains({{ setting('statistics.reference_groups', 'json') }}::varchar[], lower(expertise)), false
-        ) as is_reference,
+        is_reference_level(expertise, {{ setting('statistics.reference_groups', 'json') }}::varchar[]) as is_reference,
         case
             when surgeon_id is not null and if(by_date, performed_on is not null, case_order is not null)
                 then row_number() over (

@@ -19,7 +19,7 @@ models:
       - {name: expertise, data_type: varchar, description: "The case's level of expertise."}
       - name: is_reference
         data_type: boolean
-        description: "Whether that level is one of statistics.reference_groups."
+        description: "Whether that level is in statistics.reference_groups, or a senior one where that is unset."
       - name: case_number
         data_type: bigint
         description: "Its place among the surgeon's cases of the procedure, from 1; NULL without a date or case_order."

@@ -1,10 +1,11 @@
-"""The distributions that the statistics' SQL needs."""
+"""The distributions and rules that the statistics' SQL needs."""
 
 import numpy as np
 import pyarrow as pa
 
 from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.sql_functions import SqlFunction
+from opihouse_udfs.statistics.expertise import is_reference
 
 
 def t_quantile(share: pa.Array, degrees_of_freedom: pa.Array) -> pa.Array:
@@ -21,4 +22,13 @@ def _t_quantiles(job: tuple[np.ndarray, ...]) -> np.ndarray:
     return np.asarray(stdtrit(*job))
 
 
-FUNCTIONS = [SqlFunction(t_quantile, ["double", "double"], "double")]
+def is_reference_level(expertise: pa.Array, reference_groups: pa.Array) -> pa.Array:
+    """Whether cases at this level set the benchmarks. The groups are NULL where the study states none."""
+    rows = zip(expertise.to_pylist(), reference_groups.to_pylist(), strict=True)
+    return pa.array([level is not None and is_reference(level, groups) for level, groups in rows], pa.bool_())
+
+
+FUNCTIONS = [
+    SqlFunction(t_quantile, ["double", "double"], "double"),
+    SqlFunction(is_reference_level, ["varchar", "varchar[]"], "boolean"),
+]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from opihouse_udfs.statistics.cohort import Cohort
 from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
+from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.hands import other_side
 from opihouse_udfs.statistics.variables import as_labels
 
@@ -26,7 +27,8 @@ def benchmarks(
     if cohort.metrics.empty:
         return
     expertise = as_labels(cohort.cases["expertise"])
-    in_reference = expertise.str.lower().isin(cohort.reference_groups).to_numpy()
+    levels = [level for level in expertise.dropna().unique() if is_reference(level, cohort.reference_groups)]
+    in_reference = expertise.isin(levels).to_numpy()
     rows = leave_one_out_benchmarks(
         cohort.numbered_metrics,
         cohort.cases["surgeon_id"],

@@ -43,7 +43,7 @@ class Cohort:
     metrics: pd.DataFrame
     ratings: pd.DataFrame
     group_by: Sequence[str] | None
-    reference_groups: Sequence[str]
+    reference_groups: Sequence[str] | None
     case_numbers: pd.Series
     like_rates_hz: pd.Series
     rate_dependent: Collection[tuple[str, str]]

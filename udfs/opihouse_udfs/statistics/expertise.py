@@ -3,24 +3,17 @@
 import re
 from collections.abc import Collection
 
-SENIOR_LEVELS = ("proctor", "expert", "experienced", "attending", "consultant", "faculty", "staff")
-# Spelt out, so that SQL and Python need only look a level up.
-DEFAULT_REFERENCE_GROUPS = (
-    *SENIOR_LEVELS,
-    *("proctors", "experts", "attendings", "consultants"),
-    *(f"{level} surgeon" for level in SENIOR_LEVELS[1:]),
-)
 UNKNOWN = "?"
 # Least expert first. The words of one rung are equals.
 LADDER = (
-    "student ms",
-    "beginner",
+    "student ms nurse nursing",
+    "beginner naive",
     "novice",
     "junior",
     "inexperienced",
-    "non",
+    "non not no un less semi",
     "intern fy",
-    "trainee resident registrar pgy r ct st",
+    "trainee resident registrar house pgy r ct st",
     "intermediate",
     "competent",
     UNKNOWN,
@@ -34,12 +27,29 @@ LADDER = (
 )
 RUNGS = {word: rung for rung, words in enumerate(LADDER) for word in words.split()}
 # Within a rung, these words stand for a year of training.
-YEARS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
+YEARS: dict[str, float] = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 YEARS |= {"junior": 1.5, "advanced": 4.5, "senior": 4.5, "chief": 5.5}
 USUAL_YEAR = 3
+# These may stand beside a senior title. Any other word may take the title back, as in `staff grade`.
+QUALIFIER = re.compile(
+    r"surg\w*|physician|doctor|member|group|level|clinical|robotic|console|general|senior|junior|chief"
+    r"|assistant|associate|very|highly|\w+olog(ist|y|ical)"
+)
 
 
-def expertise_key(level: str, reference_groups: Collection[str] = ()) -> tuple[bool, int, float]:
+def is_reference(level: str, reference_groups: Collection[str] | None = None) -> bool:
+    """Whether the level is among the stated groups, or where none are stated, plainly a senior one.
+
+    >>> [is_reference(level) for level in ("Faculty", "Consultant urologists", "Not experienced", "Fellow")]
+    [True, True, False, False]
+    """
+    if reference_groups is not None:
+        return level.lower() in reference_groups
+    titles = [word for word in _words(level) if not QUALIFIER.fullmatch(word)]
+    return bool(titles) and all(RUNGS.get(word, 0) >= RUNGS["experienced"] for word in titles)
+
+
+def expertise_key(level: str, reference_groups: Collection[str] | None = None) -> tuple[bool, int, float]:
     """Sorts from the least expert to the most, with the reference groups last.
 
     A level that names two rungs, such as `experienced resident`, is on the lower one. Levels that name
@@ -48,12 +58,17 @@ def expertise_key(level: str, reference_groups: Collection[str] = ()) -> tuple[b
     >>> sorted(["Attendings", "PGY-10", "fellow", "non-proctor", "PGY2"], key=expertise_key)
     ['non-proctor', 'PGY2', 'PGY-10', 'fellow', 'Attendings']
     """
-    is_reference = level.lower() in reference_groups
-    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^non", "non ", level.casefold()))
-    named = [word for each in words for word in (each, each.removesuffix("s")) if word in RUNGS]
+    in_reference, words = is_reference(level, reference_groups), _words(level)
+    named = [word for word in words if word in RUNGS]
     if not named:
-        return is_reference, RUNGS[UNKNOWN], 0
+        return in_reference, RUNGS[UNKNOWN], 0
     # In `junior consultant`, the first word only qualifies the second.
     rung = min(RUNGS[word] for word in [word for word in named if word not in YEARS] or named)
     years = (float(word) if word.isdecimal() else YEARS.get(word) for word in words)
-    return is_reference, rung, next(filter(None, years), USUAL_YEAR)
+    return in_reference, rung, next(filter(None, years), USUAL_YEAR)
+
+
+def _words(level: str) -> list[str]:
+    """In lower case and in the singular."""
+    found = re.findall(r"[^\W\d_]+|\d+", re.sub(r"^non", "non ", level.casefold()))
+    return [word if word in RUNGS else word.removesuffix("s") for word in found]

@@ -30,11 +30,13 @@ def is_categorical(column: pd.Series) -> bool:
     return types.is_string_dtype(present) and present.nunique() <= min(MAX_LEVELS, max(2, len(present) // 2))
 
 
-def group_order(labels: pd.Series, reference: Sequence[str]) -> list[str]:
+def group_order(labels: pd.Series, reference: Sequence[str] | None) -> list[str]:
     """The reference group or the event first and the least expert last, so that effects keep their sign."""
     names = sorted(labels.dropna().unique(), key=lambda n: (float(n) if n.isdecimal() else math.inf, n))
-    first = EVENTS if {name.lower() for name in names} <= {*EVENTS, *NON_EVENTS} else ()
-    return sorted(names, key=lambda name: expertise_key(name, (*reference, *first)), reverse=True)
+    levels = {name.lower() for name in names}
+    is_yes_or_no = levels <= {*EVENTS, *NON_EVENTS} and levels.isdisjoint(reference or ())
+    first = EVENTS if is_yes_or_no else reference
+    return sorted(names, key=lambda name: expertise_key(name, first), reverse=True)
 
 
 def numbers_and_indicators(columns: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
