@@ -13,6 +13,8 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class Study:
     root: Path
+    scratch: Path | None = None
+    """A folder for the state of a check, which writes nothing into the study."""
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Study":
@@ -38,7 +40,7 @@ class Study:
     @property
     def state(self) -> Path:
         """Everything here can be recreated by a build."""
-        return self.root / ".opihouse"
+        return (self.scratch or self.root) / ".opihouse"
 
     @property
     def warehouse_copy(self) -> Path:

@@ -1,4 +1,4 @@
-"""Data issues as Arrow, for Python models."""
+"""Data issues and holds as Arrow, for Python models."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from opihouse.errors import DataIssue
+from opihouse.readers.table_holds import TableHold
 
 ISSUE = pa.struct(
     {
@@ -17,6 +18,14 @@ ISSUE = pa.struct(
         "remedy": pa.string(),
     }
 )
+HOLD = pa.schema(
+    dict.fromkeys(("case_id", "table_name", "name", "reason", "remedy"), pa.string())
+    | {"is_suspicion": pa.bool_()}
+)
+
+
+def holds_table(holds: Iterable[TableHold]) -> pa.Table:
+    return pa.Table.from_pylist([asdict(hold) for hold in holds], HOLD)
 
 
 def issues_table(issues: Iterable[DataIssue]) -> pa.Table:

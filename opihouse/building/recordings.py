@@ -18,8 +18,16 @@ from opihouse.settings.files import RecordingSettings
 from opihouse.study import Study
 from opihouse_udfs.gaps import usual_interval_s
 from opihouse_udfs.jobs import run_jobs
+from opihouse_udfs.opis.movements import MovementRules
+from opihouse_udfs.screening import screen
 from opihouse_udfs.traces import write_columns
 
+SIZE = pa.struct(
+    {"track": pa.string(), "kind": pa.string(), "extent_mm": pa.float64(), "reach_mm": pa.float64()}
+)
+STALL = pa.struct(
+    {"track": pa.string(), "start_s": pa.float64(), "stop_s": pa.float64(), "could_be_rest": pa.bool_()}
+)
 SCHEMA = pa.schema(
     {
         "case_id": pa.string(),
@@ -34,6 +42,16 @@ SCHEMA = pa.schema(
         "logged_events": pa.list_(pa.string()),
         "shifts": pa.list_(pa.struct({"time_s": pa.float64(), "track": pa.string()})),
         "issues": pa.list_(ISSUE),
+        "is_broken_off": pa.bool_(),
+        "active_start_s": pa.float64(),
+        "active_stop_s": pa.float64(),
+        "unseen_ends_s": pa.float64(),
+        "live_start_s": pa.float64(),
+        "live_stop_s": pa.float64(),
+        "sizes": pa.list_(SIZE),
+        "stalls": pa.list_(STALL),
+        "twins": pa.list_(pa.list_(pa.string())),
+        "landmarks": pa.list_(pa.string()),
     }
 )
 
@@ -41,6 +59,7 @@ SCHEMA = pa.schema(
 class Load(NamedTuple):
     study: Study
     settings: RecordingSettings
+    movements: MovementRules
     case_id: str
     files: tuple[Path, ...]
     signature: object
@@ -52,7 +71,8 @@ class RecordingLoad:
 
     def __init__(self, study: Study, settings: Settings, tables: StudyTables, store: Store) -> None:
         found, folder_issues = find_recordings(study, settings, set(tables.cases["case_id"].to_pylist()))
-        settings_key = settings.kinematics.model_dump_json()
+        movements = MovementRules(**settings.opis.movements.model_dump())
+        settings_key = settings.kinematics.model_dump_json() + repr(movements)
         self._rows: list[dict[str, Any]] = [{"issues": [asdict(issue) for issue in folder_issues]}]
         pending = []
         for case_id, files in sorted(found.items()):
@@ -64,7 +84,7 @@ class RecordingLoad:
             if store.had(stem.with_suffix(".json")) and store.had(stem.with_suffix(".parquet")):
                 self._rows.append(json.loads(stem.with_suffix(".json").read_bytes()))
             else:
-                pending.append(Load(study, settings.kinematics, case_id, files, stamp, stem))
+                pending.append(Load(study, settings.kinematics, movements, case_id, files, stamp, stem))
         self._count, self._loaded = len(pending), run_jobs(_load, pending)
 
     def finish(self) -> pa.Table:
@@ -90,13 +110,15 @@ def _load(job: Load) -> dict[str, Any]:
         )
         return row | {"issues": [asdict(replace(unreadable.issue, case_id=job.case_id))]}
     time_s = recording.columns["time_s"]
+    interval_s = usual_interval_s(time_s)
     stored = job.stem.with_suffix(".parquet")
-    write_columns(stored, recording.columns, as_decimals=True)
+    row |= screen(recording.columns, interval_s, job.movements)
     row |= {
         "file": stored.relative_to(job.study.store).as_posix(),
         "first_s": time_s[0],
         "last_s": time_s[-1],
-        "interval_s": usual_interval_s(time_s),
+        "interval_s": interval_s,
+        "is_broken_off": recording.is_broken_off,
         "sample_count": len(time_s),
         "column_names": list(recording.columns),
         "events": [{"time_s": at_s, "event": event} for at_s, event in recording.events],
@@ -104,5 +126,7 @@ def _load(job: Load) -> dict[str, Any]:
         "shifts": [{"time_s": at_s, "track": track} for at_s, track in recording.shifts],
         "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in recording.issues],
     }
-    write_whole(job.stem.with_suffix(".json"), json.dumps(row))
+    if not job.study.scratch:  # a check needs only the row
+        write_columns(stored, recording.columns, as_decimals=True)
+        write_whole(job.stem.with_suffix(".json"), json.dumps(row))
     return row

@@ -32,15 +32,32 @@ def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
         build.workers.stop()
 
 
-def _run_dbt(study: Study, arguments: list[str], verbose: bool) -> None:
+def run_checks(study: Study) -> Build:
+    """Make `fct_holds` and what it needs, in the study's scratch folder. Call this once per process too."""
+    global opened_build
+    take_state(study)
+    opened_build = build = Build.open(study)
+    try:
+        _ = build.recordings
+        _run_dbt(study, ["run", "--select", "+fct_holds", "--no-write-json"], verbose=False, quiet=True)
+    finally:
+        build.workers.stop()
+
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+
+    DuckDBConnectionManager.env().close()
+    return build
+
+
+def _run_dbt(study: Study, arguments: list[str], verbose: bool, quiet: bool = False) -> None:
     # Settings meant for the user's other dbt projects could redirect this one, or turn tracking on.
     for name in [name for name in os.environ if name.startswith("DBT_")]:
         del os.environ[name]
-    os.environ["OPIHOUSE_STUDY"] = str(study.root)
+    os.environ["OPIHOUSE_STUDY"] = str(study.state.parent)
 
     from dbt.cli.main import dbtRunner
 
-    outcome = dbtRunner(callbacks=[] if verbose else [_show_messages]).invoke(
+    outcome = dbtRunner(callbacks=[] if verbose or quiet else [_show_messages]).invoke(
         [
             *arguments,
             *("--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)),

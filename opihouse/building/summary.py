@@ -20,6 +20,27 @@ ISSUES = """
 select severity, concat(file, ', line ' || line, ': ', message) from fct_data_issues
 order by list_position(['error', 'warning', 'info'], severity), file, line
 """
+HOLDS = """
+select case_id, coalesce(' (' || string_agg(step, ', ' order by step) || ')', ''), reason, remedy from fct_holds
+group by case_id, reason, remedy order by all
+"""
+
+
+def held_lines(cursor: DuckDBPyConnection, most_lines: int | None = None) -> list[str]:
+    holds = cursor.execute(HOLDS).fetchall()
+    if not holds:
+        return ["Nothing is held."]
+    lines = [
+        f"Cases with values held out of every verdict: {len({hold[0] for hold in holds})} (see fct_holds)."
+    ]
+    lines += [f"  held: {case_id}{steps}: {reason} {remedy}" for case_id, steps, reason, remedy in holds]
+    return _shortened(lines, most_lines or len(holds))
+
+
+def _shortened(lines: list[str], most_lines: int) -> list[str]:
+    """The heading, and the first of the lines under it."""
+    more = len(lines) - 1 - most_lines
+    return [*lines[: most_lines + 1], f"  ... and {more} more."] if more > 0 else lines
 
 
 def summarise(cursor: DuckDBPyConnection, build: Build) -> str:
@@ -36,8 +57,6 @@ def summarise(cursor: DuckDBPyConnection, build: Build) -> str:
         lines.append("Segments left out of a profile (see fct_feature_exclusions):")
         lines += [f"  {count} of {profile}: {reason}" for profile, reason, count in segments]
     issues = cursor.execute(ISSUES).fetchall()
-    lines.append(f"Data issues: {len(issues)} (see fct_data_issues)." if issues else "No data issues.")
-    lines += [f"  {severity}: {text}" for severity, text in issues[:MOST_LINES]]
-    if len(issues) > MOST_LINES:
-        lines.append(f"  ... and {len(issues) - MOST_LINES} more.")
-    return "\n".join(lines)
+    heading = f"Data issues: {len(issues)} (see fct_data_issues)." if issues else "No data issues."
+    lines += _shortened([heading, *(f"  {severity}: {text}" for severity, text in issues)], MOST_LINES)
+    return "\n".join(lines + held_lines(cursor, MOST_LINES))

@@ -1,4 +1,4 @@
-"""Check a study's settings, tables and robot logs without building. Nothing is written."""
+"""Check a study's settings, tables and robot logs and list what a build would hold. The study is not changed."""
 
 import argparse
 from collections import Counter
@@ -13,15 +13,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from opihouse.readers.check import check_study
+    from opihouse.building.check import check_study
     from opihouse.study import Study
 
-    summary, issues = check_study(Study.at(arguments.study))
+    summary, issues, holds = check_study(Study.at(arguments.study))
     print("\n".join(summary))
     for severity in ("info", "warning", "error"):
         for issue in issues:
             if issue.severity == severity:
                 print(f"{severity}: {issue}")
+    print("\n".join(holds))
     counts = Counter(issue.severity for issue in issues)
     verdict = f"{counts['error']} error(s) and {counts['warning']} warning(s)."
     if counts["error"]:

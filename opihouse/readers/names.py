@@ -6,6 +6,15 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
+SIGNS = {
+    "<=|[≤≦]": "at most",
+    ">=|[≥≧]": "at least",
+    r"[<\uff1c](?=\s*[\d.])": "under",
+    r"(?<![-=])[>\uff1e](?=\s*[\d.])": "over",
+    r"[+\uff0b](?=[\s)+]*$)": "plus",
+    r"[-\u2212](?=[\s)]*$)": "minus",
+}
+
 
 @functools.lru_cache(maxsize=4096)
 def snake_case(name: str) -> str:
@@ -34,7 +43,13 @@ def narrow(text: str) -> str:
 
 
 def event_name(text: str) -> str:
-    """In snake_case, and `CAMERACLUTCH` is `camera_clutch` too."""
+    """In snake_case, and `CAMERACLUTCH` is `camera_clutch` too. Signs that tell events apart become words.
+
+    >>> event_name("Bleeding <50 mL"), event_name("margin +"), event_name("re-grasp")
+    ('bleeding_under_50_ml', 'margin_plus', 're_grasp')
+    """
+    for sign, words in SIGNS.items():
+        text = re.sub(sign, f" {words} ", text)
     built_in = {name_key(name): name for name in ("camera_clutch", "energy_use", "hand_clutch")}
     return built_in.get(name_key(text)) or snake_case(text) or text
 

@@ -36,6 +36,7 @@ class Recording:
     shifts: list[tuple[float, str]]
     """When a track jumped and stayed. Its positions before and after cannot be compared."""
     issues: list[DataIssue]
+    is_broken_off: bool
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
         columns |= track.columns(name)
     events = sorted((at, event) for event, times in presses.items() for at in times)
     columns = {name: np.ascontiguousarray(each, np.float64) for name, each in columns.items()}
-    return Recording(columns, events, sorted(presses), sorted(shifts), list(dict.fromkeys(issues + notes)))
+    issues, is_broken_off = list(dict.fromkeys(issues + notes)), any(table.is_broken_off for table in tables)
+    return Recording(columns, events, sorted(presses), sorted(shifts), issues, is_broken_off)
 
 
 def _since(origin_s: float, time: np.ndarray) -> np.ndarray:

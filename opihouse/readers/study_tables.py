@@ -12,10 +12,13 @@ from opihouse.readers.names import (
     unknown_case,
 )
 from opihouse.readers.table_files import TABLES, column_type, misnamed_files, open_table
+from opihouse.readers.table_holds import TableHold, doubled_surgeons, lost_rows
 from opihouse.readers.table_rows import SOURCE, TableRows
 from opihouse.settings import Settings
 from opihouse.settings.files import ClockOffsets, TableName
 from opihouse.study import Study
+
+RESPELL = "Correct the id, in quotes, or remove it."
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,14 @@ class StudyTables:
     ratings: pa.Table
     outcomes: pa.Table
     issues: list[DataIssue]
+    holds: list[TableHold]
 
 
 def read_study_tables(study: Study, settings: Settings) -> StudyTables:
     """Rows that cannot be used are left out with an issue. A broken table raises `BadFileError`."""
     frames: dict[str, pl.DataFrame] = {}
     issues: list[DataIssue] = []
+    holds: list[TableHold] = []
     # How the tables read so far spell the values of each column.
     known: dict[str, list[str]] = {"surgeon_id": [], "case_id": [], "step": []}
     order: tuple[TableName, ...] = ("surgeons", "cases", "annotations", "events", "ratings", "outcomes")
@@ -43,16 +48,25 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
         if table is None or not len(table):
             issues += misnamed_files(study, name)
             continue
-        frames[name] = _on_robot_clock(TableRows(name, table, known).read(), name, settings.clock_offsets)
+        rows = TableRows(name, table, known)
+        frames[name] = _on_robot_clock(rows.read(), name, settings.clock_offsets)
+        if name in ("annotations", "events"):
+            holds += lost_rows(name, table, rows.lost_lines, frames[name], known["case_id"])
         issues += table.issues
         if defines := {"surgeons": "surgeon_id", "cases": "case_id", "annotations": "step"}.get(name):
             known[defines] = frames[name][defines].unique(maintain_order=True).to_list()
     issues += _unused_offsets(settings.clock_offsets, known["case_id"])
+    issues += [
+        DataIssue("warning", "study.yml", f"accept names {unknown_case(each, known['case_id'])}", RESPELL)
+        for each in sorted(set(settings.accept) - set(known["case_id"]))
+    ]
+    holds += doubled_surgeons(frames["cases"], known["surgeon_id"])
     frames["cases"], frames["surgeons"], conflicts = move_hands_to_surgeons(
         frames["cases"], frames["surgeons"]
     )
     issues += conflicts
-    return StudyTables(**{name: _to_arrow(frame) for name, frame in frames.items()}, issues=issues)
+    tables = {name: _to_arrow(frame) for name, frame in frames.items()}
+    return StudyTables(**tables, issues=issues, holds=holds)
 
 
 def _unused_offsets(offsets: ClockOffsets, case_ids: list[str]) -> list[DataIssue]:
@@ -60,10 +74,9 @@ def _unused_offsets(offsets: ClockOffsets, case_ids: list[str]) -> list[DataIssu
     issues = []
     for case_id in sorted(set(offsets.cases) - set(case_ids)):
         cause = f"clock_offsets.cases names {unknown_case(case_id, case_ids)}"
-        remedy = "Correct the id, in quotes, or remove it."
         if id_key(case_id) in map(id_key, case_ids):
-            raise BadFileError("study.yml", cause, remedy)
-        issues.append(DataIssue("warning", "study.yml", cause, remedy))
+            raise BadFileError("study.yml", cause, RESPELL)
+        issues.append(DataIssue("warning", "study.yml", cause, RESPELL))
     return issues
 
 

@@ -34,6 +34,8 @@ class Table:
     text_format: TextFormat
     setting: str
     issues: list[DataIssue] = field(default_factory=list)
+    is_broken_off: bool = False
+    """Whether the file ends as one does whose writing or copying was cut short."""
 
     def __len__(self) -> int:
         return len(self.lines)

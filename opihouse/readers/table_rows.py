@@ -39,6 +39,7 @@ class TableRows:
     def __init__(self, name: TableName, table: Table, known: dict[str, list[str]]) -> None:
         self.name, self.spec, self.table, self.known = name, TABLES[name], table, known
         self.frame = pl.DataFrame()
+        self.lost_lines: list[int] = []
 
     def read(self) -> pl.DataFrame:
         for column in self.spec.required:
@@ -70,6 +71,7 @@ class TableRows:
 
     def _keep(self, keep: pl.Series) -> None:
         if not keep.all():
+            self.lost_lines += self.table.lines[~keep.to_numpy()].tolist()
             self.table, self.frame = self.table.filter(keep), self.frame.filter(keep)
 
     def _drop(
@@ -260,7 +262,9 @@ class TableRows:
         cause = f"Another row has the same {', '.join(key)} but other values. Each is left out."
         remedy = "Keep the right one, or tell them apart in those columns."
         self.table.report("error", rivals, cause, remedy, self.case_ids)
+        repeated_lines = self.table.lines[repeats.to_numpy()]
         self._keep(pl.repeat(True, len(hashes), eager=True).scatter(pl.concat([repeats, rivals]), False))
+        self.lost_lines = sorted(set(self.lost_lines).difference(repeated_lines.tolist()))
 
 
 def _respelt(cells: pl.Series, respell: Callable[[str], str | None]) -> pl.Series:

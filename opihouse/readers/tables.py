@@ -105,7 +105,11 @@ def read_table(
             "The last line is cut short, and is left out.",
             "Copy the file again if the recording ran longer.",
         )
-        table = replace(table, cells=rows[:-1], lines=cells.lines[:-1])
+        table = replace(table, cells=rows[:-1], lines=cells.lines[:-1], is_broken_off=True)
+    elif log and cells.layout.delimiter and b"\0" in data[-3:]:
+        cause = "It ends in empty bytes, as a file does whose writing was cut short."
+        issues.append(DataIssue("warning", name, cause, "Copy the file again if the recording ran longer."))
+        table = replace(table, is_broken_off=True)
     return _without_long_rows(_without_repeated_headers(_without_blank_rows(table, data, log)), log)
 
 

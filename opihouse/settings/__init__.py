@@ -1,5 +1,7 @@
 """What `study.yml` may say. Each module holds the settings of one part of the product."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from opihouse.settings.features import FeatureSettings
@@ -12,3 +14,7 @@ from opihouse.settings.statistics import StatisticsSettings
 # The last base's settings come first in a new study.yml.
 class Settings(PhysiologySettings, StatisticsSettings, OpiSettings, FeatureSettings, FileSettings):
     synthetic: bool = Field(False, description="Marks a simulated study wherever it shows.")
+    accept: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(
+        default_factory=list,
+        description="Cases that you have looked at and found sound. Holds on suspicion no longer apply to them.",
+    )

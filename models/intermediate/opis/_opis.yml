@@ -32,3 +32,5 @@ models:
       - {name: expected_value, data_type: double}
       - {name: boundary_sd, data_type: double}
       - {name: observed_fraction, data_type: double}
+  - name: int_case_segments
+    description: One row per instance of an annotated step, as the annotators' consensus, and per step `active`.

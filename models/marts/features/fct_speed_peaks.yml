@@ -14,7 +14,7 @@ models:
           config: {where: "profile = 'paper'"}
     columns:
       - {name: case_id, data_type: varchar, description: "The case."}
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - {name: step, data_type: varchar, description: "The step's name, active or whole_recording."}
       - {name: start_s, data_type: double, description: "When the segment starts (s)."}
       - {name: stop_s, data_type: double, description: "When the segment stops (s)."}
       - {name: profile, data_type: varchar, description: "The grid and filter; never pool two."}

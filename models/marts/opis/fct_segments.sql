@@ -15,19 +15,10 @@ recordings as (
 ),
 
 segments as (
-    select
-        case_id,
-        procedure,
-        step,
-        consensus_start_s as start_s,
-        consensus_stop_s as stop_s,
-        max(stated_sigma_s) as stated_sigma_s,
-        max(annotator_count) as annotator_count
-    from {{ ref('int_annotation_marks') }}
-    where is_kept
-    group by all
+    select * from {{ ref('int_case_segments') }}
     union all by name
-    select case_id, 'whole_recording' as step, first_s as start_s, last_s as stop_s from recordings
+    select case_id, 'whole_recording' as step, 'recording' as source, first_s as start_s, last_s as stop_s
+    from recordings
 ),
 
 located as (
@@ -50,9 +41,11 @@ select
     count(*) over (partition by located.case_id, located.step) as instances,
     annotator_count,
     {%- for end in ['start', 'stop'] %}
-        if({{ end }}_is_edge, 0, coalesce(stated_sigma_s, {{ end }}s.sigma_s)) as {{ end }}_sigma_s,
+        if({{ end }}_is_edge or located.source = 'movement', 0, coalesce(stated_sigma_s, {{ end }}s.sigma_s))
+            as {{ end }}_sigma_s,
         case
             when {{ end }}_is_edge then 'recording_edge'
+            when located.source = 'movement' then 'movement'
             when stated_sigma_s is not null then 'annotation'
             else {{ end }}s.source
         end as {{ end }}_sigma_source,
@@ -63,7 +56,8 @@ select
             then
                 greatest(0, least(stop_s, last_s + margin_s) - greatest(start_s, first_s - margin_s))
                 / (stop_s - start_s)
-    end as recorded_fraction
+    end as recorded_fraction,
+    located.source
 from located
 {{ join_boundary_sigmas('located') }}
 order by located.case_id, start_s, stop_s, located.step

@@ -29,15 +29,49 @@ cases as (
     from ordered_by
 ),
 
+holds as (select * from {{ ref('fct_holds') }}),
+
+instances as (
+    select
+        segments.case_id,
+        segments.step,
+        segments.profile,
+        features.* exclude (case_id, step, start_s, stop_s, profile),
+        coalesce(features.observed_fraction, 0) < {{ setting('gaps.min_observed_for_totals') }} as has_gap
+    from {{ ref('int_profile_segments') }} as segments
+    left join {{ ref('fct_kinematic_features') }} as features using (case_id, step, start_s, stop_s, profile)
+    -- An instance that is too short for a profile is no gap, but one that went unobserved is.
+    where segments.reason is null or segments.recorded_fraction = 0
+),
+
+{% set feature = 'columns(* exclude (case_id, step, profile, observed_fraction, has_gap))' %}
+means as (
+    select
+        case_id,
+        step,
+        profile,
+        count(observed_fraction) as instances,
+        -- Without its longest instance, a step would look easier than it was.
+        case
+            when not bool_or(has_gap and {{ feature }} is null) then avg({{ feature }})
+        end
+    from instances
+    group by case_id, step, profile
+    having count(observed_fraction) > 0
+),
+
 features as (
     select
         case_id,
         step,
         profile,
-        count(*) as instances,
-        avg(columns(* exclude (case_id, step, start_s, stop_s, profile, observed_fraction)))
-    from {{ ref('fct_kinematic_features') }}
-    group by case_id, step, profile
+        instances,
+        {{ significant('columns(* exclude (case_id, step, profile, instances))') }}
+    from means
+),
+
+held_metrics as (
+    select distinct case_id, unnest(metrics) as opi, true as is_held from holds
 ),
 
 step_opis as (
@@ -47,19 +81,24 @@ step_opis as (
         'as_recorded' as profile,
         max(instances::bigint) over (partition by case_id, step) as instances,
         opi,
-        expected_value
+        case when not coalesce(is_held, false) then {{ significant('expected_value') }} end as expected_value
     from {{ ref('fct_step_opis') }}
+    left join held_metrics using (case_id, opi)
 ),
 
 opis as (
     pivot step_opis on opi using any_value(expected_value)
+),
+
+metrics as (
+    select * from features
+    union all by name
+    select * from opis
 )
 
 select *
 from cases
-inner join (
-    select * from features
-    union all by name
-    select * from opis
-) as metrics using (case_id)
+inner join metrics using (case_id)
+anti join holds
+    on metrics.case_id = holds.case_id and coalesce(metrics.step = holds.step, true) and holds.metrics is null
 order by procedure, step, profile, case_id

@@ -13,7 +13,10 @@ models:
     description: One row per usable row of `outcomes`.
   - name: stg_study__table_issues
     description: One row per problem found while reading the study's tables.
+  - name: stg_study__table_holds
+    description: One row per case and step or event that lost a row, and per case whose surgeon has two ids.
   - name: stg_study__recordings
     description: >
-      One row per case with a recording: its span, its columns, its pedal events, its issues, and the `file` in
-      the store that holds its samples, NULL if it was unreadable. A row without a case holds the folder's issues.
+      One row per case with a recording: its span, its columns, its pedal events, its issues, what
+      screening found, and the `file` in the store that holds its samples, NULL if it was unreadable.
+      A row without a case holds the folder's issues.

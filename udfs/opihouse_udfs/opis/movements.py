@@ -30,6 +30,9 @@ class MovementRules:
     camera_speed_mm_s: float
     min_grip_range: float
 
+    def speed_mm_s(self, group: str) -> float:
+        return float(getattr(self, f"{group}_speed_mm_s"))
+
 
 class Motion(NamedTuple):
     """By cell of the grid, and NaN where it was not observed."""
@@ -58,7 +61,7 @@ def tally_movements(
         track.subject: _motion(
             [grid.sample(columns[name]) for name in track.position],
             grid.ticks,
-            getattr(rules, f"{track.group}_speed_mm_s"),
+            rules.speed_mm_s(track.group),
         )
         for track in tracks
     }

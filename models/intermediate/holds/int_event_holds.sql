@@ -1,0 +1,85 @@
+{# Times in minutes all fall within the first sixtieth of a recording. #}
+{% set minutes_share = 1 / 60 %}
+{% set least_events, usual_latest_share = 3, 0.25 %}
+
+with logged as (
+    select
+        case_id,
+        event,
+        count(*) as event_count,
+        max(time_s) as latest_s
+    from {{ ref('stg_study__events') }}
+    group by case_id, event
+),
+
+placed as (
+    select
+        logged.*,
+        (latest_s - first_s) / (last_s - first_s) as latest_share,
+        median(latest_share) over (partition by procedure, event) > {{ usual_latest_share }} as is_usually_later,
+        max(latest_share) over same_case <= {{ minutes_share }} as all_are_early,
+        sum(event_count) over same_case as case_event_count,
+        list_transform(events, lambda press: press.event) as pedal_presses
+    from logged
+    inner join {{ ref('int_screened_recordings') }} using (case_id)
+    window same_case as (partition by case_id)
+),
+
+in_minutes as (
+    select
+        case_id,
+        list(event order by event) as events,
+        format(
+            'Every {} falls within the first sixtieth of the recording, as if the times were minutes.',
+            string_agg(event, ' and ' order by event)
+        ) as reason,
+        'Give the events'' times in seconds.' as remedy,
+        true as is_suspicion
+    from placed
+    where
+        latest_share between 0 and {{ minutes_share }}
+        and not list_contains(pedal_presses, event)
+        and if(
+            all_are_early,
+            case_event_count >= {{ least_events }} or is_usually_later,
+            event_count >= {{ least_events }} and is_usually_later
+        )
+    group by case_id
+),
+
+-- An event's name means the same in every procedure.
+names as (
+    select case_id, null as procedure, event as name from logged
+),
+
+misspelt as (
+    select
+        case_id,
+        [name, usual_name] as events,
+        format('Its event {} looks like a misspelling of {}, whose count would lack it.', name, usual_name) as reason,
+        'Spell the event in one way.' as remedy,
+        true as is_suspicion
+    from ({{ misspellings('names') }})
+),
+
+lost_rows as (
+    select
+        case_id,
+        if(name is null, (select list(distinct event order by event) from logged), [name]) as events,
+        reason,
+        remedy,
+        is_suspicion
+    from {{ ref('stg_study__table_holds') }}
+    where table_name = 'events'
+)
+
+select
+    * exclude (events),
+    flatten([[event || '_count', event || '_per_min'] for event in coalesce(events, [])]) as metrics
+from (
+    select * from in_minutes
+    union all
+    select * from misspelt
+    union all
+    select * from lost_rows
+)

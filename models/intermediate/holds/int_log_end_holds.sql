@@ -1,0 +1,101 @@
+{# Work that ends within this of the log's end may have gone on. #}
+{% set rest_s = 5 %}
+{% set mid_movement_s = 0.5 %}
+{% set resting_share, short_ratio = 0.9, 0.6 %}
+{% set unseen_s, unseen_share = 2, 0.02 %}
+
+with recordings as (
+    select
+        *,
+        active_stop_s - active_start_s as active_s,
+        -- Positions that freeze for good end a log as surely as its last line does.
+        {%- for end in ['start', 'stop'] %}
+            abs(live_{{ end }}_s - active_{{ end }}_s) <= {{ mid_movement_s }} + interval_s as {{ end }}s_moving,
+            count(*) filter (where not {{ end }}s_moving) over same_procedure
+            >= {{ resting_share }} * greatest(count(*) over same_procedure - 1, 4) as others_{{ end }}_at_rest,
+        {%- endfor %}
+        active_s / median(active_s) over same_procedure as active_ratio
+    from {{ ref('int_screened_recordings') }}
+    window same_procedure as (partition by procedure)
+),
+
+segments as (
+    select * from {{ ref('int_case_segments') }}
+    union all by name
+    select case_id, 'whole_recording' as step, 'recording' as source, first_s as start_s, last_s as stop_s
+    from recordings
+),
+
+broken_off as (
+    select distinct
+        case_id,
+        step,
+        format('The log breaks off at {:.0f} s, so whatever followed is missing.', last_s) as reason,
+        'Copy the log again. If the work was over by then, delete the file''s damaged end.' as remedy,
+        false as is_suspicion
+    from recordings
+    inner join segments using (case_id)
+    where is_broken_off and stop_s > last_s - {{ rest_s }}
+),
+
+overruns as (
+    select
+        case_id,
+        arg_max(step, greatest(stop_s - live_stop_s, live_start_s - start_s)) as step,
+        max(greatest(stop_s - live_stop_s, live_start_s - start_s)) as overrun_s
+    from recordings
+    inner join segments using (case_id)
+    where source = 'annotation'
+    group by case_id
+),
+
+-- Each of these says that the log holds only part of the work.
+partial_logs as (
+    select
+        case_id,
+        format(
+            'Its positions are logged from {:.0f} to {:.0f} s, and {} runs {:.0f} s beyond that.',
+            live_start_s, live_stop_s, step, overrun_s
+        ) as reason,
+        'Copy the log again, or correct the step''s times.' as remedy
+    from recordings
+    inner join overruns using (case_id)
+    where overrun_s > least({{ setting('annotations.gross_s') }}, greatest({{ rest_s }}, 0.1 * active_s))
+    union all
+    select
+        case_id,
+        format(
+            'The log {} in mid-movement, unlike the procedure''s others, and holds {:.0f}% of their typical time.',
+            if(stops_moving and others_stop_at_rest, 'ends', 'begins'), 100 * active_ratio
+        ),
+        'Copy the log again.'
+    from recordings
+    where
+        (active_ratio < {{ short_ratio }} and (
+            (stops_moving and others_stop_at_rest) or (starts_moving and others_start_at_rest)
+        ))
+    union all
+    select
+        case_id,
+        format(
+            'The log breaks off at {:.0f} s, and holds {:.0f}% of the procedure''s typical time.',
+            last_s, 100 * active_ratio
+        ),
+        'Copy the log again.'
+    from recordings
+    where is_broken_off and active_ratio < 1 and active_stop_s <= last_s - {{ rest_s }}
+    union all
+    select
+        case_id,
+        format('Tracking is lost for {:.0f} s before or after the movement that was seen.', unseen_ends_s),
+        'Annotate the work as a step.'
+    from recordings
+    where unseen_ends_s > greatest({{ unseen_s }}, {{ unseen_share }} * active_s)
+)
+
+select * from broken_off
+union all by name
+select case_id, step, reason, remedy, true as is_suspicion
+from partial_logs
+inner join segments using (case_id)
+where source != 'annotation'

@@ -1,0 +1,86 @@
+"""Read everything as a build would, and say what was understood, what is wrong and what would be held."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import duckdb
+import polars as pl
+from loky import ProcessPoolExecutor
+
+from opihouse.api import OFFLINE
+from opihouse.building.runner import run_checks
+from opihouse.building.summary import held_lines
+from opihouse.building.tuning import tune_process
+from opihouse.errors import DataIssue
+from opihouse.readers.table_files import TABLES
+from opihouse.study import Study
+from opihouse_udfs.jobs import keep_current_folder_from_workers
+
+Row = dict[str, Any]
+
+
+class Findings(NamedTuple):
+    summary: list[str]
+    issues: list[DataIssue]
+    holds: list[str]
+
+
+def check_study(study: Study) -> Findings:
+    """What would stop a build raises."""
+    keep_current_folder_from_workers()
+    # dbt keeps its connection in a global, so each check gets its own process.
+    with TemporaryDirectory() as scratch, ProcessPoolExecutor(1, initializer=tune_process) as process:
+        findings: Findings = process.submit(_check, Study(study.root, Path(scratch))).result()
+    return findings
+
+
+def _check(study: Study) -> Findings:
+    tables = run_checks(study).tables
+    with duckdb.connect(study.work_database, config=dict(OFFLINE)) as work:
+        recordings = work.sql("from stg_study__recordings order by case_id").to_arrow_table().to_pylist()
+        holds = held_lines(work)
+    summary = [f"{name}: {getattr(tables, name).num_rows:,} rows" for name in TABLES]
+    issues, annotations = list(tables.issues), pl.DataFrame(tables.annotations)
+    for recording in recordings:
+        issues += [DataIssue(**issue) for issue in recording["issues"]]
+        if recording["file"]:
+            summary.append(f"{recording['case_id']}: {_described(recording)}")
+            issues += _outside(annotations.filter(case_id=recording["case_id"]), recording)
+    logged = {recording["case_id"] for recording in recordings}
+    if absent := [case_id for case_id in tables.cases["case_id"].to_pylist() if case_id not in logged]:
+        summary.append(
+            f"{len(absent):,} case(s) without a robot log: "
+            f"{', '.join(absent[:10])}{', ...' * (len(absent) > 10)}"
+        )
+    return Findings(summary, issues, holds)
+
+
+def _described(recording: Row) -> str:
+    """Enough to see at a glance whether a mapping's units are right."""
+    parts = [
+        f"{recording['first_s']:.1f} to {recording['last_s']:.1f} s at {1 / recording['interval_s']:.4g} Hz"
+    ]
+    parts += [f"{size['track']} spans {size['extent_mm']:.0f} mm" for size in recording["sizes"]]
+    presses = [press["event"] for press in recording["events"]]
+    parts += [f"{presses.count(event)} {event}" for event in recording["logged_events"]]
+    return ", ".join(parts)
+
+
+def _outside(annotations: pl.DataFrame, recording: Row) -> list[DataIssue]:
+    first_s, last_s, slack_s = recording["first_s"], recording["last_s"], recording["interval_s"]
+    outside = annotations.filter(
+        (pl.col("start_s") < first_s - slack_s) | (pl.col("stop_s") > last_s + slack_s)
+    )
+    return [
+        DataIssue(
+            "error" if row["start_s"] >= last_s or row["stop_s"] <= first_s else "warning",
+            row["source_file"],
+            f"The step runs from {row['start_s']:g} to {row['stop_s']:g} s, "
+            f"and the recording from {first_s:g} to {last_s:g} s.",
+            "Correct the times, or set clock_offsets in study.yml.",
+            row["source_line"],
+            row["case_id"],
+        )
+        for row in outside.iter_rows(named=True)
+    ]

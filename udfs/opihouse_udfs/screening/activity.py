@@ -1,0 +1,60 @@
+"""The span from the start of the first sustained movement to the end of the last."""
+
+import numpy as np
+
+from opihouse_udfs.geometry import length
+from opihouse_udfs.opis.movements import MovementRules
+from opihouse_udfs.opis.tracks import Track
+from opihouse_udfs.traces import Columns
+
+# Tremor and sensor noise cancel over this long.
+DISPLACEMENT_S = 0.5
+# A movement is sustained if it fills over half of this.
+SUSTAINED_S = 2
+# Slow work would fall below a fixed speed and look brief, so the speed that counts as moving is at most
+# this share of the one at which half the distance is covered. It never falls to that of drift.
+OWN_SPEED_SHARE, LOWEST_SPEED_SHARE = 0.4, 0.1
+GLANCE_SAMPLES = 4096
+
+
+def active_span_s(
+    samples: Columns, limbs: list[Track], interval_s: float, rules: MovementRules
+) -> tuple[float, float] | None:
+    """By the hands, or else the instruments. Still time added at either end does not move it."""
+    time_s = samples["time_s"]
+    lag = max(1, round(DISPLACEMENT_S / interval_s))
+    reach = max(1, round(SUSTAINED_S / 2 / interval_s))
+    for group in ("hand", "tool"):
+        speeds = [_speed_mm_s(samples, limb, lag, interval_s) for limb in limbs if limb.group == group]
+        if not speeds:
+            continue
+        fastest = np.nan_to_num(np.fmax.reduce(speeds), posinf=0)
+        moving = fastest >= _moving_speed_mm_s(fastest, rules.speed_mm_s(group))
+        so_far = np.pad(moving, (reach + 1, reach)).cumsum()
+        sustained = np.flatnonzero(moving & (so_far[2 * reach + 1 :] - so_far[: -2 * reach - 1] > reach))
+        if len(sustained):
+            # Displacement i ends at sample i, and is the first or last to hold a step of the movement.
+            first, last = max(sustained[0] - 1, 0), min(sustained[-1] - lag + 1, len(time_s) - 1)
+            if first < last:
+                return float(time_s[first]), float(time_s[last])
+    return None
+
+
+def _speed_mm_s(samples: Columns, limb: Track, lag: int, interval_s: float) -> np.ndarray:
+    """Over the `lag` samples that lead to each one, as if the track rested beyond the recording's ends."""
+
+    def change(column: str) -> np.ndarray:
+        padded = np.pad(samples[column], lag, "edge")
+        return padded[lag:] - padded[:-lag]
+
+    return length(*map(change, limb.position)) / np.maximum(change("time_s"), lag * interval_s)
+
+
+def _moving_speed_mm_s(speed_mm_s: np.ndarray, usual_mm_s: float) -> float:
+    lowest_mm_s = LOWEST_SPEED_SHARE * usual_mm_s
+    working = speed_mm_s[speed_mm_s >= lowest_mm_s]
+    if not len(working):
+        return usual_mm_s
+    glance = working[:: len(working) // GLANCE_SAMPLES + 1]
+    own_mm_s = np.quantile(glance, 0.5, weights=glance, method="inverted_cdf")
+    return float(np.clip(OWN_SPEED_SHARE * own_mm_s, lowest_mm_s, usual_mm_s))
