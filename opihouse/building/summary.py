@@ -21,7 +21,8 @@ select severity, concat(file, ', line ' || line, ': ', message) from fct_data_is
 order by list_position(['error', 'warning', 'info'], severity), file, line
 """
 HOLDS = """
-select case_id, coalesce(' (' || string_agg(step, ', ' order by step) || ')', ''), reason, remedy from fct_holds
+select case_id, coalesce(' (' || string_agg(step, ', ' order by step) || ')', ''), reason, remedy
+from fct_holds
 group by case_id, reason, remedy order by all
 """
 

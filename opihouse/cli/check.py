@@ -1,4 +1,4 @@
-"""Check a study's settings, tables and robot logs and list what a build would hold. The study is not changed."""
+"""Check a study's settings, tables and robot logs, and list what a build would hold. It changes nothing."""
 
 import argparse
 from collections import Counter

@@ -82,4 +82,4 @@ from (
     select * from misspelt
     union all
     select * from lost_rows
-)
+) as holds

@@ -92,9 +92,8 @@ marks as (
         *,
         consensus_stop_s - consensus_start_s as instance_s,
         -- Two annotators are each only half of their disagreement away from their median.
-        [abs(start_s - consensus_start_s), abs(stop_s - consensus_stop_s)].list_transform(
-            lambda offset_s: offset_s * if(annotator_count = 2, 2, 1)
-        ) as offsets_s,
+        if(annotator_count = 2, 2, 1) as spread_factor,
+        [spread_factor * abs(start_s - consensus_start_s), spread_factor * abs(stop_s - consensus_stop_s)] as offsets_s,
         -- Sigma covers the rest.
         least(
             {{ setting('annotations.gross_s') }}, greatest({{ setting('annotations.match_slack_s') }}, instance_s / 2)
