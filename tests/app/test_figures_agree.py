@@ -45,28 +45,46 @@ def test_each_scatter_plot_has_the_correlation_printed_beside_it(demo):
         where target_kind != 'metric' and method = 'spearman' and metric = 'duration_s' and rho is not null
             and profile = 'as_recorded' and step in ('anastomosis', 'suturing')
     """)
-    assert {row["target_kind"] for row in rows} == {"outcome", "rating"}
+    assert {row["target_kind"] for row in rows} == {"outcome", "rating", "expertise"}
     for row in rows:
-        if row["target_kind"] == "outcome":
-            values = targets.outcome_values(demo, row["procedure"], row["target"])
-        else:
-            values = targets.rating_values(demo, row["procedure"], row["step"], row["target"])
-        cases = catalogue.case_values(demo, *(row[key] for key in (*SCOPE, "metric")))
-        pairs = [(case["value"], values[case["case_id"]]) for case in cases if case["case_id"] in values]
+        pairs = [(case["value"], case["target"]) for case in targets.used_cases(demo, row)]
         assert len(pairs) == row["cases"]
-        # Means of scores that are equal may differ in their last digit, which parts a tie.
-        assert stats.spearmanr(pairs).statistic == pytest.approx(row["rho"], abs=0.02)
+        assert stats.spearmanr(pairs).statistic == pytest.approx(row["rho"])
+
+
+@pytest.mark.parametrize(
+    ("procedure_b", "rate_b_hz", "cases"), [("x", 30, 10), ("x", 500, 5), ("y", 31, 10), ("y", 60, 5)]
+)
+def test_an_ad_hoc_comparison_of_paths_keeps_to_like_recordings(tmp_path, procedure_b, rate_b_hz, cases):
+    with duckdb.connect() as connection:
+        connection.execute(f"""
+            create table fct_case_metrics_wide as
+            select range::varchar as case_id, case_id as surgeon_id, 'sew' as step, 'fine' as profile,
+                if(range < 5, 'x', '{procedure_b}') as procedure, range * 1e0 as path_mm,
+                40 + (range < 5)::int * 1e-14 as duration_s
+            from range(10);
+            create table fct_recordings as
+            select range::varchar as case_id, if(range < 5, 30e0, {rate_b_hz}) as like_rate_hz from range(10);
+            create table dim_metrics as select *, name as label, 'opi' as kind, null::varchar as unit
+            from (values ('path_mm', ['fine']), ('duration_s', [])) as metrics(name, rate_dependent_in)
+        """)
+        warehouse = Warehouse(Study(tmp_path), None, connection)
+        found = cohorts.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"))
+    path, duration = found.results
+    assert path["cases"] == found.cases.path_mm.count() == cases
+    assert path["p_value"] == (pytest.approx(2 / 252) if cases == 10 else None)
+    assert duration["reason"] == "The values are all the same."
 
 
 def test_a_step_rated_on_one_domain_takes_the_whole_cases_total(tmp_path):
     with duckdb.connect() as connection:
         connection.execute("""
             create table dim_cases as select 'c' as case_id, null::varchar as procedure;
-            create table fct_ratings as select 'c' as case_id, 'gears' as scale, *
-            from (values ('a', 'x'), ('b', 'x'), ('b', 'y')) as rated(step, domain);
             create table fct_case_labels as select 'c' as case_id, 'fct_ratings' as source, *
-            from (values ('gears', '9'), ('gears@a', '2'), ('gears.x@a', '2'), ('gears@b', '7'))
-                as labels(name, text)
+            from (values
+                ('gears', '9'), ('gears.x', '4'), ('gears.y', '5'), ('gears@a', '2'), ('gears.x@a', '2'),
+                ('gears@b', '7'), ('gears.x@b', '3'), ('gears.y@b', '4')
+            ) as labels(name, text)
         """)
         warehouse = Warehouse(Study(tmp_path), None, connection)
         asked = [("a", "gears"), ("a", "gears.x"), ("b", "gears"), ("unrated", "gears")]

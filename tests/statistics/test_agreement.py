@@ -1,8 +1,15 @@
+import itertools
+
 import numpy as np
 import pytest
 from statsmodels.stats import inter_rater
 
-from opihouse_udfs.statistics.agreement import fleiss_kappa, intraclass_correlation, rater_agreement
+from opihouse_udfs.statistics.agreement import (
+    BELOW_CHANCE,
+    fleiss_kappa,
+    intraclass_correlation,
+    rater_agreement,
+)
 
 # Shrout and Fleiss (1979), table 2: six targets and four judges.
 JUDGES = np.array(
@@ -19,8 +26,27 @@ VOTES = np.array(
 
 def test_icc_gives_shrout_and_fleiss_values():
     single, average = intraclass_correlation(JUDGES)
-    assert single == pytest.approx((0.290, 0.019, 0.761), abs=1e-3)
-    assert average == pytest.approx((0.620, 0.071, 0.927), abs=1e-3)
+    assert (single.value, average.value) == pytest.approx((0.290, 0.620), abs=1e-3)
+    # Tian and Cappelleri's pivot, from the published mean squares of targets, judges and error.
+    rng = np.random.default_rng(1)
+    targets, judges, error = (
+        ms * df / rng.chisquare(df, 10**6) for ms, df in [(11.24, 5), (32.49, 3), (1.02, 15)]
+    )
+    pivot = (targets - error) / (targets + 3 * error + 4 * (judges - error) / 6)
+    low, high = np.quantile(pivot, [0.025, 0.975])
+    assert single[1:] == pytest.approx((low, high), abs=0.01)
+    assert average[1:] == pytest.approx([4 * end / (1 + 3 * end) for end in single[1:]], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_small_table_gives_an_icc_beyond_one_either_way():
+    found = rater_agreement(np.array([[3, 2], [1, 3], [2, 3]], float))
+    assert np.isnan(found["icc_average"])
+    assert found["reason"] == BELOW_CHANCE
+    for scores in itertools.product([1.0, 2, 3], repeat=5):
+        found = rater_agreement(np.reshape([*scores, 3], (3, 2)))
+        assert not any(abs(value) > 1 for name, value in found.items() if name.startswith("icc"))
+        assert found["reason"] or np.isfinite(found["icc_average_ci_low"])
 
 
 def test_icc_interval_covers_the_truth_when_each_item_has_three_of_six_raters():
@@ -39,7 +65,9 @@ def test_kappa_gives_the_worked_example_and_its_jackknife():
     assert kappa.value == pytest.approx(0.210, abs=5e-4)
     assert kappa.value == pytest.approx(inter_rater.fleiss_kappa(VOTES))
     left_out = [inter_rater.fleiss_kappa(np.delete(VOTES, item, axis=0)) for item in range(10)]
-    assert kappa.ci_high - kappa.value == pytest.approx(2.262157 * np.sqrt(9 * np.var(left_out)))
+    assert kappa.ci_high - kappa.value == pytest.approx(
+        2.262157 * np.sqrt(0.9 * np.sum((np.array(left_out) - kappa.value) ** 2))
+    )
 
 
 @pytest.mark.filterwarnings("error")

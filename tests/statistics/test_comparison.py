@@ -14,6 +14,7 @@ from benchmarks.cohort_statistics import (
 )
 from opihouse_udfs.statistics import comparison
 from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.jackknife import Jackknife
 from opihouse_udfs.statistics.summaries import describe_groups
 
 
@@ -62,7 +63,9 @@ def test_two_groups_match_scipy_and_statsmodels_where_each_metric_has_its_own_ga
             cohens_d(a[surgeons[a.index] != surgeon], b[surgeons[b.index] != surgeon])
             for surgeon in set(surgeons[column.notna()])
         ]
-        margin = stats.t.ppf(0.975, len(means[0]) - 1) * np.sqrt((len(left_out) - 1) * np.var(left_out))
+        inflation, freedom = Jackknife.of(surgeons[column.notna()], groups[column.notna()] == "a")
+        error = np.sqrt(np.sum((np.array(left_out) - row.effect_size) ** 2) / inflation)
+        margin = stats.t.ppf(0.975, freedom) * error
         assert row.effect_ci_high - row.effect_size == pytest.approx(margin)
     for prefix in ("", "casewise_"):
         expected = multipletests(rows[f"{prefix}p_value"], method="fdr_bh")[1]
@@ -152,6 +155,42 @@ def test_fishers_test_gives_the_tea_tasting_value():
     guesses = pd.DataFrame({"milk_first": [1, 1, 1, 0, 1, 0, 0, 0]})
     row = compare_groups(guesses, list("aaaabbbb"), range(8), binary=True).iloc[0]
     assert (row.casewise_statistic, row.casewise_p_value) == pytest.approx((9, 34 / 70))
+
+
+@pytest.mark.parametrize(("of_proctors", "of_others", "p_value"), [(30, 7, 0.058), (38, 16, 0.805)])
+def test_the_papers_continence_results_are_reproduced(of_proctors, of_others, p_value):
+    continent = pd.DataFrame({"x": np.r_[np.arange(65) < of_proctors, np.arange(30) < of_others]})
+    row = compare_groups(continent, "a" * 65 + "b" * 30, range(95), binary=True).iloc[0]
+    assert (row.casewise_test, row.casewise_p_value) == ("yates", pytest.approx(p_value, abs=5e-4))
+
+
+def test_fishers_test_of_three_groups_agrees_with_scipys_draws():
+    events = pd.DataFrame({"x": np.isin(range(24), [0, 1, 2, 3, 4, 9, 20])})
+    row = compare_groups(events, "a" * 7 + "b" * 8 + "c" * 9, range(24), binary=True).iloc[0]
+    method = stats.MonteCarloMethod(99_999, rng=np.random.default_rng(0))
+    drawn = stats.fisher_exact([[5, 2], [1, 7], [1, 8]], method=method).pvalue
+    assert (row.casewise_test, row.casewise_p_value) == ("fisher", pytest.approx(drawn, rel=0.1))
+
+
+@pytest.mark.parametrize(("sizes", "smallest"), [((8, 8), 2 / 12870), ((3, 3, 3, 1), 6 / 16800)])
+def test_no_p_value_is_smaller_than_the_design_allows(sizes, smallest):
+    groups = np.repeat(range(len(sizes)), sizes)
+    orders = pd.DataFrame({"up": range(len(groups)), "down": range(len(groups), 0, -1)})
+    p_values = compare_groups(orders, groups, range(len(groups))).p_value
+    assert p_values.between(smallest * (1 - 1e-9), 0.005).all()
+
+
+def test_the_direction_is_that_of_the_surgeons_and_not_of_the_busiest_one():
+    surgeons = np.repeat(range(20), [60] + [1] * 19)
+    values = np.where(surgeons == 0, -10, surgeons < 10) + np.arange(79) / 1000
+    row = compare_groups(pd.DataFrame(values), np.where(surgeons < 10, "a", "b"), surgeons).iloc[0]
+    assert row.effect_size < 0
+    assert row.higher_group == "a"
+
+
+@pytest.mark.parametrize(("groups", "freedom"), [(None, 11), (np.arange(36) < 18, 10)])
+def test_with_equal_caseloads_the_jackknife_is_students_t(groups, freedom):
+    assert Jackknife.of(np.repeat(range(12), 3), groups).freedom == pytest.approx(freedom, rel=1e-4)
 
 
 def test_the_order_of_rows_and_the_other_metrics_change_nothing():

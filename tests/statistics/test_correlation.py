@@ -7,6 +7,7 @@ from scipy import stats
 from benchmarks.cohort_statistics import paper_like_cases
 from opihouse_udfs.statistics import correlation
 from opihouse_udfs.statistics.correlation import correlate
+from opihouse_udfs.statistics.jackknife import Jackknife
 
 SURGEONS = np.repeat(range(8), 5)
 
@@ -25,7 +26,9 @@ def test_spearman_matches_scipy_on_the_cases_that_have_both(table):
         assert (row.rho, row.casewise_p_value) == pytest.approx(stats.spearmanr(both))
         assert row.cases == len(both)
         z = [np.arctanh(both.rank()[SURGEONS[both.index] != s].corr().iloc[0, 1]) for s in range(8)]
-        margin = stats.t.ppf(0.975, 7) * max(np.sqrt(7 * np.var(z)), (len(both) - 3) ** -0.5)
+        inflation, freedom = Jackknife.of(SURGEONS[both.index])
+        error = np.sqrt(np.sum((z - np.arctanh(row.rho)) ** 2) / inflation)
+        margin = max(stats.t.ppf(0.975, freedom) * error, stats.norm.ppf(0.95) / np.sqrt(len(both) - 3))
         assert row.ci_low == pytest.approx(np.tanh(np.arctanh(row.rho) - margin))
 
 
@@ -35,6 +38,13 @@ def test_partial_correlation_matches_a_regression_of_ranks(table):
     fit = sm.OLS(ranks.y, sm.add_constant(ranks[["a", "duration"]])).fit()
     assert row.rho == pytest.approx(fit.tvalues.a / np.sqrt(fit.tvalues.a**2 + fit.df_resid))
     assert row.casewise_p_value == pytest.approx(fit.pvalues.a)
+
+
+@pytest.mark.parametrize(("values", "p_value"), [(range(6), 2 / 720), ([0, 0, 0, 0, 1, 1], 1 / 15)])
+def test_a_perfect_correlation_is_no_rarer_than_the_order_of_its_cases(values, p_value):
+    row = correlate(pd.DataFrame(values), pd.DataFrame(values), range(6)).iloc[0]
+    assert (row.rho, row.p_value) == pytest.approx((1, p_value))
+    assert row.reason == correlation.PERFECT
 
 
 def test_surgeons_styles_alone_do_not_make_correlations_significant():

@@ -6,19 +6,23 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse, having
-from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.comparison import compare_like_recordings
 from opihouse_udfs.statistics.expertise import is_reference
+from opihouse_udfs.statistics.rates import Rates
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
 
 # A column with more values than this is free text or an identifier.
 MOST_LEVELS = 200
 NOT_STATED = "not stated"
+# As in `fct_recordings`, which matches rates only within a procedure.
+LIKE_RATIO = 1.1
 
 
 class Attributes(NamedTuple):
@@ -47,7 +51,7 @@ class Cohort:
 
 
 class Comparison(NamedTuple):
-    cases: pd.DataFrame  # surgeon_id, procedure, cohort (A or B) and a column per metric
+    cases: pd.DataFrame  # surgeon_id, procedure, cohort (A or B) and each metric's values that were used
     results: list[Row]  # a row per metric, the largest effect first
 
 
@@ -125,12 +129,15 @@ def compare(
     everyone = metrics_by_case(warehouse, step, profile)
     cases = everyone[everyone.index.isin(list(a | b))]
     values = cases.drop(columns=["surgeon_id", "procedure"]).dropna(axis=1, how="all")
-    cohort = ["A" if case_id in a else "B" for case_id in cases.index.tolist()]
+    cohort = pd.Series(np.where(cases.index.isin(list(a)), "A", "B"), cases.index)
     cases = cases.assign(cohort=cohort)
-    if len(set(cohort)) < 2 or values.empty:
+    if cohort.nunique() < 2 or values.empty:
         return Comparison(cases, [])
-    results = as_rows(compare_groups(values, cohort, cases["surgeon_id"], first=("A",)))
-    summaries = describe_groups(values, cohort, cases["surgeon_id"])
+    is_dependent = [profile in catalogue.metrics(warehouse)[name]["rate_dependent_in"] for name in values]
+    rates = Rates(_like_rates_hz(warehouse, cases["procedure"]), np.array(is_dependent))
+    rows, used = compare_like_recordings(values, cohort, cases["surgeon_id"], rates, first=("A",))
+    cases[used.columns], results = used, as_rows(rows)
+    summaries = describe_groups(used, cohort, cases["surgeon_id"])
     described = {(row["metric"], row["group_label"]): row for row in as_rows(summaries)}
     for row, letter in product(results, "AB"):
         summary = described.get((row["metric"], letter), {})
@@ -141,6 +148,19 @@ def compare(
         }
     results.sort(key=lambda row: (row["effect_size"] is None, -abs(row["effect_size"] or 0)))
     return Comparison(cases, results)
+
+
+def _like_rates_hz(warehouse: Warehouse, procedures: pd.Series) -> np.ndarray:
+    """For the cases in the index. Between procedures, a rate joins the slowest one that it is like."""
+    recordings = warehouse.arrow("select case_id, like_rate_hz from fct_recordings").to_pandas()
+    rates_hz = (
+        recordings.set_index("case_id")["like_rate_hz"].reindex(procedures.index).to_numpy(float, copy=True)
+    )
+    if procedures.nunique(dropna=False) > 1:
+        for slowest_hz in np.unique(rates_hz):
+            if slowest_hz in rates_hz:
+                rates_hz[(rates_hz > slowest_hz) & (rates_hz <= LIKE_RATIO * slowest_hz)] = slowest_hz
+    return rates_hz
 
 
 def as_rows(frame: pd.DataFrame) -> list[Row]:

@@ -1,9 +1,11 @@
-"""Each case's value of an outcome or a rating, as `fct_correlations` names them."""
+"""Each case's value of an outcome, a rating or expertise, as `fct_correlations` names them."""
 
 import pandas as pd
 
-from opihouse_app.warehouse import Warehouse
-from opihouse_udfs.statistics.variables import numbers_and_indicators
+from opihouse_app.queries import catalogue
+from opihouse_app.warehouse import Row, Warehouse
+from opihouse_udfs.statistics.scores import expertise_indicator, scores_of_step
+from opihouse_udfs.statistics.variables import as_labels, numbers_and_indicators
 
 OF_PROCEDURE = "case_id in (select case_id from dim_cases where procedure is not distinct from ?)"
 
@@ -16,14 +18,35 @@ def outcome_values(warehouse: Warehouse, procedure: str | None, target: str) -> 
 
 def rating_values(warehouse: Warehouse, procedure: str | None, step: str, target: str) -> dict[str, float]:
     """A domain's mean over raters, or a scale's total: of the step where it was rated, else of the case."""
-    of_step = _scores(warehouse, procedure, f"{target}@{step}")
-    query = f"select distinct domain from fct_ratings where {OF_PROCEDURE} and scale = ? and step = ?"
-    # One domain makes no total.
-    if of_step and len(warehouse.rows(query, procedure, target, step)) != 1:
-        return of_step
-    return _scores(warehouse, procedure, target)
+    query = f"from fct_case_labels where {OF_PROCEDURE} and source = 'fct_ratings'"
+    labels = warehouse.connection.execute(query, [procedure]).df()
+    return scores_of_step(labels, step)[target].dropna().to_dict()
 
 
-def _scores(warehouse: Warehouse, procedure: str | None, label: str) -> dict[str, float]:
-    query = f"from fct_case_labels where {OF_PROCEDURE} and source = 'fct_ratings' and name = ?"
-    return {row["case_id"]: float(row["text"]) for row in warehouse.rows(query, procedure, label)}
+def expertise_levels(warehouse: Warehouse, procedure: str | None) -> pd.DataFrame:
+    """Each case's `level`, and the 1 or 0 that it counts as under `expertise`."""
+    query = f"select case_id, expertise from dim_cases where {OF_PROCEDURE} and expertise is not null"
+    levels = as_labels(
+        warehouse.connection.execute(query, [procedure]).df().set_index("case_id")["expertise"]
+    )
+    reference = catalogue.settings(warehouse)["statistics"]["reference_groups"]
+    return expertise_indicator(levels, reference).to_frame().assign(level=levels)
+
+
+def used_cases(warehouse: Warehouse, correlation: Row) -> list[Row]:
+    """The cases behind a row of `fct_correlations`, each with its `value` and `target`."""
+    procedure, step, target = (correlation[name] for name in ("procedure", "step", "target"))
+    if correlation["target_kind"] == "outcome":
+        values = outcome_values(warehouse, procedure, target)
+    elif correlation["target_kind"] == "rating":
+        values = rating_values(warehouse, procedure, step, target)
+    else:
+        values = expertise_levels(warehouse, procedure)["expertise"].to_dict()
+    if correlation["cases_at_other_rates"]:
+        query = "select case_id from fct_recordings where like_rate_hz = ?"
+        alike = warehouse.column(query, correlation["like_rate_hz"])
+        values = {case_id: values[case_id] for case_id in alike if case_id in values}
+    measured = catalogue.case_values(
+        warehouse, procedure, step, correlation["profile"], correlation["metric"]
+    )
+    return [row | {"target": values[row["case_id"]]} for row in measured if row["case_id"] in values]

@@ -8,6 +8,7 @@ from opihouse_app.queries import catalogue, cohorts
 from opihouse_app.queries.cohorts import Comparison
 from opihouse_app.views import cohort_editor
 from opihouse_app.warehouse import Row, Warehouse, defined, grouped
+from opihouse_udfs.statistics.rates import only_at
 
 COLOURS = {"A": palette.BLUE, "B": palette.VERMILLION}
 COLUMNS = {
@@ -17,6 +18,7 @@ COLUMNS = {
     "b_median": "Median B",
     "effect_size": "Effect (d)",
     **ui.EFFECT_INTERVAL,
+    "higher_group": "Higher by surgeon",
     "p_value": "p",
     "q_value": "q",
     "casewise_p_value": "Case-wise p",
@@ -26,6 +28,7 @@ COLUMNS = {
     "b_sd": "SD B",
     "a_cases": "Cases A",
     "b_cases": "Cases B",
+    "cases_at_other_rates": "Cases at other rates",
     "power": "Power",
     "reason": "Note",
 }
@@ -62,6 +65,12 @@ def show(warehouse: Warehouse) -> None:
         ui.note("Each cohort needs a case of its own. Change the conditions above.")
         return
     ui.note(_finding(warehouse, comparison.results), "finding")
+    if limited := [row for row in comparison.results if row["cases_at_other_rates"]]:
+        untested = len(limited) - len(defined(limited, "p_value"))
+        ui.note(
+            f"The recordings differ in rate, so for {wording.count(len(limited), 'metric')} only those of "
+            "like rate are compared." + f" That leaves too few to test {untested} of them." * bool(untested)
+        )
     choices.tabs(
         {
             "Differences": lambda: _differences(warehouse, comparison, chosen.step),
@@ -101,11 +110,16 @@ def _finding(warehouse: Warehouse, results: list[Row]) -> str:
     top = clear[0]
     metric = catalogue.metrics(warehouse)[top["metric"]]
     a, b = (wording.quantity(top[side], metric) for side in ("a_median", "b_median"))
+    # A surgeon with many cases can turn the medians against what holds for most surgeons.
+    higher = top["higher_group"]
+    medians_agree = (top["a_median"] - top["b_median"]) * (1 if higher == "A" else -1) > 0
+    direction = (
+        f"a median of {a} in A and {b} in B" if medians_agree else f"by surgeon, it is higher in {higher}"
+    )
     return (
         f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
         f"{wording.ALPHA}). "
-        f"The largest of these is in {wording.in_sentence(metric['label'])}: a median of {a} in A and {b} "
-        "in B."
+        f"The largest of these is in {wording.in_sentence(metric['label'])}: {direction}."
     )
 
 
@@ -115,7 +129,7 @@ def _effects(warehouse: Warehouse, results: list[Row], name: str, highlight: str
             catalogue.metric_label(warehouse, row["metric"]),
             row,
             ("effect_size", "effect_ci_low", "effect_ci_high"),
-            COLOURS["A" if row["effect_size"] > 0 else "B"],
+            COLOURS[row["higher_group"] or ("A" if row["effect_size"] > 0 else "B")],
         )
         for row in results
     ]
@@ -183,6 +197,8 @@ def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result
         "series": series + figures.case_dots(warehouse, placed),
     }
     charts.show(option, "Distribution", 370, figures.case_opener(step))
+    if result["cases_at_other_rates"]:
+        ui.caption(only_at(result["like_rate_hz"]))
 
 
 def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:

@@ -1,4 +1,4 @@
-"""Do the metrics go with what happened to the patient, and with what raters saw?"""
+"""Do the metrics go with what happened to the patient, with what raters saw, and with expertise?"""
 
 from functools import partial
 
@@ -7,12 +7,15 @@ import streamlit as st
 from opihouse_app import choices, figures, palette, scope, ui, wording
 from opihouse_app.queries import catalogue, targets
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
+from opihouse_udfs.statistics.rates import only_at
 
 EMPTY = {
     "outcome": "No measured case has an outcome. Add `outcomes.csv`, with `case_id` and a column for each "
     "outcome, then run `opihouse build`.",
     "rating": "No measured case has a rating. Add `ratings.csv`, with `case_id, scale, domain, score`, then "
     "run `opihouse build`.",
+    "expertise": "This needs measured cases at two levels of `expertise`. Fill in that column of "
+    "`surgeons.csv`, then run `opihouse build`.",
 }
 METHODS = {"spearman": "Spearman's", "partial": "Holding duration constant"}
 TESTS = {"p_value": "p", "q_value": "q", "casewise_p_value": "Case-wise p", "reason": "Note"}
@@ -23,10 +26,12 @@ def show(warehouse: Warehouse) -> None:
     sections = {
         "Outcomes": lambda: _associations(warehouse, "outcome"),
         "Ratings": lambda: _associations(warehouse, "rating"),
+        "Expertise": lambda: _associations(warehouse, "expertise"),
         "Outcomes by group": lambda: _by_group(warehouse),
         "Rater agreement": lambda: _agreement(warehouse),
     }
-    choices.tabs(sections, "Ratings" if "rating" in kinds and "outcome" not in kinds else None)
+    tabs = {"outcome": "Outcomes", "rating": "Ratings", "expertise": "Expertise"}
+    choices.tabs(sections, next((tab for kind, tab in tabs.items() if kind in kinds), None))
 
 
 def _associations(warehouse: Warehouse, kind: str) -> None:
@@ -58,7 +63,7 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
     left, right = st.columns(2, gap="large")
     with right:
         metric = scope.choose_metric(warehouse, distinct(rows, "metric"), rows[0]["metric"])
-        _cases(warehouse, chosen, metric, rows[0])
+        _cases(warehouse, chosen, metric, having(rows, metric=metric["name"])[0])
         ui.caption(f"A dot is a case, coloured by surgeon: click it to open it. {wording.explained(metric)}")
     with left:
         ui.heading(
@@ -86,24 +91,24 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
 
 
 def _cases(warehouse: Warehouse, chosen: scope.Scope, metric: Row, correlation: Row) -> None:
-    target, title = correlation["target"], wording.with_unit(metric)
-    label = _target_label(correlation["target_kind"], target)
-    if correlation["target_kind"] == "outcome":
-        values = targets.outcome_values(warehouse, chosen.procedure, target)
-    else:
-        values = targets.rating_values(warehouse, chosen.procedure, chosen.step, target)
-    measured = catalogue.case_values(warehouse, *chosen, metric["name"])
-    cases = [row | {"target": values.get(row["case_id"])} for row in measured]
-    if correlation["few_events"] is None:
+    kind, title = correlation["target_kind"], wording.with_unit(metric)
+    label, cases = _target_label(kind, correlation["target"]), targets.used_cases(warehouse, correlation)
+    if kind == "expertise":
+        levels = targets.expertise_levels(warehouse, chosen.procedure).groupby("expertise")["level"].unique()
+        groups = {", ".join(sorted(names)): having(cases, target=side) for side, names in levels.items()}
+        figures.dot_columns(warehouse, groups, "value", (label, title), chosen.step)
+    elif correlation["few_events"] is None:
         dots = figures.case_dots(warehouse, figures.placed(cases, "value", "target"))
         figures.scatter(dots, "Scatter", title, label, chosen.step)
     else:
         groups = {"No": having(cases, target=0), "Yes": having(cases, target=1)}
         figures.dot_columns(warehouse, groups, "value", (label, title), chosen.step)
+    if correlation["cases_at_other_rates"]:
+        ui.caption(only_at(correlation["like_rate_hz"]))
 
 
 def _target_label(kind: str, target: str) -> str:
-    if kind == "outcome":
+    if kind != "rating":
         return wording.words(target.replace("=", " is "))
     scale, _, domain = target.partition(".")
     return f"{scale.upper()} {domain or 'total'}".replace("_", " ")

@@ -26,6 +26,7 @@ def model(dbt: Any, session: Any) -> Any:
     like_rates_hz = dbt.ref("fct_recordings").df().set_index("case_id")["like_rate_hz"]
     rate_dependent = set(dbt.ref("dim_metrics").select("unnest(rate_dependent_in), name").fetchall())
     scores = dbt.ref("int_scores").order("all").df()
+    rating_labels = dbt.ref("fct_case_labels").filter("source = 'fct_ratings'").df()
     directions = dbt.ref("dim_metrics").filter("better is not null").select("name, better").fetchall()
     better = {name: 1 if side == "higher" else -1 for name, side in directions}
 
@@ -37,6 +38,7 @@ def model(dbt: Any, session: Any) -> Any:
             outcomes=outcomes.reindex(own.index),
             metrics=metric_matrix(metrics, own.index),
             ratings=scores[scores["case_id"].isin(own.index)],
+            rating_labels=rating_labels[rating_labels["case_id"].isin(own.index)],
             group_by=settings.group_by,
             reference_groups=settings.reference_groups,
             case_numbers=case_numbers.reindex(own.index),

@@ -30,6 +30,12 @@ scale_totals as (
     group by case_id, step, scale, domains
     -- A total that lacks a domain would pass for a poor performance.
     having count(*) = domains
+),
+
+scores as (
+    select * from domain_scores
+    union all by name
+    select * from scale_totals
 )
 
 select case_id, 'dim_cases' as source, name, text from case_columns
@@ -44,7 +50,7 @@ from (select case_id as for_case, columns(*)::varchar from {{ ref('fct_outcomes'
 unpivot (text for name in (columns(* exclude (for_case))))
 where name != 'case_id'
 union all
-select case_id, 'fct_ratings', concat(scale, '.', domain, '@' || step), score::varchar from domain_scores
-union all
-select case_id, 'fct_ratings', concat(scale, '@' || step), score::varchar from scale_totals
+-- Rounded last, so that equal totals are equal however their thirds and sevenths added up.
+select case_id, 'fct_ratings', concat(scale, '.' || domain, '@' || step), printf('%.10g', score)::double::varchar
+from scores
 order by all

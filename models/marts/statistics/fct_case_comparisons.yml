@@ -55,7 +55,7 @@ models:
         description: "Under 10 cases with the event, or without it; NULL unless yes-or-no."
       - name: casewise_test
         data_type: varchar
-        description: "fisher for yes-or-no, else mann_whitney or kruskal_wallis."
+        description: "yates, chi_square or fisher for yes-or-no, else mann_whitney or kruskal_wallis."
       - name: casewise_statistic
         data_type: double
         description: "The odds ratio of two groups, U of group_a, or H (no unit)."
@@ -63,3 +63,6 @@ models:
         data_type: double
         description: "For comparison only: it treats one surgeon's cases as independent (0 to 1)."
       - {name: casewise_q_value, data_type: double, description: "casewise_p_value after the same correction (0 to 1)."}
+      - name: higher_group
+        data_type: varchar
+        description: "Whichever of group_a and group_b ranks higher by surgeon: the direction that p_value is about."

@@ -18,10 +18,10 @@ models:
         data_type: varchar
         description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
       - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
-      - {name: target_kind, data_type: varchar, description: "metric, outcome or rating."}
+      - {name: target_kind, data_type: varchar, description: "metric, outcome, rating or expertise."}
       - name: target
         data_type: varchar
-        description: "The other metric, the outcome, scale.domain, or a scale alone for its total."
+        description: "The other metric, the outcome, scale.domain, a scale alone for its total, or expertise."
       - name: method
         data_type: varchar
         description: "spearman, or partial for Spearman's with the step's duration held constant."
@@ -42,3 +42,9 @@ models:
         data_type: double
         description: "For comparison only: it treats one surgeon's cases as independent (0 to 1)."
       - {name: casewise_q_value, data_type: double, description: "casewise_p_value after the same correction (0 to 1)."}
+      - name: like_rate_hz
+        data_type: double
+        description: "The rate of the recordings that were used; NULL where no metric depends on it (Hz)."
+      - name: cases_at_other_rates
+        data_type: bigint
+        description: "Cases left out because a metric depends on the recording's rate and theirs differs (count)."

@@ -58,7 +58,7 @@ models:
         description: "Mean of group_a minus group_b, over surgeons with cases in both (the metric's unit)."
       - name: power
         data_type: double
-        description: "Power of a two-sample t test of the two groups' surgeons against d = 0.8 (0 to 1)."
+        description: "Power of a t test of the two groups' surgeons against d = 0.8, for between_surgeons only (0 to 1)."
       - name: few_events
         data_type: boolean
         description: "Under 10 cases with the event, or without it; NULL unless yes-or-no."
@@ -72,8 +72,17 @@ models:
       - {name: casewise_q_value, data_type: double, description: "casewise_p_value after the same correction (0 to 1)."}
       - name: casewise_effect_ci_low
         data_type: double
-        description: "Lower end of the 95% interval of d if cases were independent (SDs)."
+        description: "Lower end of the usual 95% interval of d; NULL unless each case has a surgeon of its own (SDs)."
       - {name: casewise_effect_ci_high, data_type: double, description: "Upper end (SDs)."}
       - name: casewise_power
         data_type: double
         description: "Power against d = 0.8 if cases were independent (0 to 1)."
+      - name: higher_group
+        data_type: varchar
+        description: "Whichever of group_a and group_b ranks higher by surgeon: the direction that p_value is about."
+      - name: like_rate_hz
+        data_type: double
+        description: "The rate of the recordings that were used; NULL where no metric depends on it (Hz)."
+      - name: cases_at_other_rates
+        data_type: bigint
+        description: "Cases left out because a metric depends on the recording's rate and theirs differs (count)."

@@ -34,3 +34,6 @@ models:
         data_type: double
         description: "Shapiro-Wilk W; NULL for constant values, under 3 cases or over 5,000 (no unit)."
       - {name: shapiro_p, data_type: double, description: "Its p-value, uncorrected (0 to 1)."}
+      - name: like_rate_hz
+        data_type: double
+        description: "The rate of the recordings that were used; NULL where no metric depends on it (Hz)."

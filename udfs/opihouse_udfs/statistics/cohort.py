@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from opihouse_udfs.statistics.rates import Rates
+from opihouse_udfs.statistics.scores import scores_of_step
 from opihouse_udfs.statistics.variables import as_labels, is_categorical, numbers_and_indicators
 
 METRIC_KEY = ["step", "profile", "metric"]
@@ -29,9 +31,10 @@ def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Cohort:
-    """Every frame but `ratings` has a row for each of `cases`, under the same index.
+    """Every frame but the ratings has a row for each of `cases`, under the same index.
 
-    `metrics` has a column per step, profile and metric. `ratings` has the cases' rows of `int_scores`.
+    `metrics` has a column per step, profile and metric. `ratings` has the cases' rows of `int_scores`, and
+    `rating_labels` their means and totals from `fct_case_labels`.
     `rate_dependent` has the profile and name of each metric that is comparable only among cases with
     the same `like_rates_hz`, which is NaN for a case without a recording.
     """
@@ -42,6 +45,7 @@ class Cohort:
     outcomes: pd.DataFrame
     metrics: pd.DataFrame
     ratings: pd.DataFrame
+    rating_labels: pd.DataFrame
     group_by: Sequence[str] | None
     reference_groups: Sequence[str] | None
     case_numbers: pd.Series
@@ -96,20 +100,9 @@ class Cohort:
         keys = self.metrics.columns[rows["metric"].to_numpy(int)]
         return rows.assign(**{name: keys.get_level_values(name) for name in METRIC_KEY})
 
-    def scores(self, step: str) -> pd.DataFrame:
-        """The step's own ratings of a domain where it has any, else those of the whole case."""
-        by_step = self._mean_scores
-        return pd.DataFrame(by_step.get(None, {}) | by_step.get(step, {}), index=self.cases.index)
+    def rates(self, columns: np.ndarray | slice = slice(None)) -> Rates:
+        """For these columns of `metrics`."""
+        return Rates(self.like_rates_hz.to_numpy(float), self.is_rate_dependent[columns])
 
-    @cached_property
-    def _mean_scores(self) -> dict[str | None, dict[str, pd.Series]]:
-        """By step, each `scale.domain`'s mean per case, and under `scale` their sum where none is missing."""
-        found: dict[str | None, dict[str, pd.Series]] = {}
-        scores = self.ratings[self.ratings["kind"] == "score"]
-        for (step, scale), rows in scores.groupby(["step", "scale"], dropna=False):
-            means = rows.groupby(["case_id", "domain"])["score"].mean().unstack()
-            targets = found.setdefault(None if pd.isna(step) else step, {})
-            targets |= {f"{scale}.{domain}": means[domain] for domain in means}
-            if means.shape[1] > 1:
-                targets[scale] = means.sum(axis=1, skipna=False)
-        return found
+    def scores(self, step: str) -> pd.DataFrame:
+        return scores_of_step(self.rating_labels, step).reindex(self.cases.index)

@@ -8,13 +8,38 @@ import pandas as pd
 import scipy
 
 ALPHA = 0.05
-# A spread this small against the values themselves is rounding error.
-CONSTANT_TOLERANCE = 1e-12
+# Values differ by rounding error if they are no further apart than this share of their size, plus the floor.
+# The share spans one unit in the tenth digit, which is the last that `fct_case_metrics` keeps.
+ROUNDING_SHARE, ROUNDING_FLOOR = 2e-9, 1e-12
 
 
 def as_matrix(values: pd.DataFrame) -> np.ndarray:
     matrix = values.to_numpy(dtype=float, na_value=np.nan)
     return np.where(np.isfinite(matrix), matrix, np.nan)
+
+
+def tie_rounding_error(values: np.ndarray) -> np.ndarray:
+    """Make the values of a column equal where only rounding error parts them. Do this before any ranking.
+
+    Rounding to fewer digits would still part two values on either side of a rounding boundary. Instead, each
+    run of close values becomes its lowest. A value near zero is judged by the size of the column's median.
+
+    >>> tie_rounding_error(np.array([[26.0, 3e-14], [26.000000000000004, 1e-21], [25.0, 0.0]])).tolist()
+    [[26.0, 0.0], [26.0, 0.0], [25.0, 0.0]]
+    """
+    order = np.argsort(values, axis=0)
+    ordered = np.take_along_axis(np.where(np.abs(values) <= ROUNDING_FLOOR, 0, values), order, axis=0)
+    size = np.maximum(np.abs(ordered), quantiles(np.abs(values), [0.5]))
+    starts = np.ones(values.shape, bool)
+    starts[1:] = ~(ordered[1:] - (ROUNDING_SHARE * size[1:] + ROUNDING_FLOOR) <= ordered[:-1])
+    run_start = np.maximum.accumulate(starts * np.arange(len(values))[:, None], axis=0)
+    tied = np.empty(values.shape)
+    np.put_along_axis(tied, order, np.take_along_axis(ordered, run_start, axis=0), axis=0)
+    return tied
+
+
+def as_tied_matrix(values: pd.DataFrame) -> np.ndarray:
+    return tie_rounding_error(as_matrix(values))
 
 
 def encode(labels: Iterable[Any], first: Sequence[Any] = ()) -> tuple[np.ndarray, list[Any]]:
@@ -53,9 +78,8 @@ def complete_blocks(defined: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarra
 
 
 def varies(values: np.ndarray) -> np.ndarray:
-    if not len(values):
-        return np.zeros(values.shape[1], bool)
-    return np.asarray(np.ptp(values, axis=0) > CONSTANT_TOLERANCE * np.abs(values).max(axis=0))
+    """Which complete columns hold two values, once `tie_rounding_error` has been through them."""
+    return np.asarray((values != values[:1]).any(axis=0))
 
 
 def ratio(numerator: Any, denominator: Any) -> np.ndarray:
@@ -76,11 +100,6 @@ def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     position = np.outer(shares, np.maximum(np.isfinite(values).sum(axis=0) - 1, 0))
     below, above = (np.take_along_axis(ordered, end(position).astype(int), 0) for end in (np.floor, np.ceil))
     return np.asarray(below + (above - below) * (position % 1))
-
-
-def jackknife_error(replicates: np.ndarray) -> np.ndarray:
-    """The standard error from estimates that each leave one unit out, stacked along the first axis."""
-    return np.asarray(np.sqrt((len(replicates) - 1) * replicates.var(axis=0)))
 
 
 def t_margin(error: Any, degrees_of_freedom: Any) -> np.ndarray:

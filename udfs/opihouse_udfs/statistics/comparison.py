@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from opihouse_udfs.statistics.columns import as_matrix, complete_blocks, encode, varies, with_q_values
+from opihouse_udfs.statistics.casewise import event_test, rank_test
+from opihouse_udfs.statistics.columns import as_tied_matrix, complete_blocks, encode, varies, with_q_values
 from opihouse_udfs.statistics.effects import cohens_d, power
-from opihouse_udfs.statistics.permutation import PERMUTATIONS, SEED, Cells, surgeon_p_values
+from opihouse_udfs.statistics.permutation import Cells, surgeon_p_values
+from opihouse_udfs.statistics.rates import Rates, among_like_recordings
 
 MAX_GROUPS = 50
 TOO_MANY_GROUPS = f"There are more than {MAX_GROUPS} groups."
@@ -18,11 +20,10 @@ ONE_GROUP = "Only one group has values."
 CONSTANT = "The values are all the same."
 TOO_FEW_SURGEONS = "There are too few known surgeons to conclude anything."
 NO_SPREAD = "The values do not vary within the groups, so there is no effect size."
-# SciPy's Mann-Whitney test is exact where a sample is no larger than this and nothing is tied.
-EXACT_SAMPLE = 8
+ONE_SURGEON_SPREADS = "The effect size rests on one surgeon's cases, so it has no interval."
 
 COUNTS = ("group_count", "cases", "surgeons")
-TEXTS = ("group_a", "group_b", "design", "casewise_test", "reason")
+TEXTS = ("group_a", "group_b", "higher_group", "design", "casewise_test", "reason")
 NUMBERS = (
     *("effect_size", "effect_ci_low", "effect_ci_high", "between_difference", "within_difference"),
     *("p_value", "power", "casewise_statistic", "casewise_p_value"),
@@ -50,15 +51,15 @@ def compare_groups(
     first
         Groups to put before the others, which are sorted. Effects are the first group minus the last.
     binary
-        The values are 0 or 1, and the case-wise test is Fisher's. `p_value` is never below that one.
+        The values are 0 or 1, and the case-wise test is chi-square or Fisher's. `p_value` is never below it.
 
     Returns
     -------
     pandas.DataFrame
         A row per metric, with the columns of `fct_group_comparisons`. The q-values treat these metrics as
-        one family. Where `p_value` or `effect_size` is NaN, `reason` says why.
+        one family. Where `p_value`, `effect_size` or its interval is NaN, `reason` says why.
     """
-    matrix = as_matrix(values)
+    matrix = as_tied_matrix(values)
     (group_codes, names), (surgeon_codes, _) = encode(groups, first), encode(surgeons)
     width = matrix.shape[1]
     result: dict[str, np.ndarray] = {name: np.zeros(width, int) for name in COUNTS}
@@ -82,20 +83,27 @@ def compare_groups(
         record(columns[~varying], {"reason": CONSTANT})
         if varying.any():
             samples = [block[group == code][:, varying] for code in present]
-            record(columns[varying], _fisher(samples) if binary else _rank_test(samples))
-            record(columns[varying], _by_surgeon(block[:, varying], group, surgeon))
+            record(columns[varying], event_test(samples) if binary else rank_test(samples))
+            record(columns[varying], _by_surgeon(block[:, varying], group, surgeon, names))
     if binary:
         # Surgeons with a case or two all show a rate of 0 for a rare event, which looks like agreement.
-        for name, wider in (
-            ("p_value", np.maximum),
-            ("effect_ci_low", np.minimum),
-            ("effect_ci_high", np.maximum),
-        ):
-            result[name] = wider(result[name], result[f"casewise_{name}"])
+        result["p_value"] = np.maximum(result["p_value"], result["casewise_p_value"])
     return with_q_values(pd.DataFrame({"metric": list(values.columns), **result}))
 
 
-def _by_surgeon(values: np.ndarray, groups: np.ndarray, surgeons: np.ndarray) -> dict[str, Any]:
+def compare_like_recordings(
+    values: pd.DataFrame, groups: pd.Series, surgeons: pd.Series, rates: Rates, *, first: Sequence[Any] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`compare_groups` for recordings that may differ in rate, and the values that it used."""
+    rows = among_like_recordings(
+        lambda like: compare_groups(like, groups, surgeons, first=first), values, rates
+    )
+    return rows, rates.keep(values, rows["like_rate_hz"].to_numpy())
+
+
+def _by_surgeon(
+    values: np.ndarray, groups: np.ndarray, surgeons: np.ndarray, names: list[Any]
+) -> dict[str, Any]:
     a, b = groups.min(), groups.max()
     surgeons_a, surgeons_b = surgeons[groups == a], surgeons[groups == b]
     found: dict[str, Any] = cohens_d(values[groups == a], values[groups == b], surgeons_a, surgeons_b)
@@ -109,41 +117,14 @@ def _by_surgeon(values: np.ndarray, groups: np.ndarray, surgeons: np.ndarray) ->
     ranks, known = np.zeros(values.shape), surgeons >= 0
     if known.any():
         ranks[known] = scipy.stats.rankdata(values[known], axis=0)
-    p_values = surgeon_p_values(Cells.of(ranks, groups, surgeons))
+    mean_ranks = Cells.of(ranks, groups, surgeons)
+    p_values = surgeon_p_values(mean_ranks)
     if p_values is None:
         return found | {"reason": TOO_FEW_SURGEONS, "effect_ci_low": np.nan, "effect_ci_high": np.nan}
-    return found | {
-        "p_value": p_values,
-        "power": power(int((cells.groups == a).sum()), int((cells.groups == b).sum())),
-        "reason": np.where(np.isnan(found["effect_size"]), np.array(NO_SPREAD, object), np.array(None)),
-    }
-
-
-def _rank_test(samples: list[np.ndarray]) -> dict[str, Any]:
-    if len(samples) > 2:
-        test, (statistic, p_value) = "kruskal_wallis", scipy.stats.kruskal(*samples, axis=0)
-    else:
-        test, (a, b) = "mann_whitney", samples
-        statistic, p_value = scipy.stats.mannwhitneyu(a, b, axis=0, method="asymptotic")
-        if min(len(a), len(b)) <= EXACT_SAMPLE:
-            # Left to itself, SciPy would let a tie in one column change the method of all.
-            untied = np.diff(np.sort(np.vstack(samples), axis=0), axis=0).all(axis=0)
-            if untied.any():
-                p_value[untied] = scipy.stats.mannwhitneyu(a[:, untied], b[:, untied], method="exact").pvalue
-    return {"casewise_test": test, "casewise_statistic": statistic, "casewise_p_value": p_value}
-
-
-def _fisher(samples: list[np.ndarray]) -> dict[str, Any]:
-    sizes = np.array([len(sample) for sample in samples])
-    odds_ratios, p_values = [], []
-    for events in np.array([sample.sum(axis=0) for sample in samples], int).T:
-        is_pair = len(samples) == 2
-        method = (
-            None if is_pair else scipy.stats.MonteCarloMethod(PERMUTATIONS, rng=np.random.default_rng(SEED))
-        )
-        statistic, p_value = scipy.stats.fisher_exact(
-            np.column_stack([events, sizes - events]), method=method
-        )
-        odds_ratios.append(statistic if is_pair and np.isfinite(statistic) else np.nan)
-        p_values.append(p_value)
-    return {"casewise_test": "fisher", "casewise_statistic": odds_ratios, "casewise_p_value": p_values}
+    reason = np.full(values.shape[1], None, object)
+    reason[np.isnan(found["effect_ci_low"])] = ONE_SURGEON_SPREADS
+    reason[np.isnan(found["effect_size"])] = NO_SPREAD
+    if cells.design == "between_surgeons":
+        found["power"] = power(int((cells.groups == a).sum()), int((cells.groups == b).sum()))
+    higher = np.array([None, names[a], names[b]], object)[mean_ranks.direction(a, b)]
+    return found | {"p_value": p_values, "higher_group": higher, "reason": reason}

@@ -6,7 +6,8 @@ import math
 import numpy as np
 import scipy
 
-from opihouse_udfs.statistics.columns import ALPHA, jackknife_error, ratio, sum_by, t_margin
+from opihouse_udfs.statistics.columns import ALPHA, ratio, sum_by, t_margin
+from opihouse_udfs.statistics.jackknife import Jackknife
 
 LARGE_EFFECT = 0.8
 
@@ -16,9 +17,12 @@ def cohens_d(
 ) -> dict[str, np.ndarray]:
     """Mean of `a` minus mean of `b` over their pooled SD, for each column, with two 95% intervals.
 
-    The first is a jackknife over surgeons. The case-wise one is Hedges and Olkin's normal approximation.
+    The first is a jackknife over surgeons. The case-wise one is Hedges and Olkin's normal approximation,
+    which is far too narrow once a surgeon has several cases, and is then NaN.
     """
     values, surgeons = np.vstack([a, b]), np.concatenate([surgeons_a, surgeons_b])
+    # Scaled first, so that no square overflows.
+    values = ratio(values, np.abs(values).max(axis=0))
     values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
     in_a = np.arange(len(values)) < len(a)
     powers = np.stack([np.ones_like(values), values, values**2], axis=1)
@@ -27,12 +31,12 @@ def cohens_d(
     total_a, total_b = sums_a.sum(axis=0), sums_b.sum(axis=0)
     d = _d_from_sums(total_a, total_b)
 
-    # The smaller group's surgeons limit what is known of the spread.
-    fewest = min(len(set(side[side >= 0])) for side in (surgeons_a, surgeons_b))
-    margin = t_margin(jackknife_error(_d_from_sums(total_a - sums_a, total_b - sums_b)), fewest - 1)
-    casewise = scipy.special.ndtri(1 - ALPHA / 2) * np.sqrt(
-        1 / len(a) + 1 / len(b) + d**2 / (2 * len(values))
-    )
+    jackknife, casewise_error = Jackknife.of(surgeons, in_a), math.sqrt(1 / len(a) + 1 / len(b))
+    replicates = _d_from_sums(total_a - sums_a, total_b - sums_b)
+    margin = jackknife.margin(jackknife.error(d, replicates, casewise_error))
+    casewise = scipy.special.ndtri(1 - ALPHA / 2) * np.sqrt(casewise_error**2 + d**2 / (2 * len(values)))
+    if len(set(surgeons) - {-1}) < len(surgeons):
+        casewise = np.nan
     return {
         "effect_size": d,
         "effect_ci_low": d - margin,

@@ -7,13 +7,14 @@ other; a surgeon who is in several exchanges labels among their own cells only.
 import functools
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from opihouse_udfs.statistics.columns import ALPHA, sum_by
+from opihouse_udfs.statistics.columns import ALPHA, ROUNDING_SHARE, ratio, sum_by, tie_rounding_error
 
 PERMUTATIONS = 9999
 # A column that this many of the first draws already exceed has a p-value near 0.1 or more, and stops there.
@@ -59,6 +60,20 @@ class Cells(NamedTuple):
         starts = self.singles + np.unique(self.surgeons[self.singles :], return_index=True)[1]
         return tuple(tuple(block.tolist()) for block in np.split(self.groups, starts) if len(block))
 
+    @property
+    def smallest_p(self) -> float:
+        """The share of arrangements that only rename the groups, and so are as extreme as the real one."""
+        blocks = self.blocks
+        # Two groups can exchange names if each block has as many cells of the one as of the other.
+        alike = Counter(tuple(block.count(group) for block in blocks) for group in set(self.groups.tolist()))
+        return math.prod(map(math.factorial, alike.values())) / math.prod(map(_count_orders, blocks))
+
+    @property
+    def are_enough(self) -> bool:
+        """Whether any values at all could bring these surgeons' p-value down to 0.05."""
+        _, sizes = np.unique(self.groups, return_counts=True)
+        return self.smallest_p <= ALPHA and (len(sizes) > 2 or sizes.min() > 1)
+
     def differences(self, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
         """Group a minus group b: between the surgeons who are in one group, and within those in both."""
         is_single = np.arange(len(self.groups)) < self.singles
@@ -72,19 +87,21 @@ class Cells(NamedTuple):
 
         return difference(is_single), difference(in_both)
 
+    def direction(self, a: int, b: int) -> np.ndarray:
+        """1 where the test's contrast has group a above group b, -1 where below, and else 0."""
+        scores = np.vstack([_standardised(part) for part in _centred(self, self.means)])
+        of_a, of_b = (ratio(scores[self.groups == g].sum(axis=0), (self.groups == g).sum()) for g in (a, b))
+        return np.asarray((of_a - of_b > ROUNDING_SHARE).astype(int) - (of_b - of_a > ROUNDING_SHARE))
+
 
 def surgeon_p_values(cells: Cells) -> np.ndarray | None:
-    """Two-sided p-values, or None if no values at all could bring these surgeons' p-value down to 0.05."""
-    if cells.design is None:
+    """Two-sided p-values, or None if the surgeons are too few."""
+    if not cells.are_enough:
         return None
-    arrangements, is_exact, smallest_p = _arrangements(cells.blocks)
-    _, sizes = np.unique(cells.groups, return_counts=True)
-    if smallest_p > ALPHA or (len(sizes) == 2 and sizes.min() < 2):
-        return None
-    # Rounded, so that means that differ only by the order of summation stay tied.
-    scale = np.abs(cells.means).max(axis=0)
-    cells = cells._replace(means=np.round(cells.means / np.where(scale > 0, scale, 1), 13))
-    if len(sizes) > 2:
+    arrangements, is_exact = _arrangements(cells.blocks)
+    # Equal means can differ by the order of summation.
+    cells = cells._replace(means=tie_rounding_error(cells.means))
+    if len(set(cells.groups)) > 2:
         statistic = _kruskal_wallis(cells)
     else:
         statistic = _welch(cells) if cells.design == "between_surgeons" else _contrast(cells)
@@ -104,7 +121,8 @@ def surgeon_p_values(cells: Cells) -> np.ndarray | None:
         p_values[small] = (counts[small] + exceeding(arrangements[FIRST_DRAWS:], small) + 1) / (
             PERMUTATIONS + 1
         )
-    return np.asarray(p_values)
+    # The draws can miss every arrangement that is as extreme as the real one.
+    return np.asarray(np.maximum(p_values, cells.smallest_p))
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
@@ -118,7 +136,10 @@ def _centred(cells: Cells, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     between, within = values[: cells.singles], values[cells.singles :]
     _, surgeon, sizes = np.unique(cells.surgeons[cells.singles :], return_inverse=True, return_counts=True)
     own_means = sum_by(surgeon, within) / sizes[:, None]
-    return between - between.sum(axis=0) / max(cells.singles, 1), within - own_means[surgeon]
+    between, within = between - between.sum(axis=0) / max(cells.singles, 1), within - own_means[surgeon]
+    # What is left of equal values is rounding error, which standardising would blow up.
+    least = ROUNDING_SHARE * np.abs(values).max(axis=0)
+    return between * (np.abs(between) > least), within * (np.abs(within) > least)
 
 
 def _welch(cells: Cells) -> Statistic:
@@ -147,7 +168,7 @@ def _contrast(cells: Cells) -> Statistic:
 def _kruskal_wallis(cells: Cells) -> Statistic:
     """Kruskal-Wallis's H, up to a factor. Cells of one surgeon are ranked after removing their mean."""
     ranks = [
-        scipy.stats.rankdata(part.round(12), axis=0) if len(part) else part
+        scipy.stats.rankdata(tie_rounding_error(part), axis=0) if len(part) else part
         for part in _centred(cells, cells.means)
     ]
     scores = np.vstack([_standardised(part) for part in _centred(cells, np.vstack(ranks))])
@@ -161,12 +182,9 @@ def _kruskal_wallis(cells: Cells) -> Statistic:
 
 
 @functools.lru_cache(maxsize=32)
-def _arrangements(blocks: tuple[tuple[int, ...], ...]) -> tuple[np.ndarray, bool, float]:
-    """Rows of labels, whether they are all that there are, and the share that only rename the groups."""
-    counts = [
-        math.factorial(len(block)) // math.prod(math.factorial(block.count(label)) for label in set(block))
-        for block in blocks
-    ]
+def _arrangements(blocks: tuple[tuple[int, ...], ...]) -> tuple[np.ndarray, bool]:
+    """Rows of labels, and whether they are all that there are."""
+    counts = [_count_orders(block) for block in blocks]
     is_exact = math.prod(counts) <= PERMUTATIONS
     if is_exact:
         choices = np.indices(counts).reshape(len(counts), -1)
@@ -174,10 +192,11 @@ def _arrangements(blocks: tuple[tuple[int, ...], ...]) -> tuple[np.ndarray, bool
     else:
         rng = np.random.default_rng(SEED)
         parts = [rng.permuted(np.tile(np.array(b, np.int16), (PERMUTATIONS, 1)), axis=1) for b in blocks]
-    arrangements = np.hstack(parts)
-    _, first_cell, group = np.unique(np.concatenate(blocks), return_index=True, return_inverse=True)
-    renames = (arrangements == arrangements[:, first_cell[group]]).all(axis=1)
-    return arrangements, is_exact, float(renames.mean())
+    return np.hstack(parts), is_exact
+
+
+def _count_orders(labels: tuple[int, ...]) -> int:
+    return math.factorial(len(labels)) // math.prod(map(math.factorial, Counter(labels).values()))
 
 
 def _distinct_orders(labels: tuple[int, ...]) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from opihouse_udfs.statistics.columns import (
-    as_matrix,
+    as_tied_matrix,
     complete_blocks,
     count_surgeons,
     encode,
@@ -27,20 +27,21 @@ def describe_groups(values: pd.DataFrame, groups: Iterable[Any], surgeons: Itera
 
     Cases without a group are described too, under a missing `group_label`.
     """
-    matrix = as_matrix(values)
+    matrix = as_tied_matrix(values)
     (group_codes, names), (surgeon_codes, _) = encode(groups), encode(surgeons)
     described = []
     for code in np.unique(group_codes).tolist() or [-1]:
         sample = matrix[group_codes == code]
-        count, mean, sd = moments(sample)
         p25, median, p75 = quantiles(sample, [0.25, 0.5, 0.75])
+        # About the median, so that equal values have an SD of exactly zero.
+        count, offset, sd = moments(sample - median)
         shapiro_w, shapiro_p = _shapiro(sample)
         columns = {
             "metric": list(values.columns),
             "group_label": names[code] if code >= 0 else None,
             "cases": count,
             "surgeons": count_surgeons(np.isfinite(sample), surgeon_codes[group_codes == code]),
-            "mean": mean,
+            "mean": median + offset,
             "sd": sd,
             "sem": ratio(sd, np.sqrt(count)),
             "median": median,

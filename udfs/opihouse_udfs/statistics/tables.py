@@ -1,6 +1,8 @@
 """A cohort's statistical tables, in pieces. Each has the columns of the mart that it is named after."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,10 @@ from opihouse_udfs.statistics.agreement import agreement_by_domain
 from opihouse_udfs.statistics.benchmarks import benchmarks
 from opihouse_udfs.statistics.cohort import Cohort
 from opihouse_udfs.statistics.columns import with_q_values
-from opihouse_udfs.statistics.comparison import compare_groups
+from opihouse_udfs.statistics.comparison import compare_groups, compare_like_recordings
 from opihouse_udfs.statistics.correlation import correlate
+from opihouse_udfs.statistics.rates import among_like_recordings
+from opihouse_udfs.statistics.scores import expertise_indicator
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import group_order
 
@@ -30,13 +34,14 @@ def all_tables(
     cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
 ) -> dict[str, list[pd.DataFrame]]:
     """The pieces of each of `TABLES` that have rows."""
+    compared = list(compare_metrics(cohort))
     analyses = (
-        group_comparisons(cohort),
-        group_summaries(cohort),
+        group_comparisons(cohort, compared),
+        group_summaries(cohort, compared),
         case_comparisons(cohort),
         correlations(cohort),
         benchmarks(cohort, better, min_surgeons, min_cases),
-        agreement_by_domain(cohort.ratings),
+        agreement_by_domain(cohort.ratings, cohort.cases["surgeon_id"]),
     )
     return {
         name: [rows.assign(procedure=cohort.procedure) for rows in pieces if len(rows)]
@@ -44,15 +49,35 @@ def all_tables(
     }
 
 
-def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
-    defined, by_outcome = cohort.metrics.notna(), []
-    has_step = defined.T.groupby("step").any().T
+class Compared(NamedTuple):
+    """One grouping's comparison of every metric, and the values that it used."""
+
+    name: str
+    labels: pd.Series
+    is_outcome: bool
+    rows: pd.DataFrame
+    used: pd.DataFrame
+
+
+def compare_metrics(cohort: Cohort) -> Iterator[Compared]:
     for name, labels, is_outcome in cohort.metric_groupings():
-        rows = cohort.named(_compare(cohort, cohort.numbered_metrics, labels))
-        missing = rows["step"].map(has_step[labels.notna()].sum()) - rows["cases"]
+        first, surgeons = group_order(labels, cohort.reference_groups), cohort.cases["surgeon_id"]
+        found = compare_like_recordings(
+            cohort.numbered_metrics, labels, surgeons, cohort.rates(), first=first
+        )
+        yield Compared(name, labels, is_outcome, *found)
+
+
+def group_comparisons(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.DataFrame]:
+    has_step, by_outcome = cohort.metrics.notna().T.groupby("step").any().T, []
+    for name, labels, is_outcome, numbered, used in compared:
+        rows = cohort.named(numbered)
+        missing = (
+            rows["step"].map(has_step[labels.notna()].sum()) - rows["cases"] - rows["cases_at_other_rates"]
+        )
         rows = rows.assign(grouping_column=name, is_outcome=is_outcome, cases_without_value=missing)
         if is_outcome:
-            events = defined[labels == "true"].sum().to_numpy()
+            events = used[labels == "true"].count().to_numpy()
             by_outcome.append(rows.assign(few_events=_are_few(events, rows["cases"])))
         else:
             yield with_q_values(rows, ["step", "profile"])
@@ -60,9 +85,10 @@ def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
         yield with_q_values(pd.concat(by_outcome, ignore_index=True), ["step", "profile"])
 
 
-def group_summaries(cohort: Cohort) -> Iterator[pd.DataFrame]:
-    for name, labels, _ in cohort.metric_groupings():
-        rows = describe_groups(cohort.numbered_metrics, labels, cohort.cases["surgeon_id"])
+def group_summaries(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.DataFrame]:
+    for name, labels, _, tests, used in compared:
+        rows = describe_groups(used, labels, cohort.cases["surgeon_id"])
+        rows["like_rate_hz"] = tests["like_rate_hz"].to_numpy()[rows["metric"].to_numpy(int)]
         yield cohort.named(rows).assign(grouping_column=name)
 
 
@@ -97,29 +123,47 @@ def _compare_variables(
 
 def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
     numbers, indicators = cohort.outcome_variables
-    outcomes, surgeons = numbers.join(indicators), cohort.cases["surgeon_id"]
-    # NaN for the measurements, which have no events.
-    happened = np.hstack([np.full(numbers.shape, np.nan), indicators.fillna(0).to_numpy(float)])
-    found = {}
-    for step, profile in cohort.metrics.columns.droplevel("metric").unique():
-        values = cohort.metrics[step, profile]
-        found[step, profile, "metric", "spearman"] = correlate(values, values, surgeons)
-        methods = {"spearman": (values, None)}
-        if DURATION in values:
-            methods["partial"] = values.drop(columns=DURATION), values[DURATION]
-        for kind, targets in {"outcome": outcomes, "rating": cohort.scores(step)}.items():
-            for method, (metrics, control) in methods.items() if targets.shape[1] else ():
-                rows = found[step, profile, kind, method] = correlate(metrics, targets, surgeons, control)
-                if kind == "outcome":
-                    usable = np.ones(len(metrics), bool) if control is None else control.notna().to_numpy()
-                    rows["events"] = (metrics.notna().to_numpy()[usable].T @ happened[usable]).ravel()
+    expertise = expertise_indicator(cohort.groupings["expertise"], cohort.reference_groups)
+    of_cases = {
+        "outcome": numbers.join(indicators),
+        "expertise": expertise.to_frame().dropna(axis=1, how="all"),
+    }
+    strata, found = cohort.metrics.columns.droplevel("metric"), []
+    for step in strata.unique("step"):
+        targets = of_cases | {"rating": cohort.scores(step)}
+        analyse = partial(_correlate, targets=targets, events=indicators, surgeons=cohort.cases["surgeon_id"])
+        for profile in cohort.metrics[step].columns.unique("profile"):
+            rates = cohort.rates(strata.isin([(step, profile)]))
+            rows = among_like_recordings(analyse, cohort.metrics[step, profile], rates)
+            found.append(rows.assign(step=step, profile=profile))
     if found:
-        family = ["step", "profile", "target_kind", "method"]
-        rows = pd.concat(found, names=family).reset_index(family).reset_index(drop=True)
-        rows = rows[(rows["target_kind"] != "metric") | (rows["metric"] < rows["target"])]
+        rows = pd.concat(found, ignore_index=True)
         if "events" in rows:
             rows["few_events"] = _are_few(rows["events"].to_numpy(), rows["cases"])
-        yield with_q_values(rows, family)
+        yield with_q_values(rows, ["step", "profile", "target_kind", "method"])
+
+
+def _correlate(
+    values: pd.DataFrame, targets: dict[str, pd.DataFrame], events: pd.DataFrame, surgeons: pd.Series
+) -> pd.DataFrame:
+    """One step and profile's metrics against each other and each kind of target."""
+    pairs = correlate(values, values, surgeons)
+    found = {("metric", "spearman"): pairs[pairs["metric"] < pairs["target"]]}
+    methods = {"spearman": (values, None)}
+    if DURATION in values:
+        methods["partial"] = values.drop(columns=DURATION), values[DURATION]
+    for kind, target in targets.items():
+        for method, (metrics, control) in methods.items() if target.shape[1] else ():
+            rows = found[kind, method] = correlate(
+                metrics, target, surgeons, control, is_grouping=kind == "expertise"
+            )
+            if kind == "outcome":
+                # NaN for the measurements, which have no events.
+                happened = events.fillna(0).reindex(columns=target.columns).to_numpy(float)
+                usable = np.ones(len(metrics), bool) if control is None else control.notna().to_numpy()
+                rows["events"] = (metrics.notna().to_numpy()[usable].T @ happened[usable]).ravel()
+    family = ["target_kind", "method"]
+    return pd.concat(found, names=family).reset_index(family).reset_index(drop=True)
 
 
 def _compare(cohort: Cohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:

@@ -1,0 +1,60 @@
+"""Keeps an analysis of a metric that depends on the recording's rate among recordings of like rate."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from opihouse_udfs.statistics.columns import with_q_values
+
+
+class Rates(NamedTuple):
+    """For a frame of values: each row's `like_rate_hz`, and whether each column depends on it."""
+
+    like_hz: np.ndarray
+    is_dependent: np.ndarray
+
+    def keep(self, values: pd.DataFrame, rate_hz: np.ndarray | float) -> pd.DataFrame:
+        """The values without those that depend on another rate than this one, or than their column's."""
+        return values.mask(self.is_dependent & (self.like_hz[:, None] != rate_hz) & np.isfinite(rate_hz))
+
+
+def among_like_recordings(
+    analyse: Callable[[pd.DataFrame], pd.DataFrame], values: pd.DataFrame, rates: Rates
+) -> pd.DataFrame:
+    """The rows of `analyse(values)`, each from recordings of one rate if it involves a dependent metric.
+
+    Of the rates that allow a test, a row takes the one with the most surgeons, whatever the result.
+    `like_rate_hz` gives that rate, and `cases_at_other_rates` counts the cases that it leaves out.
+    """
+    rows, dependent = analyse(values), values.columns[rates.is_dependent]
+    is_dependent = rows.filter(["metric", "target"]).isin(dependent).any(axis=1)
+    found_hz = np.unique(rates.like_hz[values[dependent].notna().any(axis=1)])
+    rows["like_rate_hz"] = np.where(is_dependent, next(iter(found_hz), np.nan), np.nan)
+    rows["cases_at_other_rates"] = 0
+    if len(found_hz) < 2:
+        return rows
+
+    candidates = []
+    for rate_hz in found_hz:
+        like = rates.keep(values, rate_hz)
+        candidates.append(
+            analyse(like).assign(like_rate_hz=rate_hz, measured=rows["metric"].map(like.count()))
+        )
+    by_rate = pd.concat(candidates)
+    merits = [by_rate[name] for name in ("measured", "cases", "surgeons")]
+    merits += [by_rate[name].notna() for name in ("casewise_p_value", "p_value")]
+    best = by_rate.iloc[np.lexsort(merits)].groupby(level=0).tail(1).sort_index().drop(columns="measured")
+
+    best["like_rate_hz"] = best["like_rate_hz"].where(is_dependent)
+    best["cases_at_other_rates"] = rows["cases"] - best["cases"]
+    is_limited = (best["cases_at_other_rates"] > 0) & best["reason"].notna()
+    best.loc[is_limited, "reason"] = [
+        f"{only_at(row.like_rate_hz)} {row.reason}" for row in best[is_limited].itertuples()
+    ]
+    return with_q_values(best)
+
+
+def only_at(rate_hz: float) -> str:
+    return f"This depends on the recording's rate, so only the recordings at {rate_hz:g} Hz are used."
