@@ -8,7 +8,9 @@ INTRODUCTION = """\
 # Metrics
 
 `dim_metrics` holds this catalogue for a study's own instruments and events. "Better" is given only where
-one direction is accepted as more skilled.
+one direction is accepted as more skilled. A metric that depends on the recording's rate is compared only
+among [like recordings](learning-curves.md#like-recordings). For a feature, that is so in a profile that
+lets motion above the given frequency through: `paper` keeps up to 0.5 Hz, and `fine` up to 6 Hz.
 This page is written from `seeds/` by `python docs/write_metrics.py`.
 """
 SECTIONS = {
@@ -17,14 +19,32 @@ SECTIONS = {
 }
 
 
+def rate_dependence(row: dict[str, str]) -> str:
+    if above_hz := row.get("rate_dependent_above_hz"):
+        return f"above {above_hz} Hz"
+    return "yes" if row.get("is_rate_dependent") == "true" else ""
+
+
 def page() -> str:
     lines = [INTRODUCTION]
     for seed, heading in SECTIONS.items():
-        lines += [heading, "", "| Name | Unit | Better | Definition | Source |", "|---|---|---|---|---|"]
+        lines += [
+            heading,
+            "",
+            "| Name | Unit | Better | Depends on the rate | Definition | Source |",
+            "|---" * 6 + "|",
+        ]
         with (DOCS.parent / "seeds" / f"{seed}.csv").open(encoding="utf-8") as file:
             for row in csv.DictReader(file):
                 name = f"{{left,right}}_{row['name']}" if row.get("per_hand") == "true" else row["name"]
-                cells = [f"`{name}`", row["unit"], row["better"], row["definition"], row["source"]]
+                cells = [
+                    f"`{name}`",
+                    row["unit"],
+                    row["better"],
+                    rate_dependence(row),
+                    row["definition"],
+                    row["source"],
+                ]
                 lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     return "\n".join(lines)

@@ -16,11 +16,16 @@ class Target(Section):
     """A programme's own proficiency target, in place of the one from the reference group."""
 
     procedure: str | None = Field(default=None, description="Unset: every procedure.")
-    step: str = Field(description="A step's name, or whole_recording.")
+    step: str = Field(description="A step's name, active or whole_recording.")
     profile: str = Field(description="A profile's name, or as_recorded for an OPI.")
     metric: str = Field(description="A name in dim_metrics.")
     value: float = Field(description="In the metric's unit.")
     better: Literal["lower", "higher"] = Field(description="The side of the value that meets the target.")
+    rate_hz: float | None = Field(
+        default=None,
+        gt=0,
+        description="The recordings it is for, if the metric depends on their rate and they have several.",
+    )
 
 
 class Learning(Section):
@@ -67,7 +72,9 @@ class Statistics(Section):
 
     @model_validator(mode="after")
     def _targets_differ(self) -> Self:
-        if len({(t.procedure, t.step, t.profile, t.metric) for t in self.targets}) < len(self.targets):
+        if len({(t.procedure, t.step, t.profile, t.metric, t.rate_hz) for t in self.targets}) < len(
+            self.targets
+        ):
             raise ValueError("two targets name the same procedure, step, profile and metric")
         return self
 

@@ -113,6 +113,7 @@ def make_study(root):
     for at in range(8):
         about = {"surgeon_id": "smoother", "procedure": "fine_motion", "expertise": "expert"}
         cases.append({"case_id": f"f{at}", "case_order": at} | about)
+        annotations.append({"case_id": f"f{at}", "step": "sew", "start_s": 0, "stop_s": 39 - at})
         recordings[f"f{at}"] = hands(np.arange(30 * (40 - at)) / 30)
     surgeons = [
         {"surgeon_id": name, "name": name, "gamer": at % 2 == 0}
@@ -268,7 +269,7 @@ def test_learning_patterns(study):
 
 
 def test_a_change_in_a_logarithm_is_judged_by_what_it_is_the_logarithm_of(study):
-    row = query(study, "from fct_learning_summaries where metric = 'left_ldlj'").squeeze()
+    row = query(study, "from fct_learning_summaries where metric = 'left_ldlj' and step = 'sew'").squeeze()
     assert row.change_percent < 10 < 100 * np.expm1(row.late_mean - row.early_mean)
     assert row.pattern == "progressive_adapter"
 

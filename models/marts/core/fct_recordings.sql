@@ -1,6 +1,3 @@
-{# The fastest of like recordings is at most this many times as fast as the slowest. #}
-{% set like_ratio = 1.1 %}
-
 with recordings as (
     select
         recordings.*,
@@ -33,7 +30,7 @@ splits as (
     group by gaps.procedure, gaps.upper_hz
     having
         min(wider.lower_hz) filter (where wider.upper_hz > gaps.upper_hz)
-        > {{ like_ratio }} * max(wider.upper_hz) filter (where wider.upper_hz < gaps.upper_hz)
+        > {{ like_rate_ratio() }} * max(wider.upper_hz) filter (where wider.upper_hz < gaps.upper_hz)
 ),
 
 parted as (

@@ -3,14 +3,14 @@
 
 with attempts as (
     select
-        metrics.* exclude (expertise, is_reference, instances, like_rate_hz),
+        metrics.* exclude (expertise, is_reference, instances),
         benchmarks.target,
         benchmarks.lc_cusum_limit,
         {{ meets('value', 'target', 'better') }} as meets_target,
         {{ lc_cusum_evidence('meets_target') }} as evidence
     from {{ ref('fct_case_metrics') }} as metrics
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('metrics', 'benchmarks') }}
-    where metrics.case_number is not null
+    where metrics.case_number is not null and {{ is_like_rate('metrics', 'benchmarks') }}
 ),
 
 running as (

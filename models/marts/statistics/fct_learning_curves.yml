@@ -2,7 +2,7 @@ models:
   - name: fct_learning_curves
     description: >
       One row per case with a case_number, step, profile and metric that has a value: a point on its surgeon's
-      curve.
+      curve. A metric that depends on the recording's rate has only the cases at the rate of the latest.
     config:
       materialized: lean_view
       contract: {enforced: true}
@@ -27,6 +27,9 @@ models:
         description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
       - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
       - {name: value, data_type: double, description: "The case's value (the metric's unit)."}
+      - name: like_rate_hz
+        data_type: double
+        description: "The rate of the curve's recordings; NULL where the metric does not depend on the rate (Hz)."
       - name: moving_mean
         data_type: double
         description: "Mean of this value and up to four before it (the metric's unit)."

@@ -1,14 +1,24 @@
 {% set key = 'procedure, surgeon_id, step, profile, metric' %}
 {% set min_change = setting('statistics.learning.min_change') %}
 
-with curves as (
-    -- Sorted lists, so that the sums below do not depend on the order in which threads deliver rows.
+with attempts as (
+    select
+        metrics.*,
+        {{ is_like_rate('metrics', 'benchmarks') }} as is_like_rate
+    from {{ ref('fct_case_metrics') }} as metrics
+    inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('metrics', 'benchmarks') }}
+    where metrics.surgeon_id is not null
+),
+
+curves as (
     select
         {{ key }},
-        coalesce(arg_min(is_reference, case_number), false) as began_in_reference,
-        list_sort(list((case_number::double, value)) filter (where case_number is not null)) as points
-    from {{ ref('fct_case_metrics') }}
-    where surgeon_id is not null
+        count(*) filter (where is_like_rate and case_number is null) as undated_cases,
+        count(*) filter (where not is_like_rate) as other_rate_cases,
+        coalesce(arg_min(is_reference, case_number) filter (where is_like_rate), false) as began_in_reference,
+        -- Sorted lists, so that the sums below do not depend on the order in which threads deliver rows.
+        list_sort(list((case_number::double, value)) filter (where is_like_rate and case_number is not null)) as points
+    from attempts
     group by {{ key }}
 ),
 
@@ -68,6 +78,10 @@ judged as (
         trends.*,
         benchmarks.target,
         benchmarks.better,
+        benchmarks.shows_skill,
+        benchmarks.like_rate_hz,
+        benchmarks.lc_cusum_power,
+        benchmarks.lc_cusum_false_signal_rate,
         -- LC-CUSUM up to its first signal, and from there minus that case's place in the list. Reading it
         -- from fct_learning_curves would sort every case again. SQLFluff cannot parse this lambda.
         list_reduce( -- noqa: PRS
@@ -85,7 +99,10 @@ judged as (
 
 select
     {{ key }},
+    like_rate_hz,
     cases,
+    undated_cases,
+    other_rate_cases,
     window_cases,
     early_mean,
     late_mean,
@@ -95,14 +112,17 @@ select
     slope_per_case + margin as slope_ci_high,
     target,
     case when signal < 0 then xs[(-signal)::bigint]::bigint end as proficient_at_case,
+    lc_cusum_power,
+    lc_cusum_false_signal_rate,
     case
         when cases = 0 then 'order_unknown'
         when cases < {{ setting('statistics.learning.min_cases') }} then 'too_few_cases'
-        when has_changed and better is null then 'changing'
+        when has_changed and not shows_skill then 'changing'
         when has_changed and (change > 0) = (better = 'higher') then 'progressive_adapter'
         when has_changed then 'declining'
-        when is_level and (began_in_reference or {{ meets('early_mean', 'target', 'better') }})
-            then 'immediate_transfer'
+        when not is_level then 'no_clear_change'
+        when {{ meets('early_mean', 'target', 'better') }} then 'immediate_transfer'
+        when began_in_reference and if(better is null, step != 'whole_recording', shows_skill) then 'immediate_transfer'
         else 'no_clear_change'
     end as pattern
 from judged

@@ -18,7 +18,16 @@ models:
         data_type: varchar
         description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
       - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - name: like_rate_hz
+        data_type: double
+        description: "The rate of the curve's recordings; NULL where the metric does not depend on the rate (Hz)."
       - {name: cases, data_type: bigint, description: "Points on the curve (count)."}
+      - name: undated_cases
+        data_type: bigint
+        description: "Cases left off the curve because no date or case_order places them (count)."
+      - name: other_rate_cases
+        data_type: bigint
+        description: "Cases left off it because they were recorded at another rate than the latest (count)."
       - name: window_cases
         data_type: bigint
         description: "How many of the first are early, and of the last late (count)."
@@ -40,6 +49,12 @@ models:
       - name: proficient_at_case
         data_type: bigint
         description: "The case_number at which LC-CUSUM first signalled; NULL if it has not."
+      - name: lc_cusum_power
+        data_type: double
+        description: "Chance that a proficient surgeon is signalled within 50 cases, with a reference this size (0 to 1)."
+      - name: lc_cusum_false_signal_rate
+        data_type: double
+        description: "That chance for one who is still learning; both are NULL without a target (0 to 1)."
       - name: pattern
         data_type: varchar
         description: "progressive_adapter, immediate_transfer, declining, changing, no_clear_change, too_few_cases or order_unknown."

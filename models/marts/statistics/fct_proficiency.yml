@@ -27,12 +27,19 @@ models:
         description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
       - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
       - {name: value, data_type: double, description: "The case's value (the metric's unit)."}
+      - name: is_like_rate
+        data_type: boolean
+        description: "False, with no verdict, if the value depends on a rate that its surgeon is not judged at."
       - name: better
         data_type: varchar
         description: "lower or higher; NULL where neither is accepted as more skilled."
       - name: percentile
         data_type: double
         description: "Share of the reference's cases with a lower value, counting half of the ties (0 to 100)."
+      - name: better_than_percent
+        data_type: double
+        description: "Share of the reference's cases that it beats outright; NULL where they set no standard (0 to 100)."
+      - {name: worse_than_percent, data_type: double, description: "Share that beat it. The rest tie (0 to 100)."}
       - {name: band, data_type: varchar, description: "below_p10, p10_to_p25, p25_to_p75, p75_to_p90 or above_p90."}
       - name: target
         data_type: double
@@ -46,4 +53,4 @@ models:
       - name: on_reference_side
         data_type: boolean
         description: "Whether the value is on the reference group's side of the cut-off."
-      - {name: reason, data_type: varchar, description: "Why the percentile or the cut-off is NULL."}
+      - {name: reason, data_type: varchar, description: "Why the percentile, the cut-off or the target is NULL."}

@@ -1,5 +1,7 @@
 """The distributions and rules that the statistics' SQL needs."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,6 +24,25 @@ def _t_quantiles(job: tuple[np.ndarray, ...]) -> np.ndarray:
     return np.asarray(stdtrit(*job))
 
 
+def lc_cusum_signal_chance(
+    miss_rate: pa.Array,
+    reference_cases: pa.Array,
+    acceptable: pa.Array,
+    unacceptable: pa.Array,
+    limit: pa.Array,
+) -> pa.Array:
+    """As `signal_chance`. It takes milliseconds, so call it once for each size of reference."""
+    columns = (miss_rate, reference_cases, acceptable, unacceptable, limit)
+    (chances,) = run_jobs(_signal_chances, [[column.to_pylist() for column in columns]])
+    return pa.array(chances, pa.float64())
+
+
+def _signal_chances(columns: list[list[Any]]) -> list[float]:
+    from opihouse_udfs.statistics.lc_cusum import signal_chance
+
+    return list(map(signal_chance, *columns))
+
+
 def is_reference_level(expertise: pa.Array, reference_groups: pa.Array) -> pa.Array:
     """Whether cases at this level set the benchmarks. The groups are NULL where the study states none."""
     rows = zip(expertise.to_pylist(), reference_groups.to_pylist(), strict=True)
@@ -30,5 +51,6 @@ def is_reference_level(expertise: pa.Array, reference_groups: pa.Array) -> pa.Ar
 
 FUNCTIONS = [
     SqlFunction(t_quantile, ["double", "double"], "double"),
+    SqlFunction(lc_cusum_signal_chance, ["double", "bigint", "double", "double", "double"], "double"),
     SqlFunction(is_reference_level, ["varchar", "varchar[]"], "boolean"),
 ]

@@ -13,12 +13,22 @@ from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.hands import other_side
 from opihouse_udfs.statistics.variables import as_labels
 
+# A group's size and statistics, each with a value for every column.
+Description = dict[str, np.ndarray]
+
 BANDS = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-NO_REFERENCE = "No case of a known surgeon has an expertise that statistics.reference_groups names."
+ANY_RATE = 0.0
+# Averages of equal values can differ by this share.
+ROUNDING = 1e-9
+NO_REFERENCE = "No case of this procedure is by a reference surgeon. See statistics.reference_groups."
+OTHER_RATE = (
+    "This metric depends on the recording's rate, and the reference group has too few other surgeons or "
+    "cases recorded at {:g} Hz."
+)
 SMALL_REFERENCE = "The reference group has too few other surgeons or cases."
 SMALL_CONTRAST = "Too few other surgeons or cases are outside the reference group for a cut-off."
 NO_CROSSING = "The two groups overlap too much for a cut-off."
-WRONG_SIDE = "The reference group does worse than the others, so there is no cut-off."
+WRONG_SIDE = "The reference group does worse than the trainees on this metric, so it sets no standard."
 
 
 def benchmarks(
@@ -29,6 +39,7 @@ def benchmarks(
     expertise = as_labels(cohort.cases["expertise"])
     levels = [level for level in expertise.dropna().unique() if is_reference(level, cohort.reference_groups)]
     in_reference = expertise.isin(levels).to_numpy()
+    rates_hz = cohort.like_rates_hz.to_numpy(float, na_value=ANY_RATE)
     rows = leave_one_out_benchmarks(
         cohort.numbered_metrics,
         cohort.cases["surgeon_id"],
@@ -41,6 +52,8 @@ def benchmarks(
         mirrored=cohort.metrics.reindex(
             columns=[(step, profile, other_side(name)) for step, profile, name in cohort.metrics.columns]
         ),
+        like_rates_hz=np.outer(rates_hz, cohort.is_rate_dependent),
+        case_numbers=cohort.case_numbers.to_numpy(float, na_value=0),
     )
     yield cohort.named(rows)
 
@@ -56,6 +69,8 @@ def leave_one_out_benchmarks(
     min_cases: int,
     is_left_handed: np.ndarray | None = None,
     mirrored: pd.DataFrame | None = None,
+    like_rates_hz: np.ndarray | None = None,
+    case_numbers: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """A row per metric and surgeon who has a value of it, and one, with no surgeon, that leaves nobody out.
 
@@ -64,59 +79,102 @@ def leave_one_out_benchmarks(
 
     `mirrored` is `values` with the hands exchanged. It stands for those whose dominant hand is not the judged
     surgeon's, so that a leading hand is never judged against assisting ones.
+
+    `like_rates_hz` has the rate of each value, or `ANY_RATE` where that does not matter. A surgeon is judged
+    at the rate of their latest value, by `case_numbers`, which are 0 where the order is unknown.
     """
     matrix, (surgeon, names) = as_matrix(values), encode(surgeons)
-    known = surgeon >= 0
+    known, defined = surgeon >= 0, np.isfinite(matrix)
+    references, trainees = known & in_reference, known & in_contrast
     is_left = np.zeros(len(matrix), bool) if is_left_handed is None else is_left_handed
+    rates_hz = np.full(matrix.shape, ANY_RATE) if like_rates_hz is None else like_rates_hz
+    recency = np.zeros(len(matrix)) if case_numbers is None else case_numbers
     opposite = matrix if mirrored is None else as_matrix(mirrored)
     arranged = {side: np.where((is_left == side)[:, None], matrix, opposite) for side in (False, True)}
 
     # Leaving a surgeon out changes only the group that they are in.
     @functools.cache
-    def describe(is_reference: bool, without: int, left_handed: bool) -> dict[str, np.ndarray]:
-        rows = known & (surgeon != without) & (in_reference if is_reference else in_contrast)
-        return _describe(arranged[left_handed][rows], surgeon[rows], min_surgeons, min_cases, is_reference)
+    def describe(of_reference: bool, without: int, left_handed: bool, rate_hz: float) -> Description:
+        rows = (references if of_reference else trainees) & (surgeon != without)
+        found = arranged[left_handed][rows]
+        is_like = (rates_hz[rows] == rate_hz) | (rates_hz[rows] == ANY_RATE)
+        described = _describe(np.where(is_like, found, np.nan), surgeon[rows], min_surgeons, min_cases)
+        return described | {"other_rate_cases": (np.isfinite(found) & ~is_like).sum(axis=0)}
+
+    def judge(code: int, left_handed: bool, rate_hz: float) -> pd.DataFrame:
+        reference, contrast = (
+            describe(of_reference, code if members[surgeon == code].any() else -1, left_handed, rate_hz)
+            for of_reference, members in ((True, references), (False, trainees))
+        )
+        # Whether a metric shows skill is a fact about the study, which leaving its weakest trainee out, or
+        # one wild case, must not undo.
+        everyone = [describe(of_reference, -1, left_handed, rate_hz) for of_reference in (True, False)]
+        does_worse = _is_worse(reference["mean"], contrast["mean"], better)
+        for average in ("mean", "median"):
+            does_worse |= _is_worse(everyone[0][average], everyone[1][average], better)
+        return _benchmark(reference, contrast, does_worse, rate_hz, has_reference=references.any())
 
     judged = []
     for code, name in [(-1, None), *enumerate(names)]:
         own = surgeon == code
-        reference, contrast = (
-            describe(is_reference, code if members[own].any() else -1, bool(is_left[own].any()))
-            for is_reference, members in ((True, in_reference), (False, in_contrast))
-        )
-        mean, contrast_mean = reference["mean"], contrast["mean"]
-        cutoff = contrasting_groups_cutoff(mean, reference["sd"], contrast_mean, contrast["sd"])
-        wrong_side = better * (mean - contrast_mean) < 0
-        reasons = {
-            NO_REFERENCE: np.full(len(mean), not (known & in_reference).any()),
-            SMALL_REFERENCE: np.isnan(mean),
-            SMALL_CONTRAST: np.isnan(contrast_mean),
-            WRONG_SIDE: wrong_side,
-            NO_CROSSING: np.isnan(cutoff),
-        }
-        columns = {
-            "metric": list(values.columns),
-            "surgeon_id": name,
-            **{key if key in BANDS else f"reference_{key}": value for key, value in reference.items()},
-            "contrast_mean": contrast_mean,
-            "cutoff": np.where(wrong_side, np.nan, cutoff),
-            "reason": np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), -1)],
-        }
-        has_values = np.isfinite(matrix if name is None else matrix[own]).any(axis=0)
-        judged.append(pd.DataFrame(columns)[has_values])
+        if name is None:
+            # The reference's commonest rate, or everyone's where it has no value.
+            cases = defined & (references[:, None] | ~defined[references].any(axis=0))
+            judged_hz = _latest_rates(rates_hz, cases, np.zeros(len(matrix)))
+        else:
+            judged_hz = _latest_rates(rates_hz[own], defined[own], recency[own])
+        for rate_hz in np.unique(judged_hz[np.isfinite(judged_hz)]):
+            rows = judge(code, name is not None and bool(is_left[own].any()), rate_hz)
+            judged.append(rows.assign(metric=list(values.columns), surgeon_id=name)[judged_hz == rate_hz])
     return pd.concat(judged, ignore_index=True)
 
 
-def _describe(
-    values: np.ndarray, surgeons: np.ndarray, min_surgeons: int, min_cases: int, with_bands: bool
-) -> dict[str, np.ndarray]:
+def _latest_rates(rates_hz: np.ndarray, defined: np.ndarray, recency: np.ndarray) -> np.ndarray:
+    """Each column's rate in its latest case, else its commonest rate; NaN for a column without values."""
+    choices = np.unique(rates_hz)
+    has_rate = [defined & (rates_hz == rate_hz) for rate_hz in choices]
+    # A count of cases breaks a tie in recency, and never outweighs it.
+    standing = [(has * recency[:, None]).max(axis=0) + has.sum(axis=0) / (len(has) + 1) for has in has_rate]
+    return np.where(defined.any(axis=0), choices[np.argmax(standing, axis=0)], np.nan)
+
+
+def _describe(values: np.ndarray, surgeons: np.ndarray, min_surgeons: int, min_cases: int) -> Description:
     """A group's size in each column, and its statistics, which are NaN where it is too small."""
     defined = np.isfinite(values)
     cases, people = defined.sum(axis=0), count_surgeons(defined, surgeons)
     values = np.where((cases >= min_cases) & (people >= min_surgeons), values, np.nan)
     _, mean, sd = moments(values)
-    bands = zip(BANDS, quantiles(values, list(BANDS.values())), strict=True) if with_bands else ()
+    bands = zip(BANDS, quantiles(values, list(BANDS.values())), strict=True)
     return {"cases": cases, "surgeons": people, "mean": mean, "sd": sd, **dict(bands)}
+
+
+def _is_worse(average: np.ndarray, other: np.ndarray, better: np.ndarray) -> np.ndarray:
+    return np.asarray(better * (other - average) > ROUNDING * np.abs(other))
+
+
+def _benchmark(
+    reference: Description, contrast: Description, does_worse: np.ndarray, rate_hz: float, has_reference: bool
+) -> pd.DataFrame:
+    mean = reference["mean"]
+    cutoff = contrasting_groups_cutoff(mean, reference["sd"], contrast["mean"], contrast["sd"])
+    reasons = {
+        NO_REFERENCE: np.full(len(mean), not has_reference),
+        OTHER_RATE.format(rate_hz): np.isnan(mean) & (reference["other_rate_cases"] > 0),
+        SMALL_REFERENCE: np.isnan(mean),
+        WRONG_SIDE: does_worse,
+        SMALL_CONTRAST: np.isnan(contrast["mean"]),
+        NO_CROSSING: np.isnan(cutoff),
+    }
+    columns = {
+        "like_rate_hz": np.nan if rate_hz == ANY_RATE else rate_hz,
+        **{f"reference_{name}": reference[name] for name in ("cases", "surgeons", "mean", "sd")},
+        **{name: reference[name] for name in BANDS},
+        "contrast_mean": contrast["mean"],
+        "reference_does_worse": does_worse,
+        "cutoff": np.where(does_worse, np.nan, cutoff),
+        "reason": np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), -1)],
+    }
+    return pd.DataFrame(columns)
 
 
 def contrasting_groups_cutoff(mean_a: Any, sd_a: Any, mean_b: Any, sd_b: Any) -> np.ndarray:
