@@ -11,12 +11,13 @@ from opihouse.errors import OpihouseError
 from opihouse_app import wording
 from opihouse_app.queries import catalogue, report_card
 from opihouse_app.warehouse import Row, Warehouse, distinct, having
+from opihouse_udfs.statistics.lc_cusum import HORIZON_CASES
 
 PATTERNS = {
     "progressive_adapter": "Improving with practice (a progressive adapter).",
     "immediate_transfer": "Level from the start (immediate transfer).",
     "declining": "Getting worse.",
-    "changing": "Changing, though neither direction is accepted as better.",
+    "changing": "Changing, though this does not show whether for the better.",
     "no_clear_change": "No clear change.",
     "too_few_cases": "Too few cases to name a pattern.",
     "order_unknown": "The order of the cases is unknown: give them a performed_on date or a case_order.",
@@ -43,13 +44,14 @@ class Scale:
 
 
 def standing_in_words(line: Row) -> str:
-    share = round(line["better_than"])
-    if share in (0, 100) and line["better_than"] == share:
-        place = f"{'better' if share else 'worse'} than every reference case"
-    elif share >= 50:
-        place = f"better than {min(share, 99)}% of reference cases"
+    side = "better" if line["better_than"] >= 50 else "worse"
+    share = line[f"{side}_than_percent"]
+    if share == 0:
+        place = "the same as every reference case"
+    elif share == 100:
+        place = f"{side} than every reference case"
     else:
-        place = f"worse than {min(100 - share, 99)}% of reference cases"
+        place = f"{side} than {min(max(round(share), 1), 99)}% of reference cases"
     value, typical = (wording.quantity(line[name], line) for name in ("value", "median"))
     return f"{value} against a typical {typical}: {place}."
 
@@ -66,6 +68,15 @@ def learning_in_words(summary: Row) -> str:
         sentences.append(f"LC-CUSUM signalled proficiency at case {summary['proficient_at_case']}.")
     elif summary["target"] is not None and summary["cases"]:
         sentences.append("LC-CUSUM has not signalled proficiency.")
+    if summary["target"] is not None and summary["cases"]:
+        sentences.append(
+            f"Against this target it signals about {summary['lc_cusum_power']:.0%} of proficient surgeons "
+            f"within {HORIZON_CASES} cases, and {summary['lc_cusum_false_signal_rate']:.0%} of those still "
+            "learning."
+        )
+    for count, why in (("undated_cases", "without a date"), ("other_rate_cases", "recorded at another rate")):
+        if summary[count] and summary["cases"]:
+            sentences.append(f"The curve leaves out {wording.count(summary[count], 'case')} {why}.")
     return " ".join(sentences)
 
 

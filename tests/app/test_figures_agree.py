@@ -108,8 +108,12 @@ def test_a_report_card_sets_the_latest_cases_against_other_surgeons(demo):
         100 - stats.percentileofscore(others, np.median(latest), "mean")
     )
     assert (line["met"], line["recent_cases"]) == ((latest <= np.quantile(others, 0.75)).sum(), 5)
-    assert card.strongest[0]["better_than"] == max(line["better_than"] for line in card.lines)
-    assert card.weakest[0]["better_than"] == min(line["better_than"] for line in card.lines)
+    assert card.strongest[0]["better_than"] == max(
+        line["better_than"] for line in card.lines if line["target"] is not None
+    )
+    assert card.weakest[0]["better_than"] == min(
+        line["better_than"] for line in card.lines if line["target"] is not None
+    )
 
 
 def test_a_dropout_is_a_break_in_the_path(demo):

@@ -107,8 +107,9 @@ def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: 
     for row in standings:
         line = {key: metrics[row["metric"]][key] for key in ("label", "unit", "definition")}
         line |= benchmarks[row["step"], row["metric"]] | row
-        is_higher, percentile = line["better"] == "higher", line["percentile"]
-        line["better_than"] = percentile if is_higher or percentile is None else 100 - percentile
+        # For ranking, a tie counts half.
+        beats, beaten = line["better_than_percent"], line["worse_than_percent"]
+        line["better_than"] = None if beats is None else 50 + (beats - beaten) / 2
         if line["better"]:
             lines.append(line)
     steps = [row["step"] for row in having(catalogue.strata(warehouse, surgeon_id), procedure=procedure)]
@@ -146,9 +147,11 @@ def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dic
         )
         select
             surgeon_id, step, metric, count(*) as recent_cases,
-            median(value) as value, median(percentile) as percentile, count(*) filter (meets_target) as met
+            median(value) as value, median(percentile) as percentile, count(*) filter (meets_target) as met,
+            median(better_than_percent) as better_than_percent,
+            median(worse_than_percent) as worse_than_percent
         from fct_proficiency inner join recent using (case_id, step)
-        where {in_scope} and metric in ({", ".join(map(sql_text, ["", *directed]))})
+        where {in_scope} and is_like_rate and metric in ({", ".join(map(sql_text, ["", *directed]))})
         group by all
         """,
         profile,
