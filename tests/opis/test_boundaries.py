@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from benchmarks.ratio_sd import PlainDraws, sd_error
+from opihouse_udfs.opis.draws import standard_errors
 from opihouse_udfs.opis.spans import Span, step_weights
 from tests.opis.cases import opis, simulate, tally
-from tests.opis.monte_carlo import DRAWS, drawn, sd_error
 from tests.studies import recording
 
+DRAWS = 100_000
 EVENTS = {"energy_use": np.random.default_rng(0).uniform(0, 120, 60)}
 STEPS = {
     "long": [(20, 90, 2, 2)],
@@ -28,11 +30,16 @@ def columns():
     return simulate()
 
 
+def drawn(gains, spans, *names):
+    draws = PlainDraws(gains, [Span(*span) for span in spans], DRAWS)
+    return {name: draws.total(gains.rows[name]) for name in names}
+
+
 @pytest.mark.parametrize("step", STEPS)
 def test_totals_agree_with_monte_carlo(columns, step):
     found = opis(columns, *STEPS[step], events=EVENTS)
-    for name in ("duration_s", "tool_path_length_mm", "energy_use_count", "left_hand_idle_time_s"):
-        totals = drawn(tally(columns, EVENTS), name, STEPS[step])
+    names = "duration_s", "tool_path_length_mm", "energy_use_count", "left_hand_idle_time_s"
+    for name, totals in drawn(tally(columns, EVENTS), STEPS[step], *names).items():
         _, expected, sd, _ = found[name]
         assert expected == pytest.approx(totals.mean(), abs=4 * totals.std() / DRAWS**0.5), name
         assert sd == pytest.approx(totals.std(), abs=4 * sd_error(totals)), name
@@ -42,7 +49,7 @@ def test_slow_recordings_agree_with_monte_carlo():
     slow = simulate(rate_hz=1)
     found = opis(slow, (20.2, 90.7, 0.4, 0.4))
     assert found["duration_s"][2] == pytest.approx(0.4 * 2**0.5, rel=1e-3)
-    totals = drawn(tally(slow), "hand_path_length_mm", [(20.2, 90.7, 0.4, 0.4)])
+    [totals] = drawn(tally(slow), [(20.2, 90.7, 0.4, 0.4)], "hand_path_length_mm").values()
     assert found["hand_path_length_mm"][1:3] == pytest.approx((totals.mean(), totals.std()), rel=0.01)
 
 
@@ -70,14 +77,38 @@ def test_expected_tends_to_hard_within_one_sample(columns):
         assert found[name][1] == pytest.approx(found[name][0], rel=1e-9)
 
 
-def test_far_tails_keep_their_digits():
+def busy_after(after_s):
+    """The OPIs of a step from 10 to 40 s, if the hands move and energy is used only this long after it."""
     time_s = np.arange(0, 100, 0.02)
-    position = np.outer(time_s.clip(70, 80), [1, 0, 0])
-    found = opis(recording(time_s, left=position, right=position), (10, 40), events={"energy_use": [90]})
+    position = np.outer(time_s.clip(40 + after_s, 50 + after_s), [1, 0, 0])
+    columns = recording(time_s, left=position, right=position)
     middles_s = time_s[:-1] + 0.01
     path = 2 * np.diff(position[:, 0]) @ (ndtr((middles_s - 10) / 2) * ndtr((40 - middles_s) / 2))
+    return opis(columns, (10, 40), events={"energy_use": [40 + after_s]}), path
+
+
+@pytest.mark.parametrize("sigmas", [3, 6.5])
+def test_near_tails_keep_their_digits(sigmas):
+    found, path = busy_after(2 * sigmas)
     assert found["hand_path_length_mm"][1] == pytest.approx(path, rel=1e-6, abs=0)
-    assert found["energy_use_count"][1] == pytest.approx(ndtr(-25), rel=1e-6, abs=0)
+    assert found["energy_use_count"][1] == pytest.approx(ndtr(-sigmas), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("sigmas", [7.5, 9, 15])
+def test_far_tails_are_exactly_zero(sigmas):
+    found, _ = busy_after(2 * sigmas)
+    for name in ("hand_path_length_mm", "hand_mean_speed_mm_s", "energy_use_count", "energy_use_per_min"):
+        assert found[name][:3] == (0, 0, 0), name
+
+
+def test_values_depend_on_no_other_step_and_on_no_order_of_events(columns):
+    """A refresh sees the same case after other work, and its events in whatever order SQL returns them."""
+    first = opis(columns, (41, 52), (54, 66), events=EVENTS)
+    opis(columns, (20, 31), events=EVENTS)
+    standard_errors.cache_clear()
+    again = opis(columns, (41, 52), (54, 66), events={"energy_use": EVENTS["energy_use"][::-1]})
+    assert first["energy_use_per_min"][2] > 0
+    np.testing.assert_equal(again, first)
 
 
 @pytest.mark.parametrize("sigma_s", [1e-200, 1e-4, 1e6])

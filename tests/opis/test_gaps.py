@@ -65,7 +65,8 @@ def test_a_small_gap_at_a_boundary_costs_only_the_sd(columns):
 def test_a_step_that_overhangs_keeps_only_its_means(columns):
     found = opis(columns, (60, 140, 2, 0), events={"energy_use": [70, 130]})
     assert np.isnan([found["duration_s"][0], found["hand_path_length_mm"][0]]).all()
-    assert found["energy_use_per_min"] == pytest.approx((1, 1, 2 / 60, 0.75), rel=1e-3)
+    # The SD of 1 / (1 + z / 30) is 1 / 30 + 4 / 30^3, to four digits.
+    assert found["energy_use_per_min"] == pytest.approx((1, 1, 1 / 30 + 4 / 30**3, 0.75), rel=1e-3)
 
 
 @pytest.mark.parametrize("span", [(110, 200, 2, 0), (500, 600, 2, 0), (-90, -10, 0, 2)])

@@ -11,7 +11,7 @@ models:
           arguments: {grain: [case_id, step, start_s, stop_s, opi]}
     columns:
       - {name: case_id, data_type: varchar, description: "The case."}
-      - {name: step, data_type: varchar, description: "The step, or whole_recording."}
+      - {name: step, data_type: varchar, description: "The step, as in fct_segments."}
       - {name: start_s, data_type: double, description: "The segment's start, in s on the recording's clock."}
       - {name: stop_s, data_type: double, description: "Its stop, in s."}
       - {name: opi, data_type: varchar, description: "The indicator; dim_metrics has its unit and definition."}
@@ -26,8 +26,8 @@ models:
       - name: boundary_sd
         data_type: double
         description: >
-          The SD of the hard value when the boundaries vary by their sigmas, in the OPI's unit. NULL for a ratio on
-          a short step, and where a gap lies at a boundary.
+          The SD of the hard value when the boundaries vary by their sigmas, in the OPI's unit. NULL where a gap
+          lies at a boundary, and for a ratio on a short step or whose SD cannot be found to within 5%.
       - name: observed_fraction
         data_type: double
         description: >

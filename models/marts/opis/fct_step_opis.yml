@@ -10,7 +10,7 @@ models:
           arguments: {grain: [case_id, step, opi]}
     columns:
       - {name: case_id, data_type: varchar, description: "The case."}
-      - {name: step, data_type: varchar, description: "The step, or whole_recording."}
+      - {name: step, data_type: varchar, description: "The step, as in fct_segments."}
       - {name: opi, data_type: varchar, description: "The indicator; dim_metrics has its unit and definition."}
       - name: instances
         data_type: integer
@@ -27,8 +27,8 @@ models:
       - name: boundary_sd
         data_type: double
         description: >
-          The SD of the hard value when the boundaries vary by their sigmas, in the OPI's unit. NULL for a ratio on
-          a short step, and where a gap lies at a boundary.
+          The SD of the hard value when the boundaries vary by their sigmas, in the OPI's unit. NULL where a gap
+          lies at a boundary, and for a ratio on a short step or whose SD cannot be found to within 5%.
       - name: observed_fraction
         data_type: double
         description: >

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from opihouse_udfs.opis.spans import passed
-from opihouse_udfs.opis.tally import Series
 
 REACH_SIGMAS = 7.5
 BASE_NODES, NODES_PER_SIGMA = 14, 3.75
@@ -51,16 +50,24 @@ class Boundary:
 class RunningTotals:
     """One series of a case, ready for any number of its steps."""
 
-    def __init__(self, series: Series) -> None:
-        self.at_s, self.gains = series.at_s, series.gains
-        self.before = np.zeros((len(self.gains), len(self.at_s) + 1))
-        np.cumsum(self.gains, axis=1, out=self.before[:, 1:])
+    def __init__(self, at_s: np.ndarray, gains: np.ndarray, width_s: float = 0.0) -> None:
+        self.at_s, self.gains, self.width_s = at_s, gains, width_s
+        self.before = np.zeros((len(gains), len(at_s) + 1))
+        np.cumsum(gains, axis=1, out=self.before[:, 1:])
 
     def hard(self, starts_s: np.ndarray, stops_s: np.ndarray) -> np.ndarray:
         """By row and draw, for draws that are not reversed."""
-        return (
-            self.before[:, self.at_s.searchsorted(stops_s)] - self.before[:, self.at_s.searchsorted(starts_s)]
-        )
+        return self.until(stops_s) - self.until(starts_s)
+
+    def until(self, times_s: np.ndarray) -> np.ndarray:
+        """By row and time, what has been gained. A time within a cell splits it pro rata."""
+        whole = self.at_s.searchsorted(times_s - self.width_s / 2)
+        gained = self.before.take(whole, axis=1)
+        if self.width_s and len(self.at_s):
+            cell = whole.clip(max=len(self.at_s) - 1)
+            share = passed(times_s - self.at_s[cell], 0, self.width_s) * (cell == whole)
+            gained += self.gains.take(cell, axis=1) * share
+        return gained
 
     def expected(self, start: Boundary, stop: Boundary) -> np.ndarray:
         """By row and draw."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
-# Beyond this many sigmas a probability is under 1e-17, and beyond the second it underflows to zero.
-REACH_SIGMAS, FULL_REACH_SIGMAS = 8.5, 39.0
+# Beyond this many sigmas a probability is under 1e-25, too little to show in any total that is not zero.
+REACH_SIGMAS = 10.5
+# SDs take no boundary to err by more than this many sigmas, as one in 25 million does.
+SD_REACH_SIGMAS = 5.5
 # Two boundaries this many of their sigmas apart claim the same moment with a probability under 1e-9.
 APART_SIGMAS = 4.0
 
@@ -27,6 +29,11 @@ class Span(NamedTuple):
 
     def reach_s(self, sigmas: float) -> tuple[float, float]:
         return self.start_s - sigmas * self.start_sigma_s, self.stop_s + sigmas * self.stop_sigma_s
+
+
+def uncertain_boundaries(spans: Iterable[Span]) -> list[tuple[float, float]]:
+    """The time and sigma of each boundary whose sigma is not 0."""
+    return [(at_s, sigma_s) for span in spans for at_s, sigma_s in span.boundaries if sigma_s]
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:
@@ -63,19 +70,32 @@ def passed(lead_s: np.ndarray, sigma_s: float, width_s: float = 0.0) -> np.ndarr
         from scipy.special import ndtr
 
         return ndtr(lead_s / sigma_s)
-    return np.clip(lead_s / width_s + 0.5, 0, 1) if width_s else (lead_s >= 0) * 1.0
+    if not width_s:
+        return (lead_s >= 0) * 1.0
+    # A boundary at a cell's edge would otherwise leave a sliver of rounding error on its other side.
+    return np.where(np.abs(lead_s) < width_s / 2 - TIME_TOLERANCE_S, lead_s / width_s + 0.5, lead_s > 0)
 
 
-def step_weights(
-    at_s: np.ndarray, spans: Sequence[Span], sigmas: float = REACH_SIGMAS, width_s: float = 0.0
-) -> tuple[slice, np.ndarray]:
+def near_boundaries(at_s: np.ndarray, spans: Sequence[Span], margin_s: float = 0.0) -> np.ndarray:
+    """The indices of the sorted times that a boundary may cross, as far as SDs go."""
+    boundaries_s, sigmas_s = np.array(uncertain_boundaries(spans)).T
+    reach_s = SD_REACH_SIGMAS * sigmas_s + margin_s
+    windows = at_s.searchsorted([boundaries_s - reach_s, boundaries_s + reach_s]).T.tolist()
+    indices, reached = [], 0
+    for first, stop in sorted(windows):
+        indices.append(np.arange(max(first, reached), stop))
+        reached = max(reached, stop)
+    return np.concatenate(indices)
+
+
+def step_weights(at_s: np.ndarray, spans: Sequence[Span], width_s: float = 0.0) -> tuple[slice, np.ndarray]:
     """P(in any of the spans) at the sorted times `at_s[slice]`; elsewhere it is zero.
 
     >>> window, weights = step_weights(np.arange(6.0), [Span(1, 4)])
     >>> window, weights.tolist()
     (slice(1, 4, None), [1.0, 1.0, 1.0])
     """
-    parts = [_span_weights(at_s, span, sigmas, width_s) for span in spans]
+    parts = [_span_weights(at_s, span, width_s) for span in spans]
     if len(parts) == 1:
         return parts[0]
     first, stop = min(window.start for window, _ in parts), max(window.stop for window, _ in parts)
@@ -87,8 +107,8 @@ def step_weights(
     return slice(first, stop), union
 
 
-def _span_weights(at_s: np.ndarray, span: Span, sigmas: float, width_s: float) -> tuple[slice, np.ndarray]:
-    rise_s, fall_s = (sigmas * sigma_s or width_s / 2 for _, sigma_s in span.boundaries)
+def _span_weights(at_s: np.ndarray, span: Span, width_s: float) -> tuple[slice, np.ndarray]:
+    rise_s, fall_s = (REACH_SIGMAS * sigma_s or width_s / 2 for _, sigma_s in span.boundaries)
     first, risen, falling, stop = at_s.searchsorted(
         (span.start_s - rise_s, span.start_s + rise_s, span.stop_s - fall_s, span.stop_s + fall_s)
     ).tolist()

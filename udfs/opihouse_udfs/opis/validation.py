@@ -7,7 +7,7 @@ import numpy as np
 
 from opihouse_udfs.opis.formulas import Formula, rate_formula
 from opihouse_udfs.opis.resampled import Boundary, RunningTotals
-from opihouse_udfs.opis.significance import compare_methods
+from opihouse_udfs.opis.significance import NEGLIGIBLE, compare_methods
 from opihouse_udfs.opis.tally import Tally
 
 PAPER_EVENTS = ("camera_clutch", "energy_use", "hand_clutch")
@@ -39,7 +39,7 @@ class Resampler:
 
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
-        self.totals = [RunningTotals(series) for series in tally.series]
+        self.totals = [RunningTotals(series.at_s, series.gains, series.width_s) for series in tally.series]
 
     def sums(self, draws: Draws, assumed_sigmas_s: Sequence[float]) -> np.ndarray:
         """Of shape (2, rows of the tally, draws): what the step gains, hard and expected."""
@@ -69,7 +69,9 @@ class Resampler:
             gap_row = self.tally.unobserved_rows.get(numerator)
             observed_s = duration_s - sums[:, gap_row] if gap_row else duration_s
             values.append(scale * sums[:, self.tally.rows[numerator]] / (observed_s if denominator else 1))
-        return np.stack(values, axis=1)
+        # Where nothing is gained, interpolated running totals leave rounding error of either sign.
+        stacked = np.stack(values, axis=1)
+        return np.where(stacked < NEGLIGIBLE, 0, stacked)
 
     def compare(
         self, formulas: Sequence[Formula], draws: Draws, assumed_sigmas_s: Sequence[float]

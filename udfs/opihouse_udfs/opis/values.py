@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from operator import add
 
 import numpy as np
 
 from opihouse_udfs.opis.formulas import MOTIONLESS_MM, Formula
 from opihouse_udfs.opis.moments import Moments, chain_moments
+from opihouse_udfs.opis.ratio_sd import Ratios, ratio_sds
 from opihouse_udfs.opis.spans import Span, chains, merge
 from opihouse_udfs.opis.tally import DURATION, Tally
 from opihouse_udfs.resampling import TIME_TOLERANCE_S
@@ -15,6 +17,8 @@ from opihouse_udfs.resampling import TIME_TOLERANCE_S
 VALUES = ("hard_value", "expected_value", "boundary_sd", "observed_fraction")
 # In a step shorter than this many sigmas the two boundaries blur into each other.
 SHORT_SIGMAS = 5.0
+# A smaller total or variance is zero: it is rounding error, or a boundary's chance of erring by seven sigmas.
+LEAST_TOTAL = 1e-12
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,12 @@ class Evaluator:
                     weights[tally.unobserved_rows[name]] = 1
             if denominator:
                 self.is_ratio[index], below[tally.rows[denominator]] = True, 1
-                self.least_denominator[index] = MOTIONLESS_MM if denominator.endswith("_mm") else 0
+                self.least_denominator[index] = MOTIONLESS_MM if denominator.endswith("_mm") else LEAST_TOTAL
                 if denominator == DURATION:
                     below -= unobserved[0]
                 # A ratio survives a gap if both of its parts cover the same moments.
                 self.is_mean[index] = denominator == DURATION or (unobserved[0] == unobserved[1]).all()
+        self.numerator_rows = (self.terms[0] != 0) * 1.0
         self.least_observed = np.where(
             self.is_mean, rules.min_observed_for_means, rules.min_observed_for_totals
         )
@@ -77,30 +82,42 @@ class Evaluator:
         if not spans:
             values[3] = 0
             return values
-        hard, expected, covariance = self._moments(spans)
+        moments = self._moments(spans)
         with np.errstate(divide="ignore", invalid="ignore"):
-            values[0], _, observed = self._divide(hard, recorded)
-            values[1], denominator, _ = self._divide(expected, recorded)
+            values[0], observed = self._divide(moments.hard, recorded)
+            values[1], _ = self._divide(moments.expected, recorded)
             values[1, np.isnan(values[0])] = np.nan
-            # The delta method, which is exact for a total.
-            slopes = (self.terms[0] - values[1, :, None] * self.terms[1]) / denominator[:, None]
-            values[2] = np.sqrt(np.vecdot(slopes @ covariance, slopes).clip(0))
-        # The SD arises at the boundaries alone, so a gap there distorts it however long the step.
-        unseen_variance = (self.terms[2:] @ covariance[0]).max(axis=0)
-        values[2, unseen_variance > (1 - self.rules.min_observed_for_totals) * covariance[0, 0]] = np.nan
-        if is_short(spans):
-            values[2, self.is_ratio] = np.nan
+            values[2] = self._sds(spans, moments, has_value=~np.isnan(values[1]))
         values[3] = np.where(self.is_known, observed, 0)
         return values
 
-    def _divide(self, sums: np.ndarray, recorded: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each formula's value, denominator and observed share."""
+    def _sds(self, spans: list[Span], moments: Moments, has_value: np.ndarray) -> np.ndarray:
+        above, below = self.terms[:2]
+        # The SD arises at the boundaries alone, so a gap there distorts it however long the step.
+        unseen_variance = (self.terms[2:] @ moments.covariance[0]).max(axis=0)
+        most_unseen = (1 - self.rules.min_observed_for_totals) * moments.covariance[0, 0]
+        has_sd = has_value & (unseen_variance <= most_unseen)
+        variance = np.vecdot(above @ moments.covariance, above)
+        sds = np.where(
+            has_sd & ~self.is_ratio, np.sqrt(np.where(variance < LEAST_TOTAL, 0, variance)), np.nan
+        )
+        wanted = has_sd & self.is_ratio
+        if wanted.any() and not is_short(spans):
+            ratios = Ratios(above[wanted], below[wanted], self.least_denominator[wanted])
+            sds[wanted] = ratio_sds(self.tally, spans, moments, ratios)
+        return sds
+
+    def _divide(self, sums: np.ndarray, recorded: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each formula's value and observed share."""
         numerator, denominator, *unobserved_s = self.terms @ sums
         denominator[~self.is_ratio] = 1
         unobserved = np.maximum(*unobserved_s)
         observed = recorded * np.where(unobserved > 0, 1 - unobserved / sums[0], 1).clip(0).round(9)
         is_sound = self.is_known & (observed >= self.least_observed) & (denominator > self.least_denominator)
-        return np.where(is_sound, numerator / denominator, np.nan), denominator, observed
+        value = numerator / denominator
+        # The scale is left out of the total, so that no choice of a ratio's unit can make it vanish.
+        value[np.maximum(self.numerator_rows @ sums, np.abs(value)) < LEAST_TOTAL] = 0
+        return np.where(is_sound, value, np.nan), observed
 
     def _moments(self, spans: list[Span]) -> Moments:
         parts = chains(spans)
@@ -108,7 +125,7 @@ class Evaluator:
             if chain not in self.moments:
                 self.moments[chain] = chain_moments(self.tally, chain)
         by_moment = zip(*(self.moments[chain] for chain in parts), strict=True)
-        return Moments(*(reduce(np.add, terms) for terms in by_moment))
+        return Moments(*(reduce(add, terms) for terms in by_moment))
 
     def _clip(self, spans: list[Span], margin_s: float) -> list[Span]:
         first_s, last_s = self.tally.first_s - margin_s, self.tally.last_s + margin_s
