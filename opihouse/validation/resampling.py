@@ -23,7 +23,8 @@ from opihouse_udfs.opis.validation import PAPER_EVENTS, PAPER_OPIS, Draws, Resam
 from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import read_columns
 
-# A total has a boundary SD only if it was observed, at its boundaries too.
+# Only an annotator's boundaries are drawn again. A total has a boundary SD only if it was observed, at its
+# boundaries too.
 CASES = """
 with steps as (
     select
@@ -32,7 +33,7 @@ with steps as (
         list(opi) as totals
     from fct_segments
     join fct_opis using (case_id, step, start_s, stop_s)
-    where list_contains($totals, opi) and boundary_sd is not null
+    where list_contains($totals, opi) and boundary_sd is not null and annotator_count > 0
         and (instances = 1 or $repeats) and stop_s - start_s > $min_duration_s
     group by all
     having list_contains(is_free, true)
@@ -79,8 +80,9 @@ def resample_study(study: Study, options: Options) -> pa.Table:
     ]
     if not jobs:
         raise OpihouseError(
-            "No step can be validated. One must have instrument tracks or events, a boundary inside its "
-            "recording, and more than --min-duration. Without --repeats it must also occur once in its case."
+            "No step can be validated. One must have instrument tracks or events, an annotated boundary "
+            "inside its recording, and more than --min-duration. Without --repeats it must also occur once "
+            "in its case."
         )
     if not all(job.file.exists() for job in jobs):
         raise OpihouseError("The warehouse's samples are no longer stored. Run `opihouse build` first.")

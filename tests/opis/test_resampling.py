@@ -57,8 +57,9 @@ def test_the_tests_equal_scipys():
     assert found["expected_sd"] == pytest.approx(expected.std(ddof=1))
 
 
-def test_rounding_error_is_never_significant():
-    draws = np.random.default_rng(2).uniform(0, 1e-13, (2, 1, 500))
+@pytest.mark.parametrize("largest", [1e-13, 1e-7])
+def test_rounding_error_and_far_tails_are_never_significant(largest):
+    draws = np.random.default_rng(2).uniform(0, largest, (2, 1, 500))
     assert np.isnan(compare_methods(np.zeros((2, 1)), draws)[6:]).all()
 
 
@@ -66,6 +67,20 @@ def test_rounding_error_is_never_significant():
 def test_wilcoxon_equals_scipys(count, decimals):
     differences = np.random.default_rng(3).normal(0.5, 2, count).round(decimals)
     assert wilcoxon_p_value(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_wilcoxon_ranks_no_rounding_error():
+    rng = np.random.default_rng(3)
+    assert wilcoxon_p_value(rng.uniform(0, 1e-9, 20)) is None
+    differences = np.array([0, 0, 0, 2, 2, 2, -2, -2, 5, 5, -5, 7.0])
+    blurred = differences + rng.uniform(0, 1e-9, len(differences))
+    assert wilcoxon_p_value(blurred) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_an_event_far_from_the_step_leaves_every_draw_at_zero():
+    resampler = Resampler(tally(simulate(), {"energy_use": [1, 2, 3, 118]}))
+    draws = Draws.around((40, 80), np.random.default_rng(1).normal(0, 2, (2, 500)))
+    assert not resampler.values(FORMULAS[2:], draws, (2, 2)).any()
 
 
 @pytest.mark.parametrize(

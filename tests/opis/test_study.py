@@ -84,6 +84,7 @@ def study(build_once):
             dict.fromkeys(recorded, columns) | dict.fromkeys(LOGS, columns | {"foot": 0 * columns["foot"]}),
             {
                 "opis": {"ratios": {"energy_ratio": ratio, "misspelt_ratio": ratio | {"numerator": "x"}}},
+                "accept": recorded,  # they share one recording
                 "kinematics": {"pedals": {"camera_clutch": {"column": "foot"}}},
             },
             cases=[
@@ -264,9 +265,13 @@ def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, 
     (root / "kinematics" / "pedal.csv").unlink()
     annotations = root / "annotations.csv"
     annotations.write_text(annotations.read_text().replace("unlogged,sew,,,20", "unlogged,sew,,,21"))
+    settings = root / "study.yml"
+    settings.write_text(settings.read_text().replace("in_ms", "logged"))
     opihouse.build(root, quiet=True)
     assert [case_id for case_id, key in work_keys(root).items() if key != before[case_id]] == ["unlogged"]
     assert set(query(root, "from fct_opi_validation_steps").case_id) == {"logged", "in_ms"}
+    # Now that in_ms is held as a copy, only the two steps of logged are summed up.
+    assert query(root, "from fct_opi_validation").set_index("opi").steps["tool_path_length_mm"] == 2
     print_outdated(Study.at(root), table.run_id.iloc[0])
     assert "7 of 18 results are left out" in capsys.readouterr().out
 

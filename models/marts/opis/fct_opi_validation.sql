@@ -25,5 +25,13 @@ select
     signed_rank_p_value(list(checks.hard_bias_pct - checks.expected_bias_pct)) as bias_p_value,
     signed_rank_p_value(list(checks.hard_sd_pct - checks.expected_sd_pct)) as sd_p_value
 from {{ ref('fct_opi_validation_steps') }} as checks
+where
+    not exists (
+        select 1 from {{ ref('fct_holds') }} as holds
+        where
+            holds.case_id = checks.case_id
+            and coalesce(holds.step = checks.step, true)
+            and coalesce(list_contains(holds.metrics, checks.opi), true)
+    )
 group by run_id, design, procedure, opi, true_sigma_s, assumed_sigma_s
 order by design, procedure, opi, true_sigma_s, assumed_sigma_s

@@ -2,7 +2,7 @@ models:
   - name: fct_opi_validation
     description: >
       One row per design, procedure, OPI and pair of sigmas, with the equivalents of Tables 1 to 5 of Li et al.
-      (2026). Significant means p < 0.05.
+      (2026). Significant means p < 0.05. Values in fct_holds are left out.
     config:
       contract: {enforced: true}
     data_tests:

@@ -4,8 +4,12 @@ import math
 
 import numpy as np
 
-# A spread under this share of the values, or of 1 for smaller ones, is rounding error.
+# A spread under this share of the values is rounding error, and so is a smaller value.
 NEGLIGIBLE = 1e-9
+# A smaller SD, in mm, rad or events a minute, is the far tail of something that no draw comes near.
+LEAST_SD = 1e-6
+# Percentages that differ by less are equal. They magnify the rounding error of a recording's running totals.
+NEGLIGIBLE_PCT = 1e-6
 MOST_EXACT_PAIRS = 50
 
 COMPARISON = (
@@ -27,7 +31,7 @@ def compare_methods(nominal: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """
     defined = ~np.isnan(draws[0])
     count = defined.sum(axis=1)
-    least_sd = NEGLIGIBLE * np.maximum(1, np.abs(nominal).max(axis=0))
+    least_sd = np.maximum(LEAST_SD, NEGLIGIBLE * np.abs(nominal).max(axis=0))
 
     def describe(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         mean = values.sum(axis=2, where=defined) / count
@@ -52,13 +56,17 @@ def compare_methods(nominal: np.ndarray, draws: np.ndarray) -> np.ndarray:
 def wilcoxon_p_value(differences: np.ndarray) -> float | None:
     """The two-sided signed-rank test, without zeros: exact up to 50 pairs, and normal beyond.
 
+    The differences are between percentages. Rounding error gives none a sign, and breaks no tie.
+
     >>> wilcoxon_p_value(np.array([1.0, 2, 3, 4, 5, 0]))
     0.0625
     """
-    differences = differences[differences != 0]
+    differences = differences[np.abs(differences) > NEGLIGIBLE_PCT]
     if not len(differences):
         return None
-    _, group, ties = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
+    differences = differences[np.abs(differences).argsort()]
+    group = (np.diff(np.abs(differences), prepend=np.abs(differences[0])) > NEGLIGIBLE_PCT).cumsum()
+    ties = np.bincount(group)
     double_ranks = (2 * ties.cumsum() - ties + 1)[group]
     smaller = min(double_ranks[differences > 0].sum(), double_ranks[differences < 0].sum())
     if len(differences) > MOST_EXACT_PAIRS:
