@@ -44,6 +44,15 @@ def build(study: str | os.PathLike[str], *, full_refresh: bool = False, quiet: b
         raise OpihouseError(message.strip() if marker else f"The build stopped early.\n{message}")
 
 
+def rebuild_if_outdated(study: str | os.PathLike[str]) -> None:
+    """An older format's verdicts may rest on values that are now held, so none is shown or trained on."""
+    with connect(study) as connection:
+        [(found,)] = connection.execute("select format_version from dim_study").fetchall()
+    if found < FORMAT_VERSION:
+        print("The warehouse was built by an earlier opihouse, so it is being built again.", flush=True)
+        build(study)
+
+
 def connect(study: str | os.PathLike[str]) -> "DuckDBPyConnection":
     """Open the warehouse of a study folder, or a warehouse file, read-only.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

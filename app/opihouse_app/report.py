@@ -9,7 +9,7 @@ import jinja2
 
 from opihouse.errors import OpihouseError
 from opihouse_app import wording
-from opihouse_app.queries import catalogue, report_card
+from opihouse_app.queries import catalogue, holds, report_card
 from opihouse_app.warehouse import Row, Warehouse, distinct, having
 from opihouse_udfs.statistics.lc_cusum import HORIZON_CASES
 
@@ -135,6 +135,7 @@ def render_report(warehouse: Warehouse, surgeon_id: str, profile: str | None = N
     return TEMPLATES.get_template("report.html").render(
         surgeon=known[surgeon_id],
         sections=sections,
+        holds=having(holds.holds(warehouse), surgeon_id=surgeon_id),
         definitions=sorted(
             {(line["label"], line["definition"]) for s in sections for line in s["card"].lines}
         ),

@@ -12,7 +12,7 @@ from opihouse_app.warehouse import Row, Warehouse, distinct, having
 ANY_PROCEDURE = "*"
 NO_METRICS = (
     "No case has metrics yet. Put a recording in `kinematics/` for each case in `cases.csv`, then run "
-    "`opihouse build`. The Data page says why any was left out."
+    "`opihouse build`. The Data page says why any was left out or held."
 )
 PROFILE_HINT = "Motion metrics change with the sampling rate, so each profile is analysed by itself."
 
@@ -44,7 +44,7 @@ def choose(
     if procedure != ANY_PROCEDURE:
         strata = having(strata, procedure=procedure)
     with columns[1]:
-        shared = catalogue.WHOLE if procedure == ANY_PROCEDURE else None
+        shared = catalogue.ACTIVE if procedure == ANY_PROCEDURE else None
         step = choices.one("Step", "step", distinct(strata, "step"), wording.words, default=shared)
     with columns[2]:
         profile = choose_profile(warehouse, distinct(having(strata, step=step), "profile"))

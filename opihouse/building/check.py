@@ -61,7 +61,7 @@ def _described(recording: Row) -> str:
     parts = [
         f"{recording['first_s']:.1f} to {recording['last_s']:.1f} s at {1 / recording['interval_s']:.4g} Hz"
     ]
-    parts += [f"{size['track']} spans {size['extent_mm']:.0f} mm" for size in recording["sizes"]]
+    parts += [f"{each['track']} spans {each['extent_mm']:.0f} mm" for each in recording["tracks"]]
     presses = [press["event"] for press in recording["events"]]
     parts += [f"{presses.count(event)} {event}" for event in recording["logged_events"]]
     return ", ".join(parts)

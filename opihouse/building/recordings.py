@@ -22,8 +22,14 @@ from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.screening import screen
 from opihouse_udfs.traces import write_columns
 
-SIZE = pa.struct(
-    {"track": pa.string(), "kind": pa.string(), "extent_mm": pa.float64(), "reach_mm": pa.float64()}
+TRACK = pa.struct(
+    {
+        "track": pa.string(),
+        "kind": pa.string(),
+        "dead_axes": pa.int64(),
+        "extent_mm": pa.float64(),
+        "reach_mm": pa.float64(),
+    }
 )
 STALL = pa.struct(
     {"track": pa.string(), "start_s": pa.float64(), "stop_s": pa.float64(), "could_be_rest": pa.bool_()}
@@ -48,7 +54,7 @@ SCHEMA = pa.schema(
         "unseen_ends_s": pa.float64(),
         "live_start_s": pa.float64(),
         "live_stop_s": pa.float64(),
-        "sizes": pa.list_(SIZE),
+        "tracks": pa.list_(TRACK),
         "stalls": pa.list_(STALL),
         "twins": pa.list_(pa.list_(pa.string())),
         "landmarks": pa.list_(pa.string()),

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from opihouse.api import connect
+from opihouse.api import rebuild_if_outdated
 from opihouse.study import Study
 
 COMMAND = "app"
@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     study = Study.at(arguments.study)
-    connect(study.root).close()  # a study that cannot be opened is reported here, not in the browser
+    rebuild_if_outdated(study.root)  # which also reports here, not in the browser, if it cannot be opened
 
     from opihouse_app.server import serve
 

@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from opihouse.api import rebuild_if_outdated
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
 
@@ -25,6 +26,7 @@ def run(arguments: Namespace) -> None:
     from opihouse_app.warehouse import open_warehouse
 
     study = Study.at(arguments.study)
+    rebuild_if_outdated(study.root)
     with open_warehouse(study) as warehouse:
         html = render_report(warehouse, arguments.surgeon, arguments.profile)
     if arguments.output:

@@ -4,9 +4,9 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from opihouse_app.warehouse import Row, Warehouse
+from opihouse_app.warehouse import Row, Warehouse, distinct
 
-WHOLE = "whole_recording"
+WHOLE, ACTIVE = "whole_recording", "active"
 OPI_PROFILE = "as_recorded"
 
 
@@ -52,8 +52,8 @@ def profile_labels(warehouse: Warehouse) -> dict[str, str]:
 def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:
     """Each procedure, step and profile that has metrics, with the likeliest to be wanted first.
 
-    That is the commonest procedure; its one annotated step, else the whole recording; and of the profiles
-    that cover the most cases, the finest.
+    That is the commonest procedure; its default step; and of the profiles that cover the most cases, the
+    finest.
     """
     return warehouse.rows(
         """
@@ -64,17 +64,27 @@ def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:
             group by all
         )
         select procedure, step, profile, cases
-        from counted left join dim_profiles using (profile)
+        from counted
+        left join dim_profiles using (profile)
+        left join (select procedure as of_procedure, step as default_step from dim_steps where is_default)
+            on procedure is not distinct from of_procedure
         order by
             max(cases) over (partition by procedure) desc,
             procedure,
-            (step = $2) = (count(distinct step) over (partition by procedure) = 2),
+            step != default_step, step != $3, step = $2,
             regexp_replace(step, '[0-9]+$', ''), length(step), step,
             rate_hz is null, cases desc, rate_hz desc
         """,
         surgeon_id,
         WHOLE,
+        ACTIVE,
     )
+
+
+def default_step(warehouse: Warehouse, procedure: str | None, steps: list[str]) -> str:
+    """The one of `steps` to open on."""
+    wanted = distinct(warehouse.table("dim_steps", procedure=procedure, is_default=True), "step")
+    return next(step for step in [*wanted, ACTIVE, WHOLE, *steps] if step in steps)
 
 
 def case_values(

@@ -87,7 +87,7 @@ EXAMPLES = {
     "Each surgeon's typical duration": """\
 select procedure, surgeon_id, count(*) as cases, round(median(value)) as duration_s
 from fct_case_metrics
-where step = 'whole_recording' and profile = 'as_recorded' and metric = 'duration_s'
+where step = 'active' and profile = 'as_recorded' and metric = 'duration_s'
 group by all
 order by procedure, duration_s""",
     "What separates levels of expertise": """\
@@ -126,7 +126,8 @@ def totals(warehouse: Warehouse) -> dict[str, float]:
             (select count(*) from fct_recordings) as "Recordings",
             (select round(coalesce(sum(last_s - first_s), 0) / 3600, 1) from fct_recordings)
                 as "Hours recorded",
-            (select count(*) from fct_segments where step != 'whole_recording') as "Annotated steps",
+            (select count(*) from fct_segments where source = 'annotation') as "Annotated steps",
             (select count(left_out_reason) from dim_cases) as "Cases left out",
+            (select count(distinct case_id) from fct_holds) as "Cases held",
             (select count(*) from fct_data_issues) as "Issues"
     """)[0]

@@ -27,6 +27,14 @@ class Card:
         return grouped(self.lines, "step")
 
     @property
+    def reported_steps(self) -> dict[str, list[Row]]:
+        """The whole recording counts still time, so it shows only with a stated target or by itself."""
+        steps = self.steps
+        if len(steps) > 1 and not defined(steps.get(catalogue.WHOLE, []), "target"):
+            steps.pop(catalogue.WHOLE, None)
+        return steps
+
+    @property
     def ranked(self) -> list[Row]:
         """Best first. Beyond the reference's extremes, the further from its median is the more extreme."""
 
@@ -34,7 +42,8 @@ class Card:
             distance = (line["value"] - line["median"]) / (line["reference_sd"] or 1)
             return line["better_than"], distance if line["better"] == "higher" else -distance
 
-        return sorted(defined(self.lines, "better_than"), key=standing, reverse=True)
+        # Where there is no target, there is no praise or blame either.
+        return sorted(defined(self.lines, "better_than", "target"), key=standing, reverse=True)
 
     @property
     def strongest(self) -> list[Row]:
@@ -66,18 +75,26 @@ def recent_cases(warehouse: Warehouse) -> int:
 
 
 def surgeons(warehouse: Warehouse) -> list[Row]:
-    """Those with metrics, at the level of their latest case."""
+    """Those with metrics or holds, at the level of their latest case."""
     return warehouse.rows("""
         select
             surgeon_id,
             first(expertise order by recency) as expertise,
-            first(is_reference order by recency) as is_reference,
+            any_value(is_reference order by recency) as is_reference,
             count(*) as cases
         from (
             select
                 surgeon_id, expertise, is_reference,
                 row_number() over (order by performed_on desc, case_order desc, case_id) as recency
-            from (select distinct case_id, is_reference from fct_case_metrics_wide)
+            from (
+                select case_id, bool_or(is_reference) as is_reference
+                from (
+                    select case_id, is_reference from fct_case_metrics_wide
+                    union all
+                    select case_id, null from fct_holds
+                )
+                group by case_id
+            )
             inner join (select case_id, surgeon_id, expertise, performed_on, case_order from dim_cases)
                 using (case_id)
         )

@@ -61,7 +61,7 @@ def between(samples: np.ndarray, start_s: float, stop_s: float) -> np.ndarray:
 
 
 def comparable_segments(warehouse: Warehouse, case: Row, segment: Row) -> list[Row]:
-    """The same instance of the step, or their last, in each other recorded case of the procedure.
+    """The same instance of the step, or their last, in each other sound case of the procedure.
 
     First comes the most typical in duration of the reference group's, by another surgeon if possible.
     """
@@ -76,6 +76,7 @@ def comparable_segments(warehouse: Warehouse, case: Row, segment: Row) -> list[R
             inner join fct_recordings using (case_id)
             where procedure is not distinct from ? and step = ? and instance_number = least(?, instances)
                 and case_id != ? and recorded_fraction > 0
+                and (case_id, step) in (select (case_id, step) from fct_case_metrics_wide)
         )
         from candidates
         order by

@@ -37,12 +37,11 @@ def show(warehouse: Warehouse) -> None:
         return
     steps = warehouse.rows(
         """
-        select procedure, step from (from fct_segments where step != ? and recorded_fraction > 0)
+        select procedure, step from (from fct_segments where source = 'annotation' and recorded_fraction > 0)
         inner join (select case_id, procedure from dim_cases) using (case_id)
         group by procedure, step
         order by count(*) desc, procedure, step
         """,
-        catalogue.WHOLE,
     )
     sections = {
         "Hard and expected": lambda: _hard_and_expected(warehouse, steps),

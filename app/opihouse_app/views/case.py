@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from opihouse_app import choices, figures, palette, scope, ui, wording
-from opihouse_app.queries import catalogue
+from opihouse_app.queries import catalogue, holds
 from opihouse_app.views import timeline, trajectories
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
 
@@ -45,7 +45,8 @@ def show(warehouse: Warehouse) -> None:
         return
     with columns[1]:
         steps = sorted(distinct(segments, "step"), key=lambda step: step != catalogue.WHOLE)
-        step = choices.one("Step", "step", steps, wording.words, resets=["instance", "time"])
+        default = catalogue.default_step(warehouse, case["procedure"], steps)
+        step = choices.one("Step", "step", steps, wording.words, default=default, resets=["instance", "time"])
     with columns[2]:
         instances = {row["instance_number"]: row for row in having(segments, step=step)}
         segment = instances[
@@ -70,6 +71,8 @@ def show(warehouse: Warehouse) -> None:
             )
     recording = next(iter(warehouse.table("fct_recordings", case_id=case_id)), None)
     _facts(case, recording)
+    for hold in having(holds.holds(warehouse), case_id=case_id):
+        ui.note(holds.in_words(hold), "warning")
 
     sections = {"Timeline": lambda: _timeline(warehouse, segments, segment, profile)}
     if recording:

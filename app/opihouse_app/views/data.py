@@ -8,10 +8,17 @@ import streamlit as st
 
 from opihouse.errors import OpihouseError
 from opihouse_app import choices, sql_box, ui, wording
-from opihouse_app.queries import inventory
-from opihouse_app.warehouse import Warehouse, distinct, grouped, having
+from opihouse_app.queries import holds, inventory
+from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
 
 ISSUE_COLUMNS = {name: wording.words(name) for name in ("severity", "file", "line", "cause", "remedy")}
+HOLD_COLUMNS = {
+    "case_id": "Case",
+    "surgeon_id": "Surgeon",
+    "held": "Held",
+    "reason": "Reason",
+    "remedy": "Remedy",
+}
 SPELT_OUT_ISSUES = 10
 
 
@@ -29,10 +36,28 @@ def show(warehouse: Warehouse) -> None:
 
 
 def _issues(warehouse: Warehouse) -> None:
-    issues = warehouse.rows(inventory.ISSUES)
-    if not issues:
-        ui.note("The last build found nothing wrong with the study's files.", "finding")
-        return
+    held, issues = holds.holds(warehouse), warehouse.rows(inventory.ISSUES)
+    if held:
+        _holds(held)
+    if issues:
+        _data_issues(issues)
+    if not held and not issues:
+        ui.note("The last build found nothing wrong with the study's files, and holds nothing.", "finding")
+
+
+def _holds(held: list[Row]) -> None:
+    ui.heading(
+        f"{wording.count(len(distinct(held, 'case_id')), 'case')} held",
+        "A held value is incomplete or implausible. It stays on the Case page, and is in no statistic, "
+        "benchmark, curve, card or training set until it is mended or accepted.",
+    )
+    for hold in held[:SPELT_OUT_ISSUES]:
+        ui.note(holds.in_words(hold), "warning")
+    table = ui.table if len(held) > SPELT_OUT_ISSUES else ui.folded_table
+    table(held, "Every hold", HOLD_COLUMNS)
+
+
+def _data_issues(issues: list[Row]) -> None:
     tally = ", ".join(
         wording.count(len(rows), "note" if severity == "info" else severity)
         for severity, rows in grouped(issues, "severity").items()

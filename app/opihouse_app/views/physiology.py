@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
-from opihouse_app.queries.catalogue import WHOLE
+from opihouse_app.queries.catalogue import default_step
 from opihouse_app.views import model_runs
 from opihouse_app.views.model_runs import model_name, name
 from opihouse_app.views.scalp import scalp_map
@@ -58,9 +58,9 @@ def _choose_segments(warehouse: Warehouse, mart: str, columns: Sequence[DeltaGen
             procedure=choices.one("Procedure", "procedure", distinct(cases, "procedure"), wording.words),
         )
     with columns[1]:
-        return having(
-            cases, step=choices.one("Step", "step", distinct(cases, "step"), wording.words, default=WHOLE)
-        )
+        steps = distinct(cases, "step")
+        default = default_step(warehouse, cases[0]["procedure"], steps)
+        return having(cases, step=choices.one("Step", "step", steps, wording.words, default=default))
 
 
 def _scalp(warehouse: Warehouse) -> None:

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, report, scope, ui, wording
-from opihouse_app.queries import catalogue, report_card
+from opihouse_app.queries import catalogue, holds, report_card
 from opihouse_app.queries.report_card import Card
-from opihouse_app.warehouse import Row, Warehouse, distinct, open_warehouse
+from opihouse_app.warehouse import Row, Warehouse, distinct, having, open_warehouse
 
 MOVING, BAND = "Mean of the last 5", "Middle half of the reference"
 TREND_COLUMNS = {
@@ -39,7 +39,12 @@ def show(warehouse: Warehouse) -> None:
             lambda name: _described(surgeons[name]),
             default=trainee["surgeon_id"],
         )
-    chosen = scope.choose(warehouse, catalogue.strata(warehouse, surgeon_id), others)
+    if held := having(holds.holds(warehouse), surgeon_id=surgeon_id):
+        st.html(report.piece("holds", held))
+    if not (strata := catalogue.strata(warehouse, surgeon_id)):
+        ui.note("Every case of this surgeon is held, so there is nothing to judge yet.")
+        return
+    chosen = scope.choose(warehouse, strata, others)
     card = report_card.card(warehouse, surgeon_id, chosen.procedure, chosen.profile)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.facts(report_card.career(warehouse, surgeon_id, chosen.procedure))

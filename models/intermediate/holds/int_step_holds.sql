@@ -1,8 +1,9 @@
 {# Times in minutes are 60 times too small, and frames 15 or more times too large. #}
 {% set minutes_share = 1 / 50 %}
-{% set all_short_ratio, one_short_ratio, all_long_ratio = 8, 20, 15 %}
+{% set all_short_ratio, one_short_ratio, all_long_ratio = 8, 10, 15 %}
 {% set least_recorded_share = 0.9 %}
-{% set idle_share = 0.9 %}
+{# Steps are judged against the active time only where they usually lie within it, or usually cover it. #}
+{% set usual_share, least_active_share, least_covered_share = 0.9, 0.7, 0.5 %}
 {% set disagreement_share = 0.15 %}
 
 with steps as (
@@ -19,6 +20,7 @@ with steps as (
         ] %}
             sum({{ overlap_s('start_s', 'stop_s', start, stop) }}) / total_s as {{ name }}_share,
         {%- endfor %}
+        active_share * total_s / any_value(active_stop_s - active_start_s) as covered_share,
         any_value(first_s + {{ minutes_share }} * (active_stop_s - first_s)) as minutes_end_s
     from {{ ref('int_case_segments') }} as segments
     left join {{ ref('int_screened_recordings') }} using (case_id)
@@ -32,7 +34,8 @@ compared as (
         total_s / -quantile_disc(-total_s, 0.5) over same_step as length_ratio,
         total_s / quantile_cont(total_s, 0.25) over same_step as short_length_ratio,
         median(live_share) over same_step as usual_live_share,
-        median(active_share) over same_step as usual_active_share
+        median(active_share) over same_step as usual_active_share,
+        median(covered_share) over same_step as usual_covered_share
     from steps
     window same_step as (partition by procedure, step)
 ),
@@ -71,10 +74,11 @@ misplaced as (
                 (usual_live_share - live_share) * total_s
                 > least({{ setting('annotations.gross_s') }}, greatest(5, 0.1 * total_s))
                 then format('No position changes at all in {:.0f} s of it.', (1 - live_share) * total_s)
-            when
-                active_share < 1 - {{ idle_share }} and usual_active_share > {{ idle_share }}
-                and total_s > {{ setting('annotations.gross_s') }}
-                then 'It lies in the still time before or after the work.'
+            when covered_share < {{ least_covered_share }} and usual_covered_share > {{ usual_share }}
+                then format(
+                    'It covers {:.0f}% of the time in which the case moves, and in the typical case all of it.',
+                    100 * covered_share
+                )
             when short_length_ratio < 1 / {{ one_short_ratio }}
                 then format(
                     'It lasts {:.1f} s, which is {} than in the procedure''s typical case.',
@@ -85,6 +89,22 @@ misplaced as (
         recorded_share is null or recorded_share >= {{ least_recorded_share }} as is_suspicion
     from compared
     where reason is not null
+),
+
+-- Either the step is misplaced, or tracking died and cut the active time short.
+idle as (
+    select
+        case_id,
+        unnest([step, 'active', 'whole_recording']) as step,
+        format(
+            'Nothing moves in {:.0f} s of its step {}, unlike in the procedure''s typical case.',
+            (live_share - active_share) * total_s, compared.step
+        ) as reason,
+        'Correct the step''s times, or export the log again.' as remedy
+    from compared
+    where
+        usual_active_share > {{ usual_share }} and active_share < {{ least_active_share }}
+        and (live_share - active_share) * total_s > {{ setting('annotations.gross_s') }}
 ),
 
 marks as (
@@ -146,7 +166,7 @@ misspelt as (
 
 select * from misplaced
 where not is_suspicion or case_id not in (select case_id from wrong_times)
-{% for holds in ['wrong_times', 'far_apart', 'misspelt'] %}
+{% for holds in ['wrong_times', 'idle', 'far_apart', 'misspelt'] %}
     union all by name
     select *, true as is_suspicion from {{ holds }}
 {% endfor %}

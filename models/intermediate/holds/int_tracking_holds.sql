@@ -16,7 +16,7 @@ tracks as (
     select
         case_id,
         procedure,
-        unnest(sizes, recursive := true),
+        unnest(tracks, recursive := true),
         list_transform(stalls, lambda stall: stall.track) as stalled_tracks
     from recordings
 ),
@@ -37,7 +37,7 @@ dead_tracks as (
         stalls.start_s,
         stalls.stop_s,
         format(
-            'The track {} stands still from {:.0f} to {:.0f} s while the work goes on, so its tracking seems dead.',
+            'The track {} stands still from {:.0f} to {:.0f} s of the work, so its tracking seems dead.',
             stalls.track, stalls.start_s, stalls.stop_s
         ) as reason,
         'Export the log again, or empty that track''s cells there.' as remedy
@@ -50,6 +50,16 @@ dead_tracks as (
             -- A limb that no case uses is no part of the task.
             users.using_cases > 0 or stalls.other_cases < 2
         )
+),
+
+dead_axes as (
+    select
+        case_id,
+        'A coordinate of ' || track || ' does not change as it moves, unlike in the procedure''s typical case.' as reason,
+        'Export the log again, or check its columns under kinematics.tracks in study.yml.' as remedy
+    from tracks
+    where kind != 'camera' and extent_mm > 0
+    qualify dead_axes > quantile_disc(dead_axes, 0.5) over (partition by procedure, track)
 ),
 
 twin_tracks as (
@@ -134,7 +144,7 @@ usual as (
         *,
         interval_s / quantile_disc(interval_s, 0.5) over same_procedure as interval_ratio,
         (last_s - first_s) / quantile_disc(last_s - first_s, 0.5) over same_procedure as length_ratio,
-        len(list_filter(sizes, lambda size: size.kind = 'tool')) as instruments,
+        len(list_filter(tracks, lambda track: track.kind = 'tool')) as instruments,
         -quantile_disc(-nullif(instruments, 0), 0.5) over same_procedure as usual_instruments
     from recordings
     window same_procedure as (partition by procedure)
@@ -145,7 +155,7 @@ wrong_clocks as (
     select
         case_id,
         format(
-            'It lasts {:.0f} s at {:.3g} Hz, which is {} than the procedure''s typical case, as if its times {}.',
+            'It lasts {:.0f} s at {:.4g} Hz, which is {} than the procedure''s typical case, as if its times {}.',
             last_s - first_s, 1 / interval_s, {{ times_words('length_ratio', 'shorter', 'longer') }},
             if(length_ratio > 1, 'counted frames or milliseconds', 'counted minutes, or the others'' counted frames')
         ) as reason,
@@ -179,7 +189,8 @@ motionless as (
 )
 
 {% for holds in [
-    'dead_tracks', 'twin_tracks', 'copies', 'wrong_scales', 'wrong_clocks', 'lost_instruments', 'motionless'
+    'dead_tracks', 'dead_axes', 'twin_tracks', 'copies', 'wrong_scales', 'wrong_clocks', 'lost_instruments',
+    'motionless',
 ] %}
     select *, true as is_suspicion from {{ holds }}
     {% if not loop.last %}union all by name{% endif %}

@@ -22,8 +22,9 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
         "unseen_ends_s": active_s and blocks.unseen_outside_s(*active_s),
         "live_start_s": live_s[0],
         "live_stop_s": live_s[1],
-        "sizes": [
-            {"track": track.name, "kind": track.group, **blocks.size_mm(track, active_s or live_s)}
+        "tracks": [
+            {"track": track.name, "kind": track.group, "dead_axes": blocks.dead_axes(track)}
+            | blocks.size_mm(track, active_s or live_s)
             for track in tracks
         ],
         "stalls": [stall._asdict() for stall in stalls(blocks)],

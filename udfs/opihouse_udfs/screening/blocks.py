@@ -14,6 +14,7 @@ STILL_MM = 0.5
 # A limb works in a block if it covers as much as this long at the moving speed.
 WORK_S = 1
 OUTER_SHARE = 0.02
+DEAD_AXIS_SHARE = 1 / 3
 
 
 class Blocks:
@@ -25,7 +26,8 @@ class Blocks:
         time_s = samples["time_s"]
         size = max(LEAST_BLOCK_SAMPLES, round(BLOCK_S / interval_s))
         firsts = np.arange(0, max(len(time_s) - size + 1, 1), size)
-        self.time_s, self.rules = time_s, rules
+        self.time_s, self.interval_s, self.rules = time_s, interval_s, rules
+        self._samples = samples
         self.limbs = [track for track in tracks if track.group != "camera"]
         self.edges_s = np.append(time_s[firsts], time_s[-1])
         self.width_s = size * interval_s
@@ -50,11 +52,31 @@ class Blocks:
     def is_working(self, limb: Track) -> np.ndarray:
         return np.asarray(self.range_mm[limb].max(axis=0) >= WORK_S * self.rules.speed_mm_s(limb.group))
 
+    def count_working(self, limbs: list[Track]) -> np.ndarray:
+        return sum((self.is_working(limb) for limb in limbs), np.zeros(len(self.edges_s) - 1, int))
+
+    def are_all_frozen(self) -> np.ndarray:
+        return np.asarray(np.all([self.is_frozen(limb) for limb in self.limbs], axis=0))
+
+    def dead_axes(self, track: Track) -> int:
+        """How many of its coordinates stay the same through much of its work."""
+        works = self.is_working(track)
+        frozen_blocks = (self.range_mm[track][:, works] <= FROZEN_MM).sum(axis=1)
+        return int((frozen_blocks > max(1, DEAD_AXIS_SHARE * works.sum())).sum())
+
     def live_span_s(self) -> tuple[float, float]:
         """Before and after it, no position changes at all."""
-        live = np.flatnonzero(~np.all([self.is_frozen(limb) for limb in self.limbs], axis=0))
-        first, last = (live[0], live[-1] + 1) if len(live) else (0, 0)
-        return float(self.edges_s[first]), float(self.edges_s[last])
+        live = np.flatnonzero(~self.are_all_frozen())
+        if not len(live):
+            return float(self.time_s[0]), float(self.time_s[0])
+        return self._changes_s(live[0])[0], self._changes_s(live[-1])[1]
+
+    def _changes_s(self, block: int) -> tuple[float, float]:
+        """When the first change of position in the block begins, and the last ends."""
+        first, last = np.searchsorted(self.time_s, self.edges_s[block : block + 2])
+        axes = [self._samples[axis][first : last + 1] for limb in self.limbs for axis in limb.position]
+        changes = first + np.flatnonzero((np.diff(axes) != 0).any(axis=0))
+        return float(self.time_s[changes[0]]), float(self.time_s[changes[-1] + 1])
 
     def unseen_outside_s(self, start_s: float, stop_s: float) -> float:
         """How long, before and after the span, work could have gone on unobserved."""

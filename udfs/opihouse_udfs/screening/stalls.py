@@ -10,14 +10,19 @@ from opihouse_udfs.opis.tracks import Track
 from opihouse_udfs.screening.blocks import Blocks
 from opihouse_udfs.screening.likeness import twins
 
-# Of others' work during the stretch. A clutch or a camera move is over sooner.
-LEAST_WORK_S = 10
-# In a short recording, this share of their work is enough for a frozen hand.
-FROZEN_SHARE = 0.1
+# Of work that a limb misses. A clutch or a camera move is over sooner.
+LONG_S = 10
+# In a short recording less is enough: this many blocks, if they are this share of the work.
+FROZEN_HAND, IDLE_INSTRUMENT = (2, 0.1), (3, 0.15)
 # A limb that could be resting must sit out this share of the others' work.
 LONG_REST_SHARE = 1 / 3
 # A track that is frozen this many times and resumes is logged too coarsely to show a resting hand's tremor.
 HABITUAL_RESTS = 3
+# In a slower log, the step that ends a freeze looks like any other.
+CATCH_UP_SHOWS_FROM_HZ = 10
+FROZEN_LOG_SHARE = 0.1
+
+Found = Iterator[tuple[int, int, bool]]  # the first block, the one after the last, and `could_be_rest`
 
 
 class Stall(NamedTuple):
@@ -31,52 +36,58 @@ def stalls(blocks: Blocks) -> Iterator[Stall]:
     # A mapping may let an arm stand for the hand that drives it.
     stand_ins = {limb for pair in twins(blocks) for limb in pair if pair[0].group != pair[1].group}
     hands = [hand for hand in blocks.of_kind("hand") if hand not in stand_ins]
-    for limb in [*hands, *blocks.of_kind("tool")]:
-        others = [other for other in [*hands, *blocks.of_kind("tool")] if other != limb]
-        others_work = np.any([blocks.is_working(other) for other in others], axis=0)
-        if not others_work.any():
-            continue
-        find = _hand_stalls if limb in hands else _instrument_stalls
-        for first, after, could_be_rest in find(blocks, limb, hands, others_work):
+    limbs = [*hands, *blocks.of_kind("tool")]
+    for limb in limbs:
+        others_work = blocks.count_working([other for other in limbs if other != limb]) > 0
+        if limb in hands:
+            found = [*_hand_stalls(blocks, limb, others_work), *_frozen_log(blocks)]
+        else:
+            found = [*_instrument_stalls(blocks, limb, blocks.count_working(hands) == 2, others_work)]
+        for first, after, could_be_rest in found:
             yield Stall(limb.name, float(blocks.edges_s[first]), float(blocks.edges_s[after]), could_be_rest)
 
 
-def _hand_stalls(
-    blocks: Blocks, hand: Track, hands: list[Track], others_work: np.ndarray
-) -> Iterator[tuple[int, int, bool]]:
+def _hand_stalls(blocks: Blocks, hand: Track, others_work: np.ndarray) -> Found:
     is_frozen = blocks.is_frozen(hand)
-    rests = [run for run in runs(is_frozen) if run[0] > 0 and run[1] < len(is_frozen)]
+    rests_exactly = len(_inner_runs(is_frozen)) >= HABITUAL_RESTS
     for first, after in runs(blocks.is_still(hand)):
-        during = slice(first, after)
-        missed = (is_frozen & others_work)[during]
-        matters = _is_long(blocks, missed) or missed.sum() > max(1, FROZEN_SHARE * others_work.sum())
-        if matters and len(rests) < HABITUAL_RESTS:
+        frozen_blocks = (is_frozen & others_work)[first:after].sum()
+        if not rests_exactly and _matters(blocks, frozen_blocks, others_work, *FROZEN_HAND):
             yield first, after, False
-        elif _sits_out(blocks, others_work, during):
+        elif _sits_out(blocks, others_work, first, after):
             yield first, after, True
 
 
 def _instrument_stalls(
-    blocks: Blocks, tool: Track, hands: list[Track], others_work: np.ndarray
-) -> Iterator[tuple[int, int, bool]]:
+    blocks: Blocks, tool: Track, both_hands_work: np.ndarray, others_work: np.ndarray
+) -> Found:
     """Two hands drive two instruments, so any other may be parked."""
-    others = [other for other in blocks.of_kind("tool") if other != tool]
-    both_hands_work = np.sum([blocks.is_working(hand) for hand in hands], axis=0) == 2
+    others = [blocks.is_working(other) for other in blocks.of_kind("tool") if other != tool]
     for first, after in runs(blocks.is_still(tool)):
-        during = slice(first, after)
-        in_use = sum(bool(blocks.is_working(other)[during].any()) for other in others)
+        in_use = sum(bool(works[first:after].any()) for works in others)
         if in_use >= 2:
             continue
-        if len(hands) == 2 and _is_long(blocks, both_hands_work[during]):
+        if _matters(blocks, both_hands_work[first:after].sum(), others_work, *IDLE_INSTRUMENT):
             yield first, after, in_use > 0 and not tool.name.endswith(("_left", "_right"))
-        elif _sits_out(blocks, others_work, during):
+        elif _sits_out(blocks, others_work, first, after):
             yield first, after, True
 
 
-def _is_long(blocks: Blocks, works: np.ndarray) -> bool:
-    return bool(works.sum() * blocks.width_s >= LEAST_WORK_S)
+def _frozen_log(blocks: Blocks) -> Found:
+    if blocks.interval_s > 1 / CATCH_UP_SHOWS_FROM_HZ:
+        work_blocks = (blocks.count_working(blocks.limbs) > 0).sum()
+        for first, after in _inner_runs(blocks.are_all_frozen()):
+            if after - first >= max(LONG_S / blocks.width_s, FROZEN_LOG_SHARE * work_blocks):
+                yield first, after, True
 
 
-def _sits_out(blocks: Blocks, others_work: np.ndarray, during: slice) -> bool:
-    missed = others_work[during]
-    return _is_long(blocks, missed) and bool(missed.sum() >= LONG_REST_SHARE * others_work.sum())
+def _inner_runs(mask: np.ndarray) -> list[tuple[int, int]]:
+    return [(first, after) for first, after in runs(mask) if first > 0 and after < len(mask)]
+
+
+def _matters(blocks: Blocks, missed_blocks: int, work: np.ndarray, least_blocks: int, share: float) -> bool:
+    return bool(missed_blocks >= min(LONG_S / blocks.width_s, max(least_blocks, share * work.sum())))
+
+
+def _sits_out(blocks: Blocks, work: np.ndarray, first: int, after: int) -> bool:
+    return bool(work[first:after].sum() >= max(LONG_S / blocks.width_s, LONG_REST_SHARE * work.sum()))
