@@ -30,6 +30,8 @@ DURATIONS = {
 EXPERTS = list(DURATIONS)[:4]
 LEFT_HANDED = ("e3", "stuck")
 SETTINGS = {
+    # These share their movements, and one has a still hand, on purpose.
+    "accept": ["steady_50", "n4_49", *(f"f{at}" for at in range(8))],
     "statistics": {
         "targets": [
             {

@@ -306,3 +306,39 @@ def test_the_report_says_how_far_to_trust_a_signal_and_what_a_curve_lacks(two_ro
     words = report.learning_in_words(summary.to_dict())
     assert f"about {signal_chance(0.25, 12, 0.25, 0.5, 4):.0%} of proficient surgeons" in words
     assert "leaves out 12 cases recorded at another rate" in words
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_small_cohort_is_ranked_among_like_cases_of_other_surgeons(seed):
+    rng = np.random.default_rng(seed)
+    size = [1, 2, 5, 12, 40, 40, 80, 80][seed]
+    given = pd.DataFrame(
+        rng.choice([0, 1, 2, 3.5, np.nan], (size, 2)), columns=["left_mm", "right_mm"]
+    ).assign(
+        time_s=1.0,
+        case_id=np.arange(size).astype(str),
+        surgeon_id=pd.array(rng.choice(["a", "b", "c", "d", None], size), "str"),
+        expertise=pd.array(rng.choice(["expert", "expert", "novice", None], size), "str"),
+        case_number=np.where(rng.random(size) < 0.8, rng.permutation(size) + 1, np.nan),
+        like_rate_hz=rng.choice([30.0, 500], size),
+    )
+    given["dominant_hand"] = np.where(given.surgeon_id == "a", "left", "right")
+    connection = judge(given, min_reference_cases=2)
+    judged = connection.sql("from fct_proficiency where metric = 'left_mm'").df().merge(given, on="case_id")
+    assert len(judged) == given.left_mm.count()
+    for row in judged.itertuples():
+        others = given[
+            (given.expertise == "expert")
+            & given.surgeon_id.notna()
+            & (given.surgeon_id != row.surgeon_id_x)
+            & (given.like_rate_hz == row.like_rate_hz)
+        ]
+        values = others.left_mm.where(others.dominant_hand == row.dominant_hand, others.right_mm).dropna()
+        if row.is_like_rate and others.surgeon_id[values.index].nunique() >= 2:
+            assert row.percentile == pytest.approx(stats.percentileofscore(values, row.value, "mean"))
+        else:
+            assert np.isnan([row.percentile, row.target]).all()
+            assert row.reason
+    counted = "select coalesce(sum(cases + undated_cases + other_rate_cases), 0) from fct_learning_summaries"
+    known = given[given.surgeon_id.notna()]
+    assert connection.execute(counted).fetchone() == (known[["left_mm", "right_mm", "time_s"]].count().sum(),)

@@ -31,7 +31,7 @@ def lc_cusum_signal_chance(
     unacceptable: pa.Array,
     limit: pa.Array,
 ) -> pa.Array:
-    """As `signal_chance`. It takes milliseconds, so call it once for each size of reference."""
+    """As `signal_chance`. It loops in Python, so call it once for each size of reference."""
     columns = (miss_rate, reference_cases, acceptable, unacceptable, limit)
     (chances,) = run_jobs(_signal_chances, [[column.to_pylist() for column in columns]])
     return pa.array(chances, pa.float64())

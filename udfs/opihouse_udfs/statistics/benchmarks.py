@@ -91,14 +91,15 @@ def leave_one_out_benchmarks(
     recency = np.zeros(len(matrix)) if case_numbers is None else case_numbers
     opposite = matrix if mirrored is None else as_matrix(mirrored)
     arranged = {side: np.where((is_left == side)[:, None], matrix, opposite) for side in (False, True)}
+    columns_at = {hz: (defined & (rates_hz == hz)).any(axis=0) for hz in pd.unique(rates_hz[defined])}
 
     # Leaving a surgeon out changes only the group that they are in.
     @functools.cache
     def describe(of_reference: bool, without: int, left_handed: bool, rate_hz: float) -> Description:
-        rows = (references if of_reference else trainees) & (surgeon != without)
-        found = arranged[left_handed][rows]
-        is_like = (rates_hz[rows] == rate_hz) | (rates_hz[rows] == ANY_RATE)
-        described = _describe(np.where(is_like, found, np.nan), surgeon[rows], min_surgeons, min_cases)
+        rows, columns = (references if of_reference else trainees) & (surgeon != without), columns_at[rate_hz]
+        found, is_like = arranged[left_handed][rows][:, columns], rates_hz[rows][:, columns] == rate_hz
+        like, with_bands = np.where(is_like, found, np.nan), of_reference or without < 0
+        described = _describe(like, surgeon[rows], min_surgeons, min_cases, with_bands)
         return described | {"other_rate_cases": (np.isfinite(found) & ~is_like).sum(axis=0)}
 
     def judge(code: int, left_handed: bool, rate_hz: float) -> pd.DataFrame:
@@ -109,9 +110,10 @@ def leave_one_out_benchmarks(
         # Whether a metric shows skill is a fact about the study, which leaving its weakest trainee out, or
         # one wild case, must not undo.
         everyone = [describe(of_reference, -1, left_handed, rate_hz) for of_reference in (True, False)]
-        does_worse = _is_worse(reference["mean"], contrast["mean"], better)
+        sides = better[columns_at[rate_hz]]
+        does_worse = _is_worse(reference["mean"], contrast["mean"], sides)
         for average in ("mean", "median"):
-            does_worse |= _is_worse(everyone[0][average], everyone[1][average], better)
+            does_worse |= _is_worse(everyone[0][average], everyone[1][average], sides)
         return _benchmark(reference, contrast, does_worse, rate_hz, has_reference=references.any())
 
     judged = []
@@ -125,26 +127,30 @@ def leave_one_out_benchmarks(
             judged_hz = _latest_rates(rates_hz[own], defined[own], recency[own])
         for rate_hz in np.unique(judged_hz[np.isfinite(judged_hz)]):
             rows = judge(code, name is not None and bool(is_left[own].any()), rate_hz)
-            judged.append(rows.assign(metric=list(values.columns), surgeon_id=name)[judged_hz == rate_hz])
+            columns = columns_at[rate_hz]
+            rows = rows.assign(metric=list(values.columns[columns]), surgeon_id=name)
+            judged.append(rows[judged_hz[columns] == rate_hz])
     return pd.concat(judged, ignore_index=True)
 
 
 def _latest_rates(rates_hz: np.ndarray, defined: np.ndarray, recency: np.ndarray) -> np.ndarray:
     """Each column's rate in its latest case, else its commonest rate; NaN for a column without values."""
-    choices = np.unique(rates_hz)
+    choices = np.sort(pd.unique(rates_hz.ravel()))
     has_rate = [defined & (rates_hz == rate_hz) for rate_hz in choices]
     # A count of cases breaks a tie in recency, and never outweighs it.
     standing = [(has * recency[:, None]).max(axis=0) + has.sum(axis=0) / (len(has) + 1) for has in has_rate]
     return np.where(defined.any(axis=0), choices[np.argmax(standing, axis=0)], np.nan)
 
 
-def _describe(values: np.ndarray, surgeons: np.ndarray, min_surgeons: int, min_cases: int) -> Description:
+def _describe(
+    values: np.ndarray, surgeons: np.ndarray, min_surgeons: int, min_cases: int, with_bands: bool
+) -> Description:
     """A group's size in each column, and its statistics, which are NaN where it is too small."""
     defined = np.isfinite(values)
     cases, people = defined.sum(axis=0), count_surgeons(defined, surgeons)
     values = np.where((cases >= min_cases) & (people >= min_surgeons), values, np.nan)
     _, mean, sd = moments(values)
-    bands = zip(BANDS, quantiles(values, list(BANDS.values())), strict=True)
+    bands = zip(BANDS, quantiles(values, list(BANDS.values())), strict=True) if with_bands else ()
     return {"cases": cases, "surgeons": people, "mean": mean, "sd": sd, **dict(bands)}
 
 

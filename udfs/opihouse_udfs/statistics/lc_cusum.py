@@ -1,5 +1,7 @@
 """How often LC-CUSUM signals proficiency, given that its target is itself estimated from a few cases."""
 
+import functools
+
 import numpy as np
 import scipy
 
@@ -7,6 +9,7 @@ HORIZON_CASES = 50
 TARGET_SHARE = 0.75
 # Equally likely targets, over which a chance is averaged.
 TARGETS = 200
+MISS_RATES = np.linspace(0, 1, 1001)
 
 
 def signal_chance(
@@ -31,16 +34,17 @@ def signal_chance(
         leniency = scipy.special.ndtri(shares) - scipy.special.ndtri(TARGET_SHARE)
         miss_rates = scipy.special.ndtr(scipy.special.ndtri(miss_rate) - leniency)
     gain, loss = np.log((1 - acceptable) / (1 - unacceptable)), np.log(unacceptable / acceptable)
-    return float(_reach_limit(miss_rates, gain, loss, limit).mean())
+    return float(np.interp(miss_rates, MISS_RATES, _reach_limit(gain, loss, limit)).mean())
 
 
-def _reach_limit(miss_rates: np.ndarray, gain: float, loss: float, limit: float) -> np.ndarray:
-    """Exactly, by following the chance of each count of passes and misses since the score was last zero."""
-    signalled, states = np.zeros(len(miss_rates)), {(0, 0): np.ones(len(miss_rates))}
+@functools.cache
+def _reach_limit(gain: float, loss: float, limit: float) -> np.ndarray:
+    """For each of `MISS_RATES`, by following the passes and misses since the score was last zero."""
+    signalled, states = np.zeros(len(MISS_RATES)), {(0, 0): np.ones(len(MISS_RATES))}
     for _ in range(HORIZON_CASES):
         before, states = states, {}
         for (passes, misses), chance in before.items():
-            for state, step in (((passes + 1, misses), 1 - miss_rates), ((passes, misses + 1), miss_rates)):
+            for state, step in (((passes + 1, misses), 1 - MISS_RATES), ((passes, misses + 1), MISS_RATES)):
                 score = state[0] * gain - state[1] * loss
                 if score >= limit:
                     signalled += chance * step
