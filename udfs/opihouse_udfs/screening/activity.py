@@ -11,10 +11,9 @@ from opihouse_udfs.traces import Columns
 DISPLACEMENT_S = 0.5
 # A movement is sustained if it fills over half of this.
 SUSTAINED_S = 2
-# Slow work would fall below a fixed speed and look brief, so the speed that counts as moving is at most
-# this share of the one at which half the distance is covered. It never falls to that of drift.
-OWN_SPEED_SHARE, LOWEST_SPEED_SHARE = 0.4, 0.1
-GLANCE_SAMPLES = 4096
+# Slow work would fall below a fixed speed and look brief, so the speed that counts as moving is lowered
+# until this share of the distance is covered at it. It never falls to that of sensor noise.
+COVERED_SHARE, SPEED_SHARES = 2 / 3, (1, 1 / 2, 1 / 4)
 
 
 def active_span_s(
@@ -51,10 +50,6 @@ def _speed_mm_s(samples: Columns, limb: Track, lag: int, interval_s: float) -> n
 
 
 def _moving_speed_mm_s(speed_mm_s: np.ndarray, usual_mm_s: float) -> float:
-    lowest_mm_s = LOWEST_SPEED_SHARE * usual_mm_s
-    working = speed_mm_s[speed_mm_s >= lowest_mm_s]
-    if not len(working):
-        return usual_mm_s
-    glance = working[:: len(working) // GLANCE_SAMPLES + 1]
-    own_mm_s = np.quantile(glance, 0.5, weights=glance, method="inverted_cdf")
-    return float(np.clip(OWN_SPEED_SHARE * own_mm_s, lowest_mm_s, usual_mm_s))
+    candidates_mm_s = [share * usual_mm_s for share in SPEED_SHARES]
+    covered = [speed_mm_s[speed_mm_s >= candidate].sum() for candidate in candidates_mm_s]
+    return candidates_mm_s[int(np.argmax(np.array(covered) >= COVERED_SHARE * covered[-1]))]
