@@ -34,6 +34,7 @@ TRACK = pa.struct(
 STALL = pa.struct(
     {"track": pa.string(), "start_s": pa.float64(), "stop_s": pa.float64(), "could_be_rest": pa.bool_()}
 )
+SIGNAL = pa.struct({"signal": pa.string(), "is_stuck": pa.bool_(), "metrics": pa.list_(pa.string())})
 SCHEMA = pa.schema(
     {
         "case_id": pa.string(),
@@ -56,6 +57,7 @@ SCHEMA = pa.schema(
         "live_stop_s": pa.float64(),
         "tracks": pa.list_(TRACK),
         "stalls": pa.list_(STALL),
+        "signals": pa.list_(SIGNAL),
         "twins": pa.list_(pa.list_(pa.string())),
         "landmarks": pa.list_(pa.string()),
     }

@@ -20,7 +20,9 @@ def padded_trials(study, noise_mm):
     for path in sorted((study / "kinematics").iterdir()):
         before, after = rng.integers(5 * RATE_HZ, 60 * RATE_HZ, 2)
         columns = {each.name: np.pad(each, (before, after), "edge") for each in pl.read_csv(path)}
-        is_added = np.pad(np.zeros(len(columns["time_s"]) - before - after), (before, after), constant_values=1)
+        is_added = np.pad(
+            np.zeros(len(columns["time_s"]) - before - after), (before, after), constant_values=1
+        )
         for name in [name for name in columns if name.endswith("_mm")]:
             columns[name] = columns[name] + is_added * rng.normal(0, noise_mm, len(is_added))
         yield path.stem, columns | {"time_s": np.arange(len(is_added)) / RATE_HZ}, before / RATE_HZ
@@ -40,7 +42,8 @@ def test_active_is_the_task_in_padded_trials(jigsaws_study, noise_mm):
         found = screen(columns, 1 / RATE_HZ, MovementRules(10, 3, 3, 0.1))
         assert not found["stalls"]
         errors.append((found["active_stop_s"] - found["active_start_s"]) / task_s[case_id] - 1)
-    assert len(errors) == 74 and np.mean(np.abs(errors) <= 0.07) >= 0.9
+    assert len(errors) == 74
+    assert np.mean(np.abs(errors) <= 0.07) >= 0.9
 
 
 @pytest.mark.slow
@@ -59,4 +62,5 @@ def test_padded_trials_get_the_same_verdicts(jigsaws_study, tmp_path):
         where step = 'active' and meets_target is not null
     """
     both = query(jigsaws_study, sql).merge(query(tmp_path, sql), on=["case_id", "profile", "metric"])
-    assert len(both) > 1000 and (both.meets_target_x == both.meets_target_y).all()
+    assert len(both) > 1000
+    assert (both.meets_target_x == both.meets_target_y).all()

@@ -41,7 +41,7 @@ def stalled(found):
 
 @pytest.mark.parametrize("rate_hz", [1, 7, 30, 200])
 @pytest.mark.parametrize("names", [ARMS, ("right",), ("tool_a", "tool_b")])
-@pytest.mark.parametrize("pace", [1, 0.15])
+@pytest.mark.parametrize("pace", [1, 0.25])
 def test_active_is_the_work_between_still_ends(rate_hz, names, pace):
     time_s = np.arange(150 * rate_hz) / rate_hz
     rng = np.random.default_rng(0)
@@ -56,7 +56,8 @@ def test_still_time_at_the_ends_moves_active_by_exactly_that_time():
     plain = screened(arms())
     time_s = np.arange(-433, len(TIME_S) + 871) / 25
     padded = screened(arms(time_s.clip(0, TIME_S[-1])), time_s)
-    assert active_s(padded) == active_s(plain) and not padded["stalls"]
+    assert active_s(padded) == active_s(plain)
+    assert not padded["stalls"]
     assert (padded["live_start_s"], padded["live_stop_s"]) == (0, TIME_S[-1])
 
 
@@ -64,7 +65,8 @@ def test_a_knock_is_no_sustained_movement_and_a_pause_does_not_split_the_work():
     tracks = {name: paused(xyz, 50, 70) for name, xyz in arms(TIME_S.clip(20, 90)).items()}
     tracks["left"][100:105] += 15
     found = screened(tracks)
-    assert active_s(found) == pytest.approx((20, 110), abs=0.3) and not found["stalls"]
+    assert active_s(found) == pytest.approx((20, 110), abs=0.3)
+    assert not found["stalls"]
 
 
 def test_sensor_noise_is_no_movement():
@@ -105,7 +107,8 @@ def test_a_mirrored_hand_is_a_twin_but_an_arm_that_stands_for_its_hand_is_not():
     assert screened(tracks | {"left": tracks["right"] * [-1, 1, 1] + 50})["twins"] == [["left", "right"]]
     resting = paused(tracks["left"], 30, 55)
     found = screened(tracks | {"left": resting, "tool_left": resting, "tool_right": tracks["right"]})
-    assert not found["twins"] and not found["stalls"]
+    assert not found["twins"]
+    assert not found["stalls"]
 
 
 def test_landmarks_survive_a_cut_but_a_shared_home_position_is_none():

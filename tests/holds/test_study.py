@@ -27,6 +27,7 @@ FAULTS = {
     "dead_in_tie": (ENDS | {"tie"}, "track left stands still"),
     "no_depth": (CASE, "A coordinate of right"),
     "one_tool": ({"tool_path_length_mm"}, "tracks one instrument"),
+    "stuck_grip": ({"tool_a_gripper_actions"}, "grip of tool_a never changes"),
     "mirrored": (CASE, "left and right make exactly the same"),
     "original": (CASE, "same movements as that of copy"),
     "copy": (CASE, "same movements as that of original"),
@@ -66,6 +67,7 @@ def make_study(root):
         tracks |= change(tracks) if change else {}
         tracks = {key: values for key, values in tracks.items() if values is not None}
         recordings[name] = recording(**tracks)
+        recordings[name]["tool_a_grip"] = np.sin(tracks["time_s"]) * (name != "stuck_grip")
         level = "expert" if surgeon.startswith("E") else "novice"
         cases.append({"case_id": name, "surgeon_id": surgeon, "procedure": "sewing", "expertise": level})
         for step, start_s, stop_s, *annotator in steps:
@@ -98,7 +100,10 @@ def make_study(root):
     add("signs", presses=[*CUTS, (30, "bleed <5 mL"), (40, "bleed >5 mL"), (50, "bleed >5 mL")])
     add(
         "gap",
-        each(["left"], lambda xyz: np.where((abs(np.arange(len(xyz)) - 80 * RATE_HZ) < 50)[:, None], np.nan, xyz)),
+        each(
+            ["left"],
+            lambda xyz: np.where((abs(np.arange(len(xyz)) - 80 * RATE_HZ) < 50)[:, None], np.nan, xyz),
+        ),
     )
     add("accepted", each(TRACKS, lambda xyz: xyz / 10))
 
@@ -115,6 +120,7 @@ def make_study(root):
     )
     add("no_depth", each(["right"], lambda xyz: xyz * [1, 1, 0] + 300))
     add("one_tool", lambda _: {"tool_b": None})
+    add("stuck_grip")
     add("mirrored", lambda tracks: {"left": tracks["right"] * [-1, 1, 1]})
     add("original")
     add("copy", lambda tracks: {"time_s": tracks["time_s"] + 1}, like="original")
@@ -189,7 +195,7 @@ def test_no_held_value_is_in_a_verdict(study, verdicts):
 
 
 def test_a_held_value_stays_a_measurement(study):
-    sql = "select hard_value from fct_step_opis where case_id = 'step_lost' and step = 'sew' and opi = 'duration_s'"
+    sql = "from fct_step_opis where case_id = 'step_lost' and step = 'sew' and opi = 'duration_s'"
     assert query(study, sql).hard_value.tolist() == [38]
 
 
@@ -214,9 +220,8 @@ def test_events_that_differ_by_a_sign_are_two(study):
 
 def test_a_mean_over_instances_does_not_skip_the_one_with_a_gap(study):
     values = judged(study, "gap", profile="fine")
-    assert "left_path_length_mm" not in values and {"right_path_length_mm", "left_speed_cv"} <= set(
-        values.index
-    )
+    assert "left_path_length_mm" not in values
+    assert {"right_path_length_mm", "left_speed_cv"} <= set(values.index)
 
 
 def test_active_is_the_movement_unless_the_user_has_a_step_of_that_name(study):
@@ -236,8 +241,10 @@ def test_the_card_says_what_is_held_and_leaves_out_the_whole_recording(study):
     with open_warehouse(Study.at(study)) as warehouse:
         card, empty_card = (render_report(warehouse, surgeon) for surgeon in ("trainee", "unlucky"))
     assert "<strong>inches</strong>, every value: The movement of" in card
-    assert "<h3>Active</h3>" in card and "Whole recording" not in card
-    assert "<strong>only_case</strong>" in empty_card and "reference case" not in empty_card
+    assert "<h3>Active</h3>" in card
+    assert "Whole recording" not in card
+    assert "<strong>only_case</strong>" in empty_card
+    assert "reference case" not in empty_card
 
 
 def test_check_lists_the_holds_of_a_build(study, holds, capsys):

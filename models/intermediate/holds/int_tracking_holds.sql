@@ -55,11 +55,24 @@ dead_tracks as (
 dead_axes as (
     select
         case_id,
-        'A coordinate of ' || track || ' does not change as it moves, unlike in the procedure''s typical case.' as reason,
+        'A coordinate of ' || track || ' stays the same as it moves, unlike in the typical case.' as reason,
         'Export the log again, or check its columns under kinematics.tracks in study.yml.' as remedy
     from tracks
     where kind != 'camera' and extent_mm > 0
     qualify dead_axes > quantile_disc(dead_axes, 0.5) over (partition by procedure, track)
+),
+
+stuck_signals as (
+    select
+        case_id,
+        'The ' || signal || ' never changes, unlike in the procedure''s other cases.' as reason,
+        'Export the log again, or check its columns under kinematics.tracks in study.yml.' as remedy,
+        metrics
+    from (select case_id, procedure, unnest(signals, recursive := true) from recordings) as signals
+    window same_signal as (partition by procedure, signal)
+    qualify
+        is_stuck
+        and countif(not is_stuck) over same_signal >= {{ usual_share }} * greatest(count(*) over same_signal - 1, 1)
 ),
 
 twin_tracks as (
@@ -189,8 +202,8 @@ motionless as (
 )
 
 {% for holds in [
-    'dead_tracks', 'dead_axes', 'twin_tracks', 'copies', 'wrong_scales', 'wrong_clocks', 'lost_instruments',
-    'motionless',
+    'dead_tracks', 'dead_axes', 'stuck_signals', 'twin_tracks', 'copies', 'wrong_scales', 'wrong_clocks',
+    'lost_instruments', 'motionless',
 ] %}
     select *, true as is_suspicion from {{ holds }}
     {% if not loop.last %}union all by name{% endif %}

@@ -22,7 +22,10 @@ select
     case_id,
     unnest(
         case_opis(
-            struct_pack(path, interval_s, dominant_hand, rules, study_events, logged_events, pedals, events, segments)
+            struct_pack(
+                path, interval_s, active_start_s, dominant_hand, rules, study_events, logged_events, pedals, events,
+                segments
+            )
         ),
         recursive := true
     )

@@ -25,6 +25,7 @@ work as (
         recordings.file,
         recordings.sample_count,
         recordings.interval_s,
+        recordings.active_start_s,
         cases.dominant_hand,
         segments.segments,
         logs.digest,

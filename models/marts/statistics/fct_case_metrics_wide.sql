@@ -81,7 +81,14 @@ step_opis as (
         'as_recorded' as profile,
         max(instances::bigint) over (partition by case_id, step) as instances,
         opi,
-        case when not coalesce(is_held, false) then {{ significant('expected_value') }} end as expected_value
+        case
+            when is_held then null
+            -- A user's ratio may have any scale.
+            when ends_with(opi, '_ratio') then {{ significant('expected_value') }}
+            -- The far tail of a boundary gives a chance of an event, which is no difference between surgeons.
+            when hard_value = 0 and expected_value < 0.001 then 0
+            else {{ significant('expected_value') }}
+        end as expected_value
     from {{ ref('fct_step_opis') }}
     left join held_metrics using (case_id, opi)
 ),

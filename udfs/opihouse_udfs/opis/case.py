@@ -22,7 +22,12 @@ class EventLog:
 
 
 def tally_case(
-    samples: Columns, interval_s: float, events: EventLog, gaps: GapRules, movements: MovementRules | None
+    samples: Columns,
+    interval_s: float,
+    events: EventLog,
+    gaps: GapRules,
+    movements: MovementRules | None,
+    active_start_s: float | None = None,
 ) -> Tally:
     """Without `movements`, only duration, paths and events are tallied."""
     clock = Clock.of(samples["time_s"], interval_s, gaps.bridge_samples, gaps.bridge_s)
@@ -34,6 +39,8 @@ def tally_case(
         lost = np.isnan(np.diff(clock.bridge(samples["time_s"], "hold")))
         tally.add_unobserved({f"{event}_count": lost for event in events.pedals}, ticks)
     if movements and is_fast_enough(interval_s):
-        counted |= tally_movements(tally, columns, clock.time_s, movements)
+        # So that still time before the work does not shift the grid on which movements are found.
+        anchor_s = clock.time_s[0] if active_start_s is None else active_start_s
+        counted |= tally_movements(tally, columns, clock.time_s, movements, anchor_s)
     tally.add_counts(counted)
     return tally

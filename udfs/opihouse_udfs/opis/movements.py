@@ -52,15 +52,15 @@ def onsets_name(subject: str) -> str:
 
 
 def tally_movements(
-    tally: Tally, columns: Columns, time_s: np.ndarray, rules: MovementRules
+    tally: Tally, columns: Columns, time_s: np.ndarray, rules: MovementRules, anchor_s: float
 ) -> dict[str, np.ndarray]:
     """Add what accrues over time to the tally, and return the times of what is counted."""
-    grid = _Grid(time_s)
+    grid = _Grid(time_s, anchor_s)
     tracks = find_tracks(columns)
     motions = {
         track.subject: _motion(
             [grid.sample(columns[name]) for name in track.position],
-            grid.ticks,
+            grid,
             rules.speed_mm_s(track.group),
         )
         for track in tracks
@@ -75,8 +75,8 @@ def tally_movements(
     motions.pop("camera", None)
     gains = np.empty((len(motions), 4, len(grid.ticks.at_s)))
     for (moving, idle, straight, travelled), motion in zip(gains, motions.values(), strict=True):
-        np.multiply(motion.moving, grid.ticks.width_s, out=moving)
-        np.subtract(grid.ticks.width_s, moving, out=idle)
+        np.multiply(motion.moving, grid.ticks.elapsed_s, out=moving)
+        np.subtract(grid.ticks.elapsed_s, moving, out=idle)
         straight[:], travelled[:] = motion.straight_mm, motion.travelled_mm
     measures = ("moving_time_s", "idle_time_s", "straight_mm", "travelled_mm")
     names = [f"{subject}_{measure}" for subject in motions for measure in measures]
@@ -86,14 +86,18 @@ def tally_movements(
 
 
 class _Grid:
-    """Equal cells from the first sample to the last."""
+    """Cells with an edge at `anchor_s`. The first and the last take in what is left of the recording."""
 
-    def __init__(self, time_s: np.ndarray) -> None:
-        count = max(1, round((time_s[-1] - time_s[0]) * GRID_HZ))
-        edges_s, width_s = np.linspace(time_s[0], time_s[-1], count + 1, retstep=True)
-        self.ticks = Ticks(
-            edges_s[:-1] + width_s / 2, np.full(count, width_s), float(width_s), float(width_s)
-        )
+    def __init__(self, time_s: np.ndarray, anchor_s: float) -> None:
+        first, last = ((time_s[[0, -1]] - anchor_s) * GRID_HZ).round(6)
+        edges_s = anchor_s + np.arange(np.ceil(first), np.floor(last) + 1) / GRID_HZ
+        if len(edges_s) < 2:
+            edges_s = time_s[[0, -1]]
+        width_s = float(edges_s[1] - edges_s[0])
+        at_s = edges_s[:-1] + width_s / 2
+        edges_s[[0, -1]] = time_s[[0, -1]]
+        self.anchor = int(at_s.searchsorted(anchor_s))
+        self.edges_s, self.ticks = edges_s, Ticks(at_s, np.diff(edges_s), width_s, width_s)
         place = np.interp(edges_s, time_s, np.arange(len(time_s), dtype=float))
         self.before = place.astype(np.intp)
         self.share = place - self.before
@@ -104,9 +108,9 @@ class _Grid:
         return before + (values.take(self.after) - before) * self.share
 
 
-def _motion(position_mm: list[np.ndarray], ticks: Ticks, moving_mm_s: float) -> Motion:
+def _motion(position_mm: list[np.ndarray], grid: _Grid, moving_mm_s: float) -> Motion:
     travel = travel_mm(position_mm)
-    speed = _net_speed_mm_s(position_mm, ticks.width_s)
+    speed = _net_speed_mm_s(position_mm, grid.edges_s)
     unobserved = np.isnan(travel)
     if unobserved.any():
         # No displacement is taken across a gap.
@@ -128,20 +132,19 @@ def _motion(position_mm: list[np.ndarray], ticks: Ticks, moving_mm_s: float) -> 
     state[unobserved] = travel[unobserved] = np.nan
     straight_mm, travelled_mm = np.repeat(shares, lengths, axis=1) * travel
     # A movement that emerges from a gap began unseen, perhaps before it.
-    return Motion(state, straight_mm, travelled_mm, ticks.at_s[first[~unobserved[(first - 1).clip(0)]]])
+    is_seen = ~unobserved[(first - 1).clip(0)]
+    # The window shows a movement a little early, which must not put the first one before the work.
+    onsets = np.where((first < grid.anchor) & (stop > grid.anchor), grid.anchor, first)
+    return Motion(state, straight_mm, travelled_mm, grid.ticks.at_s[onsets[is_seen]])
 
 
-def _net_speed_mm_s(position_mm: list[np.ndarray], width_s: float) -> np.ndarray:
-    window = 2 * MARGIN_CELLS + 1
-    padded = (
-        np.concatenate([[axis[0]] * MARGIN_CELLS, axis, [axis[-1]] * MARGIN_CELLS]) for axis in position_mm
-    )
-    speed = length(*(axis[window:] - axis[:-window] for axis in padded)) / (window * width_s)
-    # The window is cut short at the recording's ends.
-    count = len(speed)
-    for cell in {*range(min(MARGIN_CELLS, count)), *range(max(0, count - MARGIN_CELLS), count)}:
-        speed[cell] *= window / (min(count, cell + MARGIN_CELLS + 1) - max(0, cell - MARGIN_CELLS))
-    return speed
+def _net_speed_mm_s(position_mm: list[np.ndarray], edges_s: np.ndarray) -> np.ndarray:
+    def change(values: np.ndarray) -> np.ndarray:
+        """Over each cell's window, which is cut short at the recording's ends."""
+        window, padded = 2 * MARGIN_CELLS + 1, np.pad(values, MARGIN_CELLS, "edge")
+        return padded[window:] - padded[:-window]
+
+    return length(*map(change, position_mm)) / change(edges_s)
 
 
 def _together(motions: list[Motion]) -> Motion:

@@ -7,7 +7,7 @@ from opihouse_udfs.opis.tracks import find_tracks
 from opihouse_udfs.screening.activity import active_span_s
 from opihouse_udfs.screening.blocks import Blocks
 from opihouse_udfs.screening.likeness import landmarks, twins
-from opihouse_udfs.screening.stalls import stalls
+from opihouse_udfs.screening.stalls import stalls, stuck_signals
 from opihouse_udfs.traces import Columns
 
 
@@ -28,6 +28,7 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
             for track in tracks
         ],
         "stalls": [stall._asdict() for stall in stalls(blocks)],
+        "signals": list(stuck_signals(samples, blocks)),
         "twins": [[one.name, other.name] for one, other in twins(blocks) if one.group == other.group],
         "landmarks": landmarks(samples, blocks.limbs),
     }

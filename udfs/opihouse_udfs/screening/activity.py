@@ -21,8 +21,8 @@ def active_span_s(
 ) -> tuple[float, float] | None:
     """By the hands, or else the instruments. Still time added at either end does not move it."""
     time_s = samples["time_s"]
-    lag = max(1, round(DISPLACEMENT_S / interval_s))
-    reach = max(1, round(SUSTAINED_S / 2 / interval_s))
+    # At 25 Hz half a second is 12.5 samples, and rounding error must not decide which way that goes.
+    lag, reach = (max(1, int(span_s / interval_s + 0.51)) for span_s in (DISPLACEMENT_S, SUSTAINED_S / 2))
     for group in ("hand", "tool"):
         speeds = [_speed_mm_s(samples, limb, lag, interval_s) for limb in limbs if limb.group == group]
         if not speeds:

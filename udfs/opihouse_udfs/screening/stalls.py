@@ -1,4 +1,4 @@
-"""Stretches in which a hand or an instrument stands still although the work goes on."""
+"""Hands, instruments, grips and wrists that stand still although the work goes on."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from opihouse_udfs.gaps import runs
-from opihouse_udfs.opis.tracks import Track
+from opihouse_udfs.opis.tracks import Track, rotation_name
 from opihouse_udfs.screening.blocks import Blocks
 from opihouse_udfs.screening.likeness import twins
+from opihouse_udfs.traces import Columns
 
 # Of work that a limb misses. A clutch or a camera move is over sooner.
 LONG_S = 10
@@ -45,6 +46,20 @@ def stalls(blocks: Blocks) -> Iterator[Stall]:
             found = [*_instrument_stalls(blocks, limb, blocks.count_working(hands) == 2, others_work)]
         for first, after, could_be_rest in found:
             yield Stall(limb.name, float(blocks.edges_s[first]), float(blocks.edges_s[after]), could_be_rest)
+
+
+def stuck_signals(samples: Columns, blocks: Blocks) -> Iterator[dict[str, object]]:
+    """Each working limb's grip and orientation, whether it never changes, and the OPIs that rest on it."""
+    for limb in blocks.limbs:
+        subjects = (limb.subject, limb.group)
+        signals = {
+            f"grip of {limb.name}": ([limb.grip], [f"{each}_gripper_actions" for each in subjects]),
+            f"orientation of {limb.name}": (limb.orientation, [rotation_name(each) for each in subjects]),
+        }
+        for signal, (columns, metrics) in signals.items():
+            if columns[0] in samples and blocks.is_working(limb).any():
+                changes = (np.fmax.reduce(samples[name]) > np.fmin.reduce(samples[name]) for name in columns)
+                yield {"signal": signal, "is_stuck": not any(changes), "metrics": metrics}
 
 
 def _hand_stalls(blocks: Blocks, hand: Track, others_work: np.ndarray) -> Found:

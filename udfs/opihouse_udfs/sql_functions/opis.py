@@ -19,7 +19,7 @@ from opihouse_udfs.sql_functions import SqlFunction
 from opihouse_udfs.traces import read_columns
 
 CASE = """struct(
-    path varchar, interval_s double, dominant_hand varchar, rules varchar,
+    path varchar, interval_s double, active_start_s double, dominant_hand varchar, rules varchar,
     study_events varchar[], logged_events varchar[], pedals varchar[],
     events struct(event varchar, times_s double[])[],
     segments struct(step varchar, start_s double, stop_s double, start_sigma_s double, stop_sigma_s double)[]
@@ -52,7 +52,8 @@ def _case_rows(case: dict[str, Any]) -> pa.StructArray:
     times_s = {found["event"]: found["times_s"] for found in case["events"] or ()}
     logged = {event: np.array(times_s.get(event, []), float) for event in case["logged_events"]}
     events = EventLog(logged, case["pedals"])
-    tally = tally_case(samples, case["interval_s"], events, gaps, MovementRules(**rules["movements"]))
+    movements = MovementRules(**rules["movements"])
+    tally = tally_case(samples, case["interval_s"], events, gaps, movements, case["active_start_s"])
     formulas = [*built_in_formulas(samples, case["study_events"], case["dominant_hand"])]
     formulas += [Formula(name, **ratio) for name, ratio in rules["ratios"].items()]
     formulas.sort(key=lambda formula: formula.name)
