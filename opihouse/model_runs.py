@@ -15,7 +15,7 @@ from opihouse.errors import OpihouseError
 from opihouse.results import read_runs
 from opihouse.study import Study
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Row = dict[str, Any]
 

@@ -6,6 +6,18 @@ from opihouse.study import Study
 
 CHANCE = {"auc": 0.5, "spearman": 0.0}
 UNPROVEN = "These data do not show that the model beats chance on new surgeons."
+NO_PREDICTIONS = (
+    "No predictions are given for the surgeons of this run. Those of the models that each hold one surgeon "
+    "out do not agree with the headline, as is common with few surgeons or little to learn."
+)
+OUTDATED = (
+    "An earlier opihouse trained this run, so train again. Its intervals are too narrow, and its curves and "
+    "predictions may contradict its headline."
+)
+
+
+def is_outdated(run: Row) -> bool:
+    return run["format_version"] < 2
 
 
 def beats_chance(headline: Row) -> bool:
@@ -24,7 +36,8 @@ def with_interval(score: Row) -> str:
     return text if score.get("p_value") is None else f"{text}, permutation p = {score['p_value']:.3f}"
 
 
-def cautions(study: Study, run_id: str) -> list[str]:
+def cautions(study: Study, run: Row) -> list[str]:
+    run_id = run["run_id"]
     with opihouse.connect(study.root) as warehouse:
         found = ["This study is synthetic."] * len(
             warehouse.execute("from dim_study where is_synthetic").fetchall()
@@ -35,7 +48,7 @@ def cautions(study: Study, run_id: str) -> list[str]:
         for score in warehouse.sql(query, params=[run_id, list(CHANCE)]).to_arrow_table().to_pylist():
             text = f"On unseen surgeons, its {score['metric']} by {score['level']} is {with_interval(score)}."
             found.append(text if beats_chance(score) else f"{text} {UNPROVEN}")
-    return found + staleness(study, run_id)
+    return found + [OUTDATED] * is_outdated(run) + staleness(study, run_id)
 
 
 def staleness(study: Study, run_id: str) -> list[str]:

@@ -1,38 +1,63 @@
-"""95% intervals that resample surgeons, since one surgeon's cases are not independent."""
+"""The 95% interval of an AUC or a rank correlation that was cross-validated over surgeons.
 
-from collections.abc import Callable
+Resampling the surgeons would keep the models fixed, and so miss up to half of the variance: a chance likeness
+of two surgeons counts twice, since each trains the model that scores the other. So the variance comes from
+the design. The constants were set on simulated cohorts, and the coverage benchmarks check them on others.
+"""
 
 import numpy as np
 from scipy import special
 
-RESAMPLES = 2000
+# A cross-validated score's variance over a fixed model's, where there is nothing to learn.
+PAIRS_FACTOR = 2.15
+HOLDOUTS_FACTOR = 1.8  # Repeated splits train on fewer of the others, and average over them.
+# Each factor is smaller in a small cohort, as if it had this many more cases.
+EXTRA_CASES = 1.7
+# The variance falls as this power of 1 - correlation ** 2.
+STRENGTH_POWER = 1.35
+# The variance of a mean AUC over k classes falls as this power of k - 1.
+CLASSES_POWER = 1.2
+CORRELATIONS = np.linspace(-1, 1, 2001)[1:-1]
 
 
-def surgeon_draws(surgeon_count: int, seed: int, resamples: int = RESAMPLES) -> np.ndarray:
-    """How often each resample (row) drew each surgeon (column)."""
-    chances = np.full(surgeon_count, 1 / surgeon_count)
-    return np.random.default_rng(seed).multinomial(surgeon_count, chances, size=resamples).astype(float)
+def effective_cases(predicted: np.ndarray, true: np.ndarray, surgeons: np.ndarray) -> float:
+    """How many independent cases these are worth, given each one's centred ranks (Kish's design effect).
 
-
-def expanded_percentiles(estimates: np.ndarray, surgeon_count: int) -> tuple[float, float]:
-    """Bootstrap percentiles, moved outward as a t interval is, or NaN where most resamples had no score.
-
-    The plain 2.5% and 97.5% points are too narrow with a dozen surgeons.
+    A surgeon's cases count as one if both ranks are alike within surgeons, and in full if either is not.
     """
-    defined = estimates[np.isfinite(estimates)]
-    if surgeon_count < 3 or len(defined) < len(estimates) / 2:
-        return np.nan, np.nan
-    reach = special.stdtrit(surgeon_count - 1, 0.975) * np.sqrt(surgeon_count / (surgeon_count - 1))
-    low, high = np.quantile(defined, special.ndtr([-reach, reach]))
-    return float(low), float(high)
+    _, codes, counts = np.unique(surgeons, return_inverse=True, return_counts=True)
+    pairs = counts @ (counts - 1)
+
+    def likeness(ranks: np.ndarray) -> float:
+        if not pairs or not ranks.any():
+            return 1.0
+        within = np.square(np.bincount(codes, ranks)).sum() - ranks @ ranks
+        return float(np.clip(within / pairs / np.mean(np.square(ranks)), 0, 1))
+
+    return float(len(codes) / (1 + pairs / len(codes) * likeness(predicted) * likeness(true)))
 
 
-def surgeon_interval(
-    statistic: Callable[[np.ndarray], float], surgeons: np.ndarray, seed: int, resamples: int = RESAMPLES
+def score_interval(
+    score: float, cases: float, factor: float, classes: np.ndarray | None = None
 ) -> tuple[float, float]:
-    """The interval of `statistic(row_numbers)`, which returns NaN where it is undefined."""
-    names, codes = np.unique(surgeons, return_inverse=True)
-    rows = np.arange(len(surgeons))
-    draws = surgeon_draws(len(names), seed, resamples).astype(int)
-    estimates = np.array([statistic(np.repeat(rows, drawn[codes])) for drawn in draws], dtype=float)
-    return expanded_percentiles(estimates, len(names))
+    """The true scores under which this one is in the middle 95% of a beta distribution.
+
+    `cases` is from `effective_cases`. Given each case's class code, `score` is the mean AUC of each class
+    against the rest; otherwise it is Spearman's correlation. Even a perfect score shows doubt.
+    """
+    if not np.isfinite(score):
+        return np.nan, np.nan
+    chance_variance = factor / (cases + EXTRA_CASES)
+    if classes is not None:
+        # Mann and Whitney's variance, of 2 AUC - 1.
+        shares = np.unique(classes, return_counts=True)[1] / len(classes)
+        chance_variance *= np.mean(1 / (3 * shares * (1 - shares))) / (len(shares) - 1) ** CLASSES_POWER
+    chance_variance = min(chance_variance, 2 / 3)
+    concentration = 1 / (chance_variance * (1 - CORRELATIONS**2) ** (STRENGTH_POWER - 1)) - 1
+    means, share = (CORRELATIONS + 1) / 2, score if classes is not None else (score + 1) / 2
+    # A beta distribution never gives 0 or 1, which a few surgeons reach by luck.
+    inside = np.clip(share, chance_variance / 8, 1 - chance_variance / 8)
+    below = special.betainc(means * concentration, (1 - means) * concentration, inside)
+    plausible = np.append(means[(below > 0.025) & (below < 0.975)], share)
+    low, high = float(plausible.min()), float(plausible.max())
+    return (low, high) if classes is not None else (2 * low - 1, 2 * high - 1)

@@ -27,13 +27,19 @@ def leave_two_surgeons_out(surgeons: np.ndarray) -> list[Fold]:
     return [holding_out(surgeons, pair) for pair in itertools.combinations(np.unique(surgeons), 2)]
 
 
-def surgeon_k_fold(surgeons: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> list[Fold]:
-    """Deal surgeons into folds (fewer, if there are fewer surgeons), spreading their labels evenly.
+def deal_surgeons(surgeons: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold (of fewer, if there are fewer surgeons), spreading the surgeons' labels evenly.
 
     `labels` are numbers: class codes or ratings.
     """
     order = by_mean_label(surgeons, labels, np.random.default_rng(seed))
-    return [holding_out(surgeons, order[fold::folds]) for fold in range(min(folds, len(order)))]
+    places = np.argsort(order)
+    return places[np.searchsorted(order, surgeons, sorter=places)] % folds
+
+
+def surgeon_k_fold(surgeons: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> list[Fold]:
+    fold_of_row = deal_surgeons(surgeons, labels, folds, seed)
+    return [holding_out(fold_of_row, [fold]) for fold in range(fold_of_row.max() + 1)]
 
 
 def surgeon_holdouts(

@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("study", help="the study folder")
     add("--label", help="race, or a column of cases or surgeons (default: race if rated, else expertise)")
-    add("--step", help="default: the two RACE subtasks for race, else whole_recording")
+    add("--step", help="default: the two RACE subtasks for race, else the study's default step")
     add("--procedure", help="use the cases of this procedure only")
     add(
         "--inputs",

@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn import metrics as oracle
 from statsmodels.stats.multitest import multipletests
 
-from benchmarks.multimodal_chance import headline_auc
-from opihouse_ml.multimodal import budget, metrics, tables
+from benchmarks.multimodal_coverage import headline_auc
+from opihouse_ml.multimodal import budget, metrics
 from opihouse_ml.multimodal.batches import Stream, Window, WindowSource
 from opihouse_ml.multimodal.fitting import downsample_majority
 from opihouse_ml.multimodal.linear import fit_linear
@@ -72,25 +72,21 @@ def test_a_baseline_never_predicts_a_class_that_training_lacked():
     assert fit_linear(values, labels, 3)[-1].predict(values).argmax(axis=1).tolist() == labels.tolist()
 
 
-def test_scores_agree_with_scikit_learn_under_resampling():
+def test_scores_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     labels, probabilities = rng.integers(3, size=440), rng.multinomial(8, [1 / 3] * 3, 440) / 8
-    draws = rng.integers(3, size=(1, 23)).astype(float)
-    found = metrics.scores(metrics.Predictions(labels, probabilities, PEOPLE), draws)
-    given = {"y_true": labels, "y_pred": probabilities.argmax(axis=1), "sample_weight": draws[0, PEOPLE]}
+    found = metrics.scores(labels, probabilities)
+    given = {"y_true": labels, "y_pred": probabilities.argmax(axis=1)}
     expected = oracle.precision_recall_fscore_support(**given, average="weighted")[:3]
-    assert [found[name, None][0] for name in ("precision", "recall", "weighted_f1")] == pytest.approx(
-        expected
-    )
-    assert found["accuracy", None][0] == pytest.approx(oracle.accuracy_score(**given))
-    auc = oracle.roc_auc_score(labels, probabilities, multi_class="ovr", sample_weight=draws[0, PEOPLE])
-    assert found["auc", None][0] == pytest.approx(auc)
-    assert found["collapsed", None][0] == 0
+    assert [found[name, None] for name in ("precision", "recall", "weighted_f1")] == pytest.approx(expected)
+    assert found["accuracy", None] == pytest.approx(oracle.accuracy_score(**given))
+    auc = oracle.roc_auc_score(labels, probabilities, multi_class="ovr")
+    assert found["auc", None] == pytest.approx(auc)
+    assert found["collapsed", None] == 0
 
 
 def test_a_model_that_gives_one_class_is_flagged():
-    found = metrics.Predictions(PEOPLE % 3, np.tile([0.5, 0.3, 0.2], (440, 1)), PEOPLE)
-    (value,) = metrics.scores(found, np.ones((1, 23)))["collapsed", None]
+    value = metrics.scores(PEOPLE % 3, np.tile([0.5, 0.3, 0.2], (440, 1)))["collapsed", None]
     row = {
         "model": "cnn_lstm",
         "feature_set": "eeg",
@@ -101,27 +97,18 @@ def test_a_model_that_gives_one_class_is_flagged():
     assert "cnn_lstm on eeg gave every window one class" in next(collapses([row], 1))
 
 
-def test_an_interval_allows_for_retraining(monkeypatch):
-    widened = headline_auc(12, 2, True, seed=42)
-    monkeypatch.setattr(tables, "RETRAINING_WIDENING", 1)
-    fixed_models = headline_auc(12, 2, True, seed=42)
-    assert (
-        0
-        <= widened["ci_low"]
-        < 0.5
-        < fixed_models["ci_low"]
-        < fixed_models["ci_high"]
-        < widened["ci_high"]
-        <= 1
-    )
+def test_a_lucky_auc_of_twelve_people_is_no_finding():
+    # Resampling the people, with the models fixed, puts this cohort above chance.
+    lucky = headline_auc(12, 2, True, effect=0, seed=42)
+    assert 0 < lucky["ci_low"] < 0.5 < 0.7 < lucky["value"] < lucky["ci_high"] < 1
 
 
 def test_paired_tests_and_holm():
     differences = np.random.default_rng(0).normal(0.03, 0.03, 10)
     plain = stats.ttest_1samp(differences, 0)
-    assert metrics.paired_t_test(differences) == pytest.approx((plain.pvalue, *plain.confidence_interval()))
+    assert metrics.paired_t_test(differences) == pytest.approx(plain.pvalue)
     corrected = 2 * stats.t.sf(plain.statistic / np.sqrt(1 + 10 * 7 / 16), 9)
-    assert metrics.paired_t_test(differences, 7 / 16)[0] == pytest.approx(corrected)
+    assert metrics.paired_t_test(differences, 7 / 16) == pytest.approx(corrected)
     p_values = np.array([0.04, 0.001, 0.3, 0.03, 0.9])
     np.testing.assert_allclose(metrics.holm(p_values), multipletests(p_values, method="holm")[1])
 

@@ -15,7 +15,7 @@ from opihouse.demo.physiology import add_recordings
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import read_model_run
 from opihouse.study import Study
-from opihouse_ml.multimodal import learners, trials
+from opihouse_ml.multimodal import learners, training, trials
 from opihouse_ml.multimodal.cohort import RACE_OF_SEGMENTS, load_cohort, read_windows, with_recordings
 from opihouse_ml.multimodal.inputs import Dataset, Inputs
 from opihouse_ml.multimodal.linear import fit_linear
@@ -338,6 +338,46 @@ def test_a_run_records_its_kinematics_and_takes_no_slower_eeg(study):
     eeg = candidate_inputs(cohort, 5)[0]
     assert len(cohort.recordings.rows_with(eeg))
     assert not len(cohort.recordings.rows_with(replace(eeg, rate_hz=512)))
+
+
+def test_held_cases_and_unlike_rates_are_not_learnt_from(study, tmp_path):
+    with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
+        warehouse.execute("""
+            insert into fct_holds (case_id, step, reason) values
+                ('P0', null, 'A copy.'), ('P1', 'needle_entry', 'In minutes.'), ('P2', 'knot', 'In minutes.');
+            update fct_recordings set like_rate_hz = 500 where case_id = 'P8'
+        """)
+        cohort = load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+    assert set(cohort.windows["case_id"]) == set(SCORES) - {"P0", "P1"}
+    assert "Left out cases that are held (fct_holds says why): P0, P1." in cohort.notes
+    has_kinematics = cohort.recordings.kinematics.notna().any(axis=1)
+    assert set(cohort.windows.loc[~has_kinematics, "case_id"]) == {"P8"}
+    assert cohort.kinematics_rate_hz == 50
+
+
+def test_a_held_case_or_one_of_another_rate_is_not_scored(study, tmp_path, monkeypatch):
+    copy = Study(shutil.copytree(study, tmp_path / "study"))
+    # The last baseline is the one with kinematics.
+    monkeypatch.setattr(training, "choose", lambda learners, _: len(learners) - 1)
+    (run_id,) = train(copy, Options(inputs=("gaze",), network=False, repeats=2))
+    with duckdb.connect(copy.warehouse) as warehouse:
+        warehouse.execute("""
+            insert into fct_holds (case_id, step, reason) values ('P1', 'needle_entry', 'In minutes.');
+            update fct_recordings set like_rate_hz = 500 where case_id = 'P8'
+        """)
+    with pytest.raises(OpihouseError, match=r"P1: It is held.*In minutes.\nP8: It was recorded at 500 Hz"):
+        score(copy, *read_model_run(copy, run_id), ["P1", "P2", "P8"])
+
+
+def test_expertise_opens_on_the_default_step_unless_half_of_the_cases_lack_it(study):
+    with opihouse.connect(study) as warehouse:
+        warehouse.execute("create temp table dim_steps as from dim_steps limit 0")
+        found = []
+        for step in ("needle_entry", "unrecorded"):
+            warehouse.execute("delete from dim_steps")
+            warehouse.execute("insert into dim_steps (step, is_default) values (?, true)", [step])
+            found += training._label_and_steps(warehouse, Options(label="expertise"))[1]
+    assert found == ["needle_entry", "whole_recording"]
 
 
 def test_one_recording_under_two_surgeons_is_refused(study, tmp_path):

@@ -14,19 +14,37 @@ FEATURE_SETS = {
 }
 
 
-def simulated_cohort(seed, *, effect=0.0, class_count=2, surgeons=10, cases=4):
-    """Each surgeon has one label and a strong style. `effect` moves peak density, in SDs per level."""
+def simulated_cohort(
+    seed,
+    *,
+    effect=0.0,
+    duration_effect=0.0,
+    class_count=2,
+    surgeons=10,
+    cases=4,
+    noise=0.3,
+    shared=0.0,
+    by_case=False,
+):
+    """Each surgeon has a style of SD 1, around which cases vary by `noise`, and one label unless `by_case`.
+
+    `effect` moves peak density and `duration_effect` duration, in SDs of style per level of the label.
+    `cases` is one count, or one for each surgeon. `shared` is the correlation between the features.
+    """
     random = np.random.default_rng(seed)
     codes = np.repeat(np.arange(surgeons), cases)
-    levels = np.arange(surgeons) % class_count if class_count else random.normal(size=surgeons)
+    levels = (np.arange(surgeons) % class_count if class_count else random.normal(size=surgeons))[codes]
     values = random.normal(size=(surgeons, len(METRICS)))[codes] + random.normal(
-        0, 0.3, (len(codes), len(METRICS))
+        0, noise, (len(codes), len(METRICS))
     )
-    values[:, 1] += effect * levels[codes]
+    values = values @ np.linalg.cholesky(shared + (1 - shared) * np.eye(len(METRICS))).T
+    if by_case:
+        levels = random.permutation(levels) if class_count else levels + random.normal(size=len(codes))
+    values[:, :2] += np.outer(levels, [duration_effect, effect])
     return Cohort(
         case_ids=np.array([f"case{n}" for n in range(len(codes))]),
         surgeons=np.array([f"surgeon{code:02}" for code in codes]),
-        labels=levels[codes] if class_count else 20 + 4 * levels[codes] + random.normal(0, 0.5, len(codes)),
+        labels=levels if class_count else 20 + 4 * levels + random.normal(0, 0.5, len(codes)),
         classes=["novice", "intermediate", "expert"][:class_count],
         values=np.exp(0.3 * values),
         features=[Feature("paper", "suturing", metric) for metric in METRICS],

@@ -28,7 +28,24 @@ def test_every_two_surgeons_are_held_out_together_even_in_blocks():
     assert len({(a, b) for test in tests for a in test for b in test}) == 41 * 41
 
 
-def test_no_surgeon_is_on_both_sides_of_an_inner_fold(monkeypatch):
+def test_the_headlines_inner_folds_learn_nothing_from_the_surgeons_that_they_predict(monkeypatch):
+    cohort, calls = simulated_cohort(0, class_count=0), []
+    fit, predict = linear.Candidates.fit, linear.Candidates.predict
+    monkeypatch.setattr(linear.Candidates, "fit", lambda *given: calls.append(given) or fit(*given))
+    monkeypatch.setattr(linear.Candidates, "predict", lambda *given: calls.append(given) or predict(*given))
+    fitting.fit_headline(cohort, np.arange(12), np.arange(40), 0)
+    (values, targets, weights, preferred), (candidates, fold_of_case) = calls
+    assert len(set(fold_of_case)) == 8
+    for case, surgeon in list(enumerate(cohort.surgeons))[::4]:
+        is_own = cohort.surgeons == surgeon
+        others = np.where((is_own & (np.arange(40) != case))[:, None], -50 * values, values)
+        tampered = fit(others, targets + 9 * is_own[:, None], weights, preferred)
+        assert predict(tampered, fold_of_case)[:, case] == pytest.approx(
+            predict(candidates, fold_of_case)[:, case]
+        )
+
+
+def test_no_surgeon_is_on_both_sides_of_a_tuning_fold(monkeypatch):
     cohort = simulated_cohort(0)
     cohort.values[:, -1] = np.repeat(np.arange(10), 4)  # Tells the spies whose rows they are given.
     trained_on, sides = {}, []
@@ -49,12 +66,9 @@ def test_no_surgeon_is_on_both_sides_of_an_inner_fold(monkeypatch):
     def tested(_, model, values, *labels):
         sides.append((trained_on[id(model)], set(values[:, -1])))
 
-    spy(linear.Candidates, "fit", lambda model, values, *_: fitted(model, values))
-    spy(linear.Candidates, "predict", tested)
     spy(estimators.Pipeline, "fit", lambda _, model, values, *labels: fitted(model, values))
     spy(estimators, "negative_squared_error", tested)
-    trials = grouped_trials(cohort)
-    for trial in [trials[0], *(trial for trial in trials if trial.is_tuned)]:
+    for trial in [trial for trial in grouped_trials(cohort) if trial.is_tuned]:
         sides.clear()
         fitting.fit_fold(next(fitting.fold_jobs(cohort, trial, 0)))
         assert len(sides) >= 8

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn import metrics
 from sklearn.linear_model import Ridge
 
 from opihouse.errors import OpihouseError
@@ -47,14 +48,14 @@ def test_the_training_mean_is_biased_when_pooled_but_not_in_pairs():
     cohort = simulated_cohort(0, class_count=0, surgeons=8)
     assert outcome(cohort, "no_features", "leave_one_surgeon_out").scorer(cohort).lead() < -0.8
     paired = outcome(cohort, "no_features", "leave_two_surgeons_out").scorer(cohort)
-    assert paired.concordance(paired.once) == 0.5
+    assert paired.concordance() == 0.5
 
 
 def test_candidates_are_scikit_learns_ridge():
     cohort, weights = simulated_cohort(0, effect=1, class_count=0), np.linspace(1, 2, 40) / 60
-    candidates = linear.Candidates.fit(cohort.values, cohort.labels[:, None], weights, np.array([0]))
-    z = candidates.scaling.apply(cohort.values)
-    for penalty, predictions in zip(linear.PENALTIES, candidates.predict(cohort.values), strict=False):
+    candidates = linear.Candidates.fit(cohort.values, cohort.labels[:, None], weights[None], np.array([0]))
+    (z,) = candidates.z
+    for penalty, predictions in zip(linear.PENALTIES, candidates.predict(np.zeros(40, int)), strict=False):
         assert predictions[:, 0] == pytest.approx(Ridge(penalty).fit(z, cohort.labels, weights).predict(z))
 
 
@@ -78,11 +79,46 @@ def test_the_permutation_test_tells_an_effect_from_none():
     assert p_value(6) == 0.05 < p_value(0)
 
 
+@pytest.mark.parametrize(("novices", "experts", "labellings"), [(4, 2, 15), (3, 3, 10)])
+def test_a_permutation_p_is_no_smaller_than_the_design_allows(novices, experts, labellings):
+    labels = np.repeat([0, 1], [4 * novices, 4 * experts])
+    cohort = replace(simulated_cohort(0, surgeons=6), labels=labels)
+    cohort.values[:, :4] *= 1 + 20 * labels[:, None]
+    assert {len(fitting.other_labellings(cohort, 199, seed)) for seed in range(3)} == {labellings - 1}
+    one_out = outcome(cohort, "linear", "leave_one_surgeon_out")
+    assert fitting.permutation_p_value(cohort, one_out, 199, 0) == 1 / labellings
+
+
+def test_a_rare_class_does_not_make_every_prediction_the_common_one():
+    for seed in range(5):
+        cohort = replace(simulated_cohort(seed, surgeons=8), labels=np.repeat([0, 1], [24, 8]))
+        model = fitting.fit_headline(cohort, np.arange(12), np.arange(32), 0)
+        assert set(model.predict(cohort.values).argmax(axis=1)) == {0, 1}
+
+
+def test_curves_and_predictions_agree_with_the_headline_or_are_not_stored():
+    offered = set()
+    for seed in range(8):
+        cohort = simulated_cohort(seed, effect=seed, surgeons=6)
+        trials = protocol.plan(cohort, "all", "all", full=False, repeats=1, seed=0)[:2]
+        tables = result_tables(cohort, fitting.fit_trials(cohort, trials, 0))
+        (auc,) = [row for row in tables["scores"] if row.get("ci_low") is not None]
+        assert auc["is_headline"]
+        roc = np.array([(row["x"], row["y"]) for row in tables["curves"] if row["curve"] == "roc"])
+        assert metrics.auc(*roc.T) == pytest.approx(auc["value"])
+        if rows := tables["predictions"]:
+            is_positive = [row["actual_class"] == cohort.classes[1] for row in rows]
+            pooled = metrics.roc_auc_score(is_positive, [row["probabilities"][1] for row in rows])
+            assert pooled == pytest.approx(auc["value"], abs=0.1)
+        offered.add(bool(rows))
+    assert offered == {False, True}
+
+
 @pytest.mark.parametrize("class_count", [pytest.param(0, marks=pytest.mark.slow), 2])
 def test_the_full_protocol_runs_on_the_smallest_cohort(class_count):
     cohort = simulated_cohort(0, effect=3, class_count=class_count, surgeons=5, cases=2)
     trials = protocol.plan(cohort, "all", "all", full=True, repeats=2, seed=0)
-    tables = result_tables(cohort, fitting.fit_trials(cohort, trials, 0), 0)
+    tables = result_tables(cohort, fitting.fit_trials(cohort, trials, 0))
     empty = [name for name, rows in tables.items() if not len(as_table(name, rows))]
     assert empty == ([] if class_count else ["curves"])
     scored = {(row["model"], row["feature_set"]) for row in tables["scores"]}
@@ -114,6 +150,9 @@ def test_a_cohort_that_cannot_be_scored_is_refused(cohort, message):
     ("texts", "options", "classes"),
     [
         (["expert", "novice", "intermediate"], {}, ["novice", "intermediate", "expert"]),
+        (["Attending", "resident"], {}, ["resident", "Attending"]),
+        (["Faculty", "PGY-10", "PGY-2", "fellow"], {}, ["PGY-2", "PGY-10", "fellow", "Faculty"]),
+        (["yes", "no"], {}, ["no", "yes"]),
         (["proctor", "trainee"], {}, ["trainee", "proctor"]),
         (["expert", "novice"], {"classes": ["Expert", "novice"]}, ["expert", "novice"]),
         (["1", "0"], {}, ["0", "1"]),
@@ -128,11 +167,11 @@ def test_labels_become_ordered_classes_or_numbers(texts, options, classes):
 
 
 def test_instruments_change_sides_with_the_hands_and_events_do_not():
-    metrics = ["left_hand_movements", "tool_right_movements", "left_pedal_count", "tool_movements"]
-    features = [Feature("as_recorded", "suturing", metric) for metric in metrics]
-    swapped = ["right_hand_movements", "tool_left_movements", *metrics[2:]]
+    names = ["left_hand_movements", "tool_right_movements", "left_pedal_count", "tool_movements"]
+    features = [Feature("as_recorded", "suturing", metric) for metric in names]
+    swapped = ["right_hand_movements", "tool_left_movements", *names[2:]]
     assert [side(feature, True).metric for feature in features] == swapped
-    named = ["nondominant_hand_movements", "tool_dominant_movements", *metrics[2:]]
+    named = ["nondominant_hand_movements", "tool_dominant_movements", *names[2:]]
     assert feature_names(features, True) == named
 
 
@@ -141,11 +180,17 @@ def test_a_word_among_ratings_is_named():
         labels.encode(["10", "9", "11", "absent"], "rating", Options())
 
 
-@pytest.mark.parametrize(("step_s", "chosen"), [(80, "task"), (20, "whole_recording")])
-def test_an_annotated_step_is_the_default_only_if_it_fills_most_of_the_recording(step_s, chosen):
+def test_the_studys_reference_group_is_the_positive_class():
+    assert labels.encode(["a", "b"], "expertise", Options(), ["a"])[1] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("default", "chosen"), [("task", "task"), ("active", "active"), ("absent", "active")]
+)
+def test_training_opens_on_the_default_step_even_if_another_has_more_cases(default, chosen):
     found = [
-        Coverage("suturing", step, profile, 30, rate_hz, duration_s)
-        for step, duration_s in (("task", step_s), ("whole_recording", 100))
+        Coverage("suturing", step, profile, cases, rate_hz, step == default)
+        for step, cases in (("active", 29), ("task", 28), ("whole_recording", 30))
         for profile, rate_hz in (("fine", 30), ("paper", 1))
     ]
     assert with_best_step(found) == ("suturing", (chosen,), "fine")

@@ -49,11 +49,13 @@ def study(tmp_path_factory):
         "copy": recordings["c00"],
     }
     others |= {"again": movement(33, 2), "elsewhere": movement(34, 1)}
+    others["one_hand"] = recording(TIME_S, left=wander(TIME_S / 4, 35), right=wander(TIME_S / 4, 35))
     others["brief"] = {name: column[:50] for name, column in others["smooth"].items()}
     cases += [{"case_id": case_id, "surgeon_id": "S0" if case_id == "again" else "N"} for case_id in others]
     root = write_study(
         tmp_path_factory.mktemp("skill"),
         recordings | others,
+        {"accept": ["c00", "copy", "wild"]},
         cases=[case | {"procedure": "pegs" if case["case_id"] == "elsewhere" else "knots"} for case in cases],
         surgeons=[{"surgeon_id": surgeon, "dominant_hand": "right", "years": 1} for surgeon in ["N"]]
         + [
@@ -169,22 +171,25 @@ def test_a_left_handers_features_change_sides(study):
     with opihouse.connect(study) as warehouse:
         cohort = assemble(warehouse, Options()).cohort
     column = [feature.metric for feature in cohort.features].index("right_path_length_mm")
-    raw = query(study, "from fct_kinematic_features where step = 'whole_recording'").set_index("case_id")
+    raw = query(study, "from fct_kinematic_features where step = 'active'").set_index("case_id")
     assert cohort.values[[0, 19], column] == pytest.approx(
         [raw.right_path_length_mm.c00, raw.left_path_length_mm.c19]
     )
 
 
-def test_new_cases_get_a_probability_an_interval_and_drivers(capsys, study, runs):
+def test_new_cases_get_a_probability_and_drivers(capsys, study, runs):
     scores = score(capsys, study, runs["expertise"])
-    assert set(scores.index) == {"smooth", "clumsy", "wild", "copy", "again", "brief"}
+    assert set(scores.index) == {"smooth", "clumsy", "wild", "copy", "again", "brief", "one_hand"}
     assert list(scores.predicted_class[["smooth", "clumsy"]]) == ["expert", "novice"]
     smooth = scores.loc["smooth"]
-    assert 0 < smooth.ci_low < smooth.probability < smooth.ci_high < 1
+    assert 0.5 < smooth.probability < 1
+    assert scores.ci_low.isna().all()
     assert smooth.drivers.startswith("low ")
     assert pd.isna(smooth.warning)
     assert "Far outside the training data" in scores.warning.wild
     assert scores.warning.brief.startswith("Not scored")
+    assert scores.warning.one_hand.startswith("Not scored. It is held")
+    assert pd.isna(scores.probability.one_hand)
     assert list(scores.basis[["smooth", "again"]]) == ["new surgeon", "new case, surgeon held out"]
     rated = score(capsys, study, runs["rating"]).loc["smooth"]
     assert rated.ci_low < 21 < rated.ci_high < rated.ci_low + 15
@@ -218,6 +223,7 @@ def test_a_training_case_gets_its_held_out_prediction_under_any_id(capsys, study
         ("score STUDY --run RUN --step loop", "cannot score step loop"),
         ("score STUDY --run RUN --case elsewhere", "of procedure pegs"),
         ("score STUDY --run RUN --case brief", "lacks half or more of the features"),
+        ("score STUDY --run RUN --case one_hand", "It is held"),
         ("score STUDY --run RUN --case c99", "no case 'c99'"),
     ],
 )
@@ -252,10 +258,11 @@ def test_runs_survive_a_full_refresh_and_go_stale_with_their_own_inputs(study, r
     annotations.loc[0, "start_s"] += 5
     annotations.to_csv(copy / "annotations.csv", index=False)
     write_recording(copy, "smooth", movement(40, 1))
+    write_recording(copy, "again", movement(7, 1))  # A copy of c07, so that both are held.
     (copy / "kinematics" / "c05.csv").unlink()
     opihouse.build(copy, full_refresh=True, quiet=True)
     reasons = query(copy, "from fct_model_runs").set_index("run_id").stale_reason
-    deleted = "Training cases deleted: 1."
+    deleted = "Training cases deleted: 1. Training cases now held: 1."
     assert reasons[runs["expertise"]] == deleted
     assert reasons[runs["rating"]] == f"{deleted} Training cases changed: 1 (rating)."
     assert reasons[runs["steps"]].startswith(f"{deleted} Training cases changed: 1 (")

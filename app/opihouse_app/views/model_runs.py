@@ -2,7 +2,7 @@
 
 from opihouse_app import choices, figures, palette, ui, wording
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
-from opihouse_ml.cautions import CHANCE, UNPROVEN, beats_chance
+from opihouse_ml.cautions import CHANCE, OUTDATED, UNPROVEN, beats_chance, is_outdated
 
 NAMES = {
     "auc": "AUC",
@@ -76,6 +76,8 @@ def overall_scores(warehouse: Warehouse, run: Row) -> list[Row]:
 def verdict(run: Row, scores: list[Row]) -> None:
     if run["is_stale"]:
         ui.note(f"This run is stale, so train again. {run['stale_reason']}", "warning")
+    if is_outdated(run):
+        ui.note(OUTDATED, "warning")
     headline = scores[0]
     value = wording.estimate(headline["value"], headline["ci_low"], headline["ci_high"])
     size = f"{wording.count(run['case_count'], 'case')} by {wording.count(run['surgeon_count'], 'surgeon')}"
@@ -121,5 +123,5 @@ def score_forest(scores: list[Row], title: str) -> None:
     ]
     metric = scores[0]["metric"]
     chance = (CHANCE[metric], "Chance") if metric in CHANCE else None
-    axis = f"{name(metric)} with its 95% interval over surgeons"
+    axis = name(metric) + " (bars are 95% intervals)" * bool(defined(scores, "ci_low"))
     figures.forest(estimates, title, axis, chance, COLOURS, highlight="headline")

@@ -9,6 +9,7 @@ from opihouse_app.queries import catalogue
 from opihouse_app.views import model_runs
 from opihouse_app.views.model_runs import model_name, name
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped, having
+from opihouse_ml.cautions import NO_PREDICTIONS
 
 CURVES = {
     "roc": ("ROC", "False positive rate", "True positive rate"),
@@ -106,6 +107,8 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         for validation in validations:
             family = model_runs.family(validation)
             pairs = [(row["x"], row["y"]) for row in having(points, curve=curve, validation=validation)]
+            if not pairs:
+                continue
             dash = ("solid", "dashed", "dotted")[families[family] % 3]
             symbol = "circle" if curve == "calibration" else "none"
             label = wording.words(name(validation))
@@ -126,6 +129,10 @@ def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         "order by validation like 'casewise%', level = 'window', validation, model, feature_set",
         run["run_id"],
     )
+    # Case-wise predictions alone would flatter the model.
+    if NO_PREDICTIONS in run["notes"]:
+        ui.note(NO_PREDICTIONS)
+        return
     if not stored:
         ui.note("The cases of this run are no longer in the study.")
         return

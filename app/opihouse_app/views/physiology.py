@@ -175,9 +175,7 @@ def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
             for row in tests
         ]
         headers = {"one": "Model", "other": "Compared with", "test": "Test", "difference": "Difference"}
-        ui.table(
-            rows, "Modality tests", headers | ui.INTERVAL | {"p_value": "p", "adjusted_p_value": "Holm's p"}
-        )
+        ui.table(rows, "Modality tests", headers | {"p_value": "p", "adjusted_p_value": "Holm's p"})
 
 
 def _attention(warehouse: Warehouse, run: Row, _: list[Row]) -> None:

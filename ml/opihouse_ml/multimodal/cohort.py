@@ -1,6 +1,7 @@
 """Reads the windows, their recordings and their labels from the warehouse."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse.physiology.stored import StoredRecording
 from opihouse.study import Study
+from opihouse_ml.gate import held_note, like_rates, read_holds
 from opihouse_ml.multimodal.inputs import Recordings
 from opihouse_ml.skill.labels import encode, read_label
 from opihouse_ml.skill.options import Options as LabelOptions
@@ -85,6 +87,7 @@ class Cohort:
     low_density_channels: frozenset[str]
     notes: list[str] = field(default_factory=list)
     labels: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    kinematics_rate_hz: float | None = None  # if a kinematic feature depends on it
 
     @property
     def windows(self) -> pd.DataFrame:
@@ -148,17 +151,48 @@ def with_recordings(
     return Recordings(stored, windows, of("eeg"), of("gaze"), kinematics.dropna(axis=1, how="all"))
 
 
+def kinematic_rates_hz(warehouse: DuckDBPyConnection, step: str, profile: str | None) -> pd.DataFrame:
+    """By case (row) and feature: the recording's rate where the value depends on it, and otherwise NaN."""
+    query = "select case_id, metric, like_rate_hz from fct_case_metrics where step = ? and profile = ?"
+    found = warehouse.execute(query, [step, profile]).df()
+    return found.pivot(index="case_id", columns="metric", values="like_rate_hz").astype(float)
+
+
+def _with_sound_kinematics(
+    warehouse: DuckDBPyConnection, recordings: Recordings, step: str, profile: str | None, notes: list[str]
+) -> tuple[Recordings, float | None]:
+    """Without the kinematics that are held or would show a recording's rate, and the rate of the rest."""
+    kinematics, case_ids = recordings.kinematics, recordings.windows["case_id"]
+    measured = set(case_ids[kinematics.notna().any(axis=1)])
+    held = measured & {
+        hold.case_id for hold in read_holds(warehouse) if hold.covers(step, kinematics.columns)
+    }
+    rates_hz = kinematic_rates_hz(warehouse, step, profile).reindex(
+        index=sorted(measured - held), columns=kinematics.columns
+    )
+    alike = like_rates(rates_hz.to_numpy(float), rates_hz.index.to_numpy(), rates_hz.columns.tolist())
+    notes += held_note(held, "the kinematics of cases") + [f"For kinematics: {note}" for note in alike.notes]
+    kept = rates_hz.loc[alike.rows, alike.columns]
+    sound = kinematics[kept.columns].where(case_ids.isin(kept.index), axis=0).dropna(axis=1, how="all")
+    rate_hz = kept.max(axis=None)
+    return replace(recordings, kinematics=sound), None if pd.isna(rate_hz) else float(rate_hz)
+
+
 def load_cohort(
     study: Study, warehouse: DuckDBPyConnection, label: str, step: str, window_s: float, procedure: str | None
 ) -> Cohort:
     windows = read_windows(warehouse, step, window_s, procedure)
-    label, source, values = _read_labels(warehouse, label, windows)
+    label, source, values, reference_groups = _read_labels(warehouse, label, windows)
     windows["label"], notes = values, []
     is_known = windows["label"].notna() & windows["surgeon_id"].notna()
     if not is_known.any():
         raise OpihouseError(f"No case with {step} windows has both a surgeon and a value of {label!r}.")
     if unknown := windows.loc[~is_known, "case_id"].nunique():
         notes.append(f"Windows of {unknown} cases are left out: they have no {label} or no surgeon.")
+    is_held = windows["case_id"].isin({hold.case_id for hold in read_holds(warehouse) if hold.covers(step)})
+    notes += held_note(windows.loc[is_known & is_held, "case_id"])
+    if not (is_known := is_known & ~is_held).any():
+        raise OpihouseError(f"No case is left to train on. {' '.join(notes)}")
     case_ids = windows.loc[is_known, "case_id"].unique().tolist()
     if copied := sorted({case_id for (case_id,) in warehouse.execute(COPIED_CASES, [case_ids]).fetchall()}):
         raise OpihouseError(
@@ -166,7 +200,7 @@ def load_cohort(
             "would be tested on what it learnt from. Remove the copies and run `opihouse build`."
         )
     windows = windows[is_known].reset_index(drop=True)
-    names, order = _class_names(windows, label, notes)
+    names, order = _class_names(windows, label, reference_groups, notes)
 
     people = windows.groupby(names)["surgeon_id"].nunique()
     classes = [name for name in order if people.get(name, 0) > 1]
@@ -181,7 +215,7 @@ def load_cohort(
         raise OpihouseError(
             f"Training on {step} takes {FEWEST_PARTICIPANTS} participants, and "
             f"two classes of {label!r} with two "
-            f"participants each. Participants by class: {counts}."
+            f"participants each. Participants by class: {counts}. {' '.join(notes)}".strip()
         )
     if (procedures := windows["procedure"].nunique()) > 1:
         notes.append(f"{procedures} procedures are pooled, so a model may tell tasks apart; see --procedure.")
@@ -190,18 +224,29 @@ def load_cohort(
     sites = warehouse.execute(
         "select distinct channel from fct_eeg_channels where is_in_32_montage"
     ).fetchall()
-    recordings = with_recordings(study, warehouse, windows, profile)
+    recordings, rate_hz = _with_sound_kinematics(
+        warehouse, with_recordings(study, warehouse, windows, profile), step, profile, notes
+    )
     labels = names.map(classes.index).to_numpy(int)
     read = _inputs(warehouse, recordings, label, source, profile)
     return Cohort(
-        recordings, classes, label, read, profile, frozenset(site for (site,) in sites), notes, labels
+        recordings,
+        classes,
+        label,
+        read,
+        profile,
+        frozenset(site for (site,) in sites),
+        notes,
+        labels,
+        rate_hz,
     )
 
 
 def _commonest_profile(warehouse: DuckDBPyConnection, step: str, case_ids: list[str]) -> str | None:
     found = warehouse.execute(
-        "select profile from fct_kinematic_features where step = ? and list_contains(?, case_id) "
-        "group by profile order by count(*) desc, profile",
+        "select profile from fct_case_metrics semi join dim_profiles using (profile) "
+        "where step = ? and list_contains(?, case_id) "
+        "group by profile order by count(distinct case_id) desc, profile",
         [step, case_ids],
     ).fetchone()
     return found[0] if found else None
@@ -209,12 +254,12 @@ def _commonest_profile(warehouse: DuckDBPyConnection, step: str, case_ids: list[
 
 def _read_labels(
     warehouse: DuckDBPyConnection, label: str, windows: pd.DataFrame
-) -> tuple[str, str, pd.Series]:
-    """The label as the warehouse spells it, the mart that holds it, and its value for each window as text."""
+) -> tuple[str, str, pd.Series, Collection[str] | None]:
+    """The label as spelt there, its mart, each window's value as text and its reference groups."""
     if label == RACE:
-        return RACE, "fct_skill_classes", _race_classes(warehouse, windows)
+        return RACE, "fct_skill_classes", _race_classes(warehouse, windows), None
     found = read_label(warehouse, LabelOptions(label=label))
-    return found.name, found.source, windows["case_id"].map(found.text_of_case)
+    return found.name, found.source, windows["case_id"].map(found.text_of_case), found.reference_groups
 
 
 def _race_classes(warehouse: DuckDBPyConnection, windows: pd.DataFrame) -> pd.Series:
@@ -222,14 +267,17 @@ def _race_classes(warehouse: DuckDBPyConnection, windows: pd.DataFrame) -> pd.Se
     return windows[SEGMENT_KEY].merge(rated, how="left", on=SEGMENT_KEY)["skill_class"]
 
 
-def _class_names(windows: pd.DataFrame, label: str, notes: list[str]) -> tuple[pd.Series, list[str]]:
+def _class_names(
+    windows: pd.DataFrame, label: str, reference_groups: Collection[str] | None, notes: list[str]
+) -> tuple[pd.Series, list[str]]:
     """Each window's class, and the classes in order. A score with many values is cut into thirds."""
     values = windows["label"]
     numbers = pd.to_numeric(values, errors="coerce")
     if label == RACE:
         return values, RACE_CLASSES
     if values.nunique() <= MOST_CLASSES:
-        return values, encode(values.unique().tolist(), label, LabelOptions(task="classification"))[1]
+        options = LabelOptions(task="classification")
+        return values, encode(values.unique().tolist(), label, options, reference_groups)[1]
     if numbers.isna().any():
         raise OpihouseError(
             f"{label!r} has {values.nunique()} values; a label has {MOST_CLASSES} at most, or is a number."
@@ -277,6 +325,7 @@ def _inputs(
     for query in (STEP_INPUTS, RACE_INPUTS) if label == RACE else (STEP_INPUTS,):
         rows += warehouse.sql(query, params=wanted).to_arrow_table().to_pylist()
     if names := recordings.kinematics.columns.tolist():
-        wanted |= {"profile": profile, "names": names}
+        used = recordings.windows.loc[recordings.kinematics.notna().any(axis=1), "case_id"]
+        wanted |= {"cases": used.unique().tolist(), "profile": profile, "names": names}
         rows += warehouse.sql(KINEMATIC_INPUTS, params=wanted).to_arrow_table().to_pylist()
     return rows

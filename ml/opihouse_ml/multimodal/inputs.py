@@ -35,6 +35,7 @@ class Inputs:
     kinematics: tuple[str, ...] = ()
     profile: str | None = None
     ignored: tuple[str, ...] = ()  # gaze signals and measures
+    kinematics_rate_hz: float | None = None  # if a kinematic feature depends on it
 
     @property
     def channels(self) -> list[str]:

@@ -14,7 +14,7 @@ from opihouse_ml.multimodal.checkpoints import Arrays, Checkpoints
 from opihouse_ml.multimodal.fitting import FittedNetwork
 from opihouse_ml.multimodal.inputs import Dataset, Features
 from opihouse_ml.multimodal.linear import PENALTIES_C, Linear, fit_linear
-from opihouse_ml.multimodal.metrics import mean_defined, plain_auc
+from opihouse_ml.multimodal.metrics import auc, mean_defined
 from opihouse_ml.multimodal.search import Plan, draw_candidates
 from opihouse_ml.multimodal.trials import Trials
 from opihouse_ml.splits import Fold
@@ -106,7 +106,7 @@ class Learner:
         def fit() -> Arrays:
             aucs = [
                 [
-                    plain_auc(labels[test], model.predict(values[test]))
+                    auc(labels[test], model.predict(values[test]))
                     for model in fit_linear(values[train], labels[train], classes)
                 ]
                 for train, test in split.inner
@@ -137,8 +137,8 @@ class Learner:
 
         def finish(fold: int) -> Arrays:
             fit = trials.fit(winner, plan.epochs, fold)
-            auc = plain_auc(labels[split.inner[fold].test], fit.probabilities)
-            found: Arrays = {"auc": auc, "best_epoch": fit.best_epoch}
+            inner_auc = auc(labels[split.inner[fold].test], fit.probabilities)
+            found: Arrays = {"auc": inner_auc, "best_epoch": fit.best_epoch}
             if not len(split.test):
                 return found | fit.network.pack(fold)
             found["probabilities"], found["attention"] = fit.network.predict(source, split.test)

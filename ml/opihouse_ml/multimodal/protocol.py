@@ -93,7 +93,11 @@ def make_learners(
     if datasets and len(names := cohort.recordings.kinematics.columns):
         richest = datasets[-1].inputs
         joined = replace(
-            richest, name=f"{richest.name}+kinematics", kinematics=tuple(names), profile=cohort.profile
+            richest,
+            name=f"{richest.name}+kinematics",
+            kinematics=tuple(names),
+            profile=cohort.profile,
+            kinematics_rate_hz=cohort.kinematics_rate_hz,
         )
         learners += [Learner(FEATURES, dataset) for dataset in usable(joined)]
     return learners + [Learner(NETWORK, dataset) for dataset in datasets if network]

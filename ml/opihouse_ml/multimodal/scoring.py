@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyConnection
 
 from opihouse.api import connect
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse.study import Study
-from opihouse_ml.multimodal.cohort import SEGMENT_KEY, read_windows, with_recordings
+from opihouse_ml.gate import held_refusal, rate_refusal, read_holds
+from opihouse_ml.multimodal.cohort import SEGMENT_KEY, kinematic_rates_hz, read_windows, with_recordings
 from opihouse_ml.multimodal.inputs import Dataset, Inputs, Recordings
 from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, Learner, has_tensorflow
 from opihouse_ml.multimodal.missing import Gaps, find_gaps
@@ -41,11 +43,13 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
             windows["case_id"].isin(case_ids) if case_ids else ~windows["case_id"].isin(trained["case_id"])
         )
         dataset = Dataset(with_recordings(study, warehouse, windows[is_wanted], inputs.profile), inputs)
+        barred = _barred(warehouse, run["step"], inputs, trained["case_id"])
     learner = Learner(model, dataset)
     segments = dataset.recordings.windows.drop_duplicates(SEGMENT_KEY, ignore_index=True)
     used = learner.uses(saved) if len(dataset.rows) else []
     gaps = pd.DataFrame(find_gaps(dataset, used), columns=Gaps._fields, dtype=object)
-    gaps["refusal"] = gaps["refusal"].fillna(segments["case_id"].map(_copies(dataset.recordings, read)))
+    by_case = _copies(dataset.recordings, read) | barred
+    gaps["refusal"] = segments["case_id"].map(by_case).astype(object).fillna(gaps["refusal"])
     is_refused = gaps["refusal"].notna().to_numpy()
     lacking = sorted(set(case_ids or segments["case_id"]) - set(segments.loc[~is_refused, "case_id"]))
     if lacking and (case_ids or is_refused.all()):
@@ -81,6 +85,20 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         **{f"probability_{name}": probabilities[:, code] for code, name in enumerate(run["classes"])},
         warning=[f"{one} {other}".strip() or None for one, other in zip(basis, details, strict=True)],
     )
+
+
+def _barred(warehouse: DuckDBPyConnection, step: str, inputs: Inputs, trained: pd.Series) -> dict[str, str]:
+    """Why not to score a case that is held, or whose kinematics are unlike the model's in rate."""
+    held = {
+        hold.case_id: held_refusal(hold.reason)
+        for hold in read_holds(warehouse)
+        if hold.covers(step, inputs.kinematics)
+    }
+    rates_hz = kinematic_rates_hz(warehouse, step, inputs.profile).reindex(columns=inputs.kinematics)
+    # A model that states no rate either needs none, or has that of its training cases.
+    learnt_hz = np.array(inputs.kinematics_rate_hz or rates_hz.reindex(trained), float)
+    unlike = {case_id: rate_refusal(own.to_numpy(float), learnt_hz) for case_id, own in rates_hz.iterrows()}
+    return {str(case_id): refusal for case_id, refusal in unlike.items() if refusal} | held
 
 
 def _copies(recordings: Recordings, read: pd.DataFrame) -> dict[str, str]:

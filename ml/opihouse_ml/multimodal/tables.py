@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from opihouse.model_runs import Row
-from opihouse_ml.intervals import expanded_percentiles, surgeon_draws
+from opihouse_ml.intervals import HOLDOUTS_FACTOR, effective_cases, score_interval
 from opihouse_ml.multimodal.cohort import SEGMENT_KEY, Cohort
 from opihouse_ml.multimodal.learners import NETWORK, Outcome, Split
-from opihouse_ml.multimodal.metrics import Predictions, holm, mean_defined, paired_t_test, scores
+from opihouse_ml.multimodal.metrics import holm, mean_defined, paired_t_test, scores
 from opihouse_ml.splits import Fold, fold_rows
 
 VALIDATION = "repeated_surgeon_holdout"
@@ -21,10 +21,8 @@ CHOSEN = {"model": "inner_choice", "feature_set": "inner_choice"}
 LEVELS = ("window", "segment")
 HEADLINE_LEVEL = "segment"
 COMPARED_METRICS = ("weighted_f1", "auc")
-RESAMPLES = 1000
-# Resampling keeps the models fixed. But a chance likeness of two participants counts twice, since each trains
-# the model that scores the other, which doubles the variance where there is nothing to learn.
-RETRAINING_WIDENING = np.sqrt(2)
+# With fewer, the luck of the splits adds to the headline's variance, and its interval would be too narrow.
+REPEATS_FOR_INTERVAL = 10
 
 
 def by_segment(windows: pd.DataFrame, probabilities: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
@@ -42,7 +40,6 @@ class Evaluation:
     cohort: Cohort
     key: Row
     outcomes: list[Outcome]
-    seed: int
 
     @cached_property
     def predicted(self) -> list[tuple[pd.DataFrame, np.ndarray]]:
@@ -51,45 +48,44 @@ class Evaluation:
 
     @cached_property
     def scores(self) -> dict[tuple[str, int | None], np.ndarray]:
-        """(repeats, draws), where the first draw is the participants as they are."""
-        people = self.cohort.people.max() + 1
-        draws = np.vstack([np.ones(people), surgeon_draws(people, self.seed, RESAMPLES)])
-        repeats = [
-            scores(
-                Predictions(self.cohort.labels[rows.index], probabilities, self.cohort.people[rows.index]),
-                draws,
-            )
-            for rows, probabilities in self.predicted
-        ]
+        """Each holds one value for each repeat."""
+        repeats = [scores(self.cohort.labels[rows.index], chances) for rows, chances in self.predicted]
         return {name: np.array([found[name] for found in repeats]) for name in repeats[0]}
 
+    def auc_interval(self) -> tuple[float, float]:
+        """The 95% interval of the mean AUC, which was measured by segment alone."""
+        within_repeats = [
+            pd.DataFrame(chances, index=rows.index).rank() / (len(rows) + 1) - 0.5
+            for rows, chances in self.predicted
+        ]
+        ranks = pd.concat(within_repeats).groupby(level=0).mean()
+        labels, people = self.cohort.labels[ranks.index], self.cohort.people[ranks.index]
+        cases = [
+            effective_cases(ranks[code].to_numpy(), (labels == code) - np.mean(labels == code), people)
+            for code in np.unique(labels)
+        ]
+        value = float(mean_defined(self.scores["auc", None]))
+        return score_interval(value, float(np.mean(cases)), HOLDOUTS_FACTOR, labels)
+
     def score_rows(self) -> Iterator[Row]:
-        tested = len({person for outcome in self.outcomes for person in self.cohort.people[outcome.rows]})
+        leads = (self.key["model"], self.key["level"]) == (CHOSEN["model"], HEADLINE_LEVEL)
         for (metric, code), values in self.scores.items():
-            means, defined = mean_defined(values), values[np.isfinite(values[:, 0]), 0]
+            defined = values[np.isfinite(values)]
             row = self.key | {
                 "metric": metric,
                 "class_name": None if code is None else self.cohort.classes[code],
+                "value": float(mean_defined(values)),
+                "sd": float(defined.std(ddof=1)) if len(defined) > 1 else None,
+                "is_headline": leads and code is None and metric != "collapsed",
             }
-            row |= {"value": float(means[0]), "sd": float(defined.std(ddof=1)) if len(defined) > 1 else None}
-            reach = np.subtract(expanded_percentiles(means[1:], tested), means[0])
-            low, high = np.clip(means[0] + RETRAINING_WIDENING * reach, 0, 1).tolist()
-            # Resampling cannot show the doubt about a score that every participant reached.
-            if high > low and metric != "collapsed":
-                row |= {"ci_low": low, "ci_high": high}
-            is_headline = (self.key["model"], self.key["level"], code) == (
-                CHOSEN["model"],
-                HEADLINE_LEVEL,
-                None,
-            )
-            yield row | {"is_headline": is_headline and metric != "collapsed"}
+            if leads and metric == "auc" and len(values) >= REPEATS_FOR_INTERVAL:
+                row["ci_low"], row["ci_high"] = self.auc_interval()
+            yield row
 
     def repeat_rows(self) -> Iterator[Row]:
         for repeat, outcome in enumerate(self.outcomes):
             place = self.key | {"repeat": repeat, "fold": 0, "parameters": json.dumps(outcome.parameters)}
-            found = {
-                metric: values[repeat, 0] for (metric, code), values in self.scores.items() if code is None
-            }
+            found = {metric: values[repeat] for (metric, code), values in self.scores.items() if code is None}
             if self.key["level"] == "window":
                 found["inner_auc"] = mean_defined(outcome.inner_aucs)
             yield from (place | {"metric": metric, "value": float(value)} for metric, value in found.items())
@@ -116,11 +112,11 @@ class Evaluation:
 
 
 def run_tables(
-    cohort: Cohort, splits: list[Split], results: list[tuple[Row, list[Outcome]]], window_s: float, seed: int
+    cohort: Cohort, splits: list[Split], results: list[tuple[Row, list[Outcome]]], window_s: float
 ) -> dict[str, list[Row]]:
     """`results` pairs each model's key with its outcomes, `CHOSEN` among them."""
     evaluations = [
-        Evaluation(cohort, key | {"validation": VALIDATION, "level": level}, outcomes, seed)
+        Evaluation(cohort, key | {"validation": VALIDATION, "level": level}, outcomes)
         for key, outcomes in results
         for level in LEVELS
     ]
@@ -157,16 +153,15 @@ def _comparisons(evaluations: list[Evaluation], test_to_train: float) -> Iterato
         if one.key["level"] != other.key["level"] or not (is_same_model or against_baseline):
             continue
         for metric in COMPARED_METRICS:
-            differences = one.scores[metric, None][:, 0] - other.scores[metric, None][:, 0]
+            differences = one.scores[metric, None] - other.scores[metric, None]
             differences = differences[np.isfinite(differences)]
             for test, overlap in (("paired_t", 0.0), ("corrected_resampled_t", test_to_train)):
-                p_value, low, high = paired_t_test(differences, overlap)
                 family = (one.key["level"], metric, test, one.key["model"] if is_same_model else "")
                 families.setdefault(family, []).append(
                     one.key
                     | {"other_model": other.key["model"], "other_feature_set": other.key["feature_set"]}
                     | {"metric": metric, "test": test, "difference": float(mean_defined(differences))}
-                    | {"p_value": p_value, "ci_low": low, "ci_high": high}
+                    | {"p_value": paired_t_test(differences, overlap)}
                 )
     for rows in families.values():
         p_values = np.array([row["p_value"] for row in rows])

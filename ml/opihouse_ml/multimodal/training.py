@@ -18,6 +18,7 @@ from opihouse.model_runs import Row, write_model_run
 from opihouse.progress import with_progress
 from opihouse.results import new_run
 from opihouse.study import Study
+from opihouse_ml.gate import require_gate
 from opihouse_ml.multimodal import budget, report
 from opihouse_ml.multimodal.checkpoints import Checkpoints, fingerprint
 from opihouse_ml.multimodal.cohort import RACE, Cohort, load_cohort, shuffled_labels
@@ -25,7 +26,8 @@ from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, Learner, Outco
 from opihouse_ml.multimodal.protocol import INPUT_NAMES, candidate_inputs, choose, make_learners, make_splits
 from opihouse_ml.multimodal.scoring import MODEL_FILE
 from opihouse_ml.multimodal.search import Plan
-from opihouse_ml.multimodal.tables import CHOSEN, run_tables
+from opihouse_ml.multimodal.tables import CHOSEN, REPEATS_FOR_INTERVAL, run_tables
+from opihouse_ml.skill.scope import WHOLE
 from opihouse_udfs.jobs import run_jobs
 
 SUBTASKS = ("needle_entry", "needle_driving")
@@ -98,7 +100,7 @@ def train(
 
 
 def _label_and_steps(warehouse: DuckDBPyConnection, options: Options) -> tuple[str, list[str]]:
-    """By default the paper's task where the study has it, and otherwise expertise from whole recordings."""
+    """By default the paper's task where the study has it, and otherwise expertise from the default step."""
     if (options.label or RACE).lower() == RACE:
         rated = warehouse.execute(
             "select distinct w.step from fct_physiology_windows as w "
@@ -111,11 +113,30 @@ def _label_and_steps(warehouse: DuckDBPyConnection, options: Options) -> tuple[s
                 f"The label {RACE} needs RACE ratings, and EEG or gaze during "
                 f"the steps {' or '.join(SUBTASKS)}."
             )
-    return options.label or "expertise", [options.step or "whole_recording"]
+    return options.label or "expertise", [options.step or _default_step(warehouse, options.procedure)]
+
+
+def _default_step(warehouse: DuckDBPyConnection, procedure: str | None) -> str:
+    """The study's default step, unless half of the cases lack it, as those without kinematics may."""
+    query = """
+        with recorded as (
+            select distinct case_id, procedure, step
+            from fct_physiology_windows join (select case_id, procedure from dim_cases) using (case_id)
+            where $procedure::varchar is null or procedure = $procedure
+        )
+        select step from recorded
+        where step in (
+            select step from dim_steps where is_default and procedure is not distinct from recorded.procedure
+        )
+        group by step having count(*) > (select count(distinct case_id) from recorded) / 2
+    """
+    found = warehouse.execute(query, {"procedure": procedure}).fetchone()
+    return found[0] if found else WHOLE
 
 
 def _make_tasks(study: Study, options: Options, say: Callable[[str], object]) -> list[Task]:
     with connect(study.root) as warehouse:
+        require_gate(warehouse)
         label, steps = _label_and_steps(warehouse, options)
         cohorts = [
             load_cohort(study, warehouse, label, step, options.window_s, options.procedure) for step in steps
@@ -210,7 +231,7 @@ def _run(study: Study, task: Task, options: Options, plan: Plan, checkpoints: Ch
         *((learner.key, found) for learner, found in zip(learners, outcomes, strict=True)),
         (CHOSEN, chosen),
     ]
-    tables = run_tables(cohort, splits, results, options.window_s, options.seed)
+    tables = run_tables(cohort, splits, results, options.window_s)
 
     tally = Counter(winners).most_common()
     kept = learners[tally[0][0]]
@@ -220,6 +241,8 @@ def _run(study: Study, task: Task, options: Options, plan: Plan, checkpoints: Ch
     notes = [*cohort.notes, *report.collapses(tables["scores"], len(splits))]
     notes += filter(None, [budget.left_out(plan) if options.network else None])
     notes += report.blind_choices([outcome.inner_aucs for outcome in chosen])
+    if len(splits) < REPEATS_FOR_INTERVAL:
+        notes.append(f"The headline has no interval, which takes {REPEATS_FOR_INTERVAL} repeats.")
     procedures = cohort.windows["procedure"].dropna().unique()
     run: Row = {
         "kind": "multimodal",

@@ -48,11 +48,15 @@ class Cohort:
         return [len(np.unique(self.surgeons[self.labels == code])) for code in range(len(self.classes))]
 
     def columns(self, feature_set: str) -> np.ndarray:
-        """Positions in `values` of a set's metrics, in every step."""
-        if feature_set == "all":
-            return np.arange(len(self.features))
-        wanted = self.feature_sets.get(feature_set, ())
-        return np.flatnonzero([feature.metric in wanted for feature in self.features])
+        return columns_of(feature_set, self.features, self.feature_sets)
+
+
+def columns_of(feature_set: str, features: list[Feature], feature_sets: dict[str, list[str]]) -> np.ndarray:
+    """Positions among `features` of a set's metrics, in every step."""
+    if feature_set == "all":
+        return np.arange(len(features))
+    wanted = feature_sets.get(feature_set, ())
+    return np.flatnonzero([feature.metric in wanted for feature in features])
 
 
 def feature_names(features: Sequence[Feature], by_dominant_hand: bool) -> list[str]:

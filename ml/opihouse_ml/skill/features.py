@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
+from opihouse_ml.gate import read_holds
 from opihouse_ml.skill.cohort import Feature
 from opihouse_ml.skill.scope import Scope
 from opihouse_udfs.statistics.hands import other_side
@@ -24,6 +25,12 @@ class Cases:
     surgeons: np.ndarray
     hands: np.ndarray
     values: np.ndarray
+    rates_hz: np.ndarray  # Of each value that depends on the recording's rate, and otherwise NaN.
+    holds: np.ndarray  # Why each value is held, or None.
+
+    @property
+    def is_held(self) -> np.ndarray:
+        return np.asarray(self.holds.astype(bool).any(axis=1))
 
     @property
     def is_left_handed(self) -> np.ndarray:
@@ -33,9 +40,8 @@ class Cases:
         return np.isnan(self.values[:, columns]).mean(axis=1) < MAX_MISSING
 
     def take(self, rows: np.ndarray | slice, columns: np.ndarray | slice = slice(None)) -> "Cases":
-        return Cases(
-            self.case_ids[rows], self.surgeons[rows], self.hands[rows], self.values[rows][:, columns]
-        )
+        by_feature = (each[rows][:, columns] for each in (self.values, self.rates_hz, self.holds))
+        return Cases(self.case_ids[rows], self.surgeons[rows], self.hands[rows], *by_feature)
 
 
 def available_features(warehouse: DuckDBPyConnection, scope: Scope, opis: bool) -> list[Feature]:
@@ -54,19 +60,29 @@ def available_features(warehouse: DuckDBPyConnection, scope: Scope, opis: bool) 
 
 
 def read_cases(warehouse: DuckDBPyConnection, scope: Scope, features: list[Feature]) -> Cases:
-    """Every case of the procedure, with NaN for what it lacks."""
+    """Every case of the procedure, with NaN for what it lacks and for what is held."""
+    holds = read_holds(warehouse)
     query = "select case_id, surgeon_id, dominant_hand from dim_cases where procedure is not distinct from ?"
     rows = sorted(warehouse.execute(query, [scope.procedure]).fetchall())
     case_ids, surgeons, hands = np.array(rows, object).reshape(-1, 3).T
-    query = f"select profile, step, metric, case_id, value from {SOURCE} where profile in ? and step in ?"
+    query = f"""
+        select profile, step, metric, case_id, value, like_rate_hz from {SOURCE}
+        where profile in ? and step in ?
+    """
     metrics = warehouse.execute(query, [[scope.profile, OPI_PROFILE], list(scope.steps)]).fetchall()
-    found = {row[:4]: row[4] for row in metrics}
+    found = {row[:4]: row[4:] for row in metrics}
     sides = {swap: [side(feature, swap) for feature in features] for swap in (False, True)}
-    values = [
-        [found.get((*feature, case_id)) for feature in sides[hand == "left"]]
-        for case_id, hand in zip(case_ids, hands, strict=True)
+    wanted = {case_id: sides[hand == "left"] for case_id, hand in zip(case_ids, hands, strict=True)}
+    cells = [
+        found.get((*feature, case_id), (None, None)) for case_id in wanted for feature in wanted[case_id]
     ]
-    return Cases(case_ids, surgeons, hands, np.array(values, float).reshape(-1, len(features)))
+    values, rates_hz = np.array(cells, float).T.reshape(2, len(case_ids), len(features))
+    reasons, row_of = np.full(values.shape, None), {case_id: row for row, case_id in enumerate(case_ids)}
+    for hold in holds:
+        for column, feature in enumerate(wanted.get(hold.case_id, ())):
+            if hold.covers(feature.step, [feature.metric]):
+                reasons[row_of[hold.case_id], column] = hold.reason
+    return Cases(case_ids, surgeons, hands, values, rates_hz, reasons)
 
 
 def side(feature: Feature, swap: bool) -> Feature:

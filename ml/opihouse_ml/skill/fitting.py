@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from opihouse.progress import with_progress
 from opihouse_ml.skill import estimators, validation
@@ -14,6 +15,8 @@ from opihouse_ml.skill.metrics import Scorer
 from opihouse_ml.skill.protocol import DURATION_ONLY, FOREST, LINEAR, Trial
 from opihouse_ml.splits import Fold, surgeon_k_fold
 from opihouse_udfs.jobs import run_jobs
+
+DRAWS_PER_PERMUTATION = 20
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,12 @@ class Outcome:
         rows = np.concatenate([fold.test for fold in self.trial.validation.folds])
         return rows, np.concatenate([fit.predictions for fit in self.fits])
 
+    def rating_error(self, cohort: Cohort) -> float:
+        """The root mean square error, each fold counting once."""
+        errors = [fit.predictions[:, 0] - cohort.labels[fold.test] for fold, fit in self.by_fold()]
+        return float(np.sqrt(np.mean([np.square(each).mean() for each in errors])))
+
     def scorer(self, cohort: Cohort) -> Scorer:
-        """For a validation that holds out surgeons."""
         blocks = self.trial.validation.blocks
         if blocks is None:
             rows, predictions = self.pooled()
@@ -100,14 +107,31 @@ def fit_trials(cohort: Cohort, trials: list[Trial], seed: int) -> list[Outcome]:
 
 def permutation_p_value(cohort: Cohort, outcome: Outcome, permutations: int, seed: int) -> float:
     """How often the whole procedure scores as well when surgeons exchange their labels."""
-    random = np.random.default_rng(seed)
     jobs = [
-        (replace(cohort, labels=exchanged_labels(cohort, random)), outcome.trial, seed)
-        for _ in range(permutations)
+        (replace(cohort, labels=labels), outcome.trial, seed)
+        for labels in other_labellings(cohort, permutations, seed)
     ]
     scores = np.array(with_progress(run_jobs(score_trial, jobs, "processes"), len(jobs), "Permuting"))
     # An undefined score counts against the model.
-    return float((1 + np.sum(~(scores < outcome.scorer(cohort).lead()))) / (1 + permutations))
+    return float((1 + np.sum(~(scores < outcome.scorer(cohort).lead() - 1e-12))) / (1 + len(jobs)))
+
+
+def other_labellings(cohort: Cohort, most: int, seed: int) -> list[np.ndarray]:
+    """Exchanges that differ from each other and from the true labels, so a small design gives them all.
+
+    Drawing one twice would let p fall below one in their number. Renaming the classes changes nothing.
+    """
+
+    def identity(labels: np.ndarray) -> bytes:
+        return (pd.factorize(labels)[0] if cohort.classes else labels).tobytes()
+
+    random, found = np.random.default_rng(seed), {identity(cohort.labels): cohort.labels}
+    for _ in range(DRAWS_PER_PERMUTATION * most):
+        labels = exchanged_labels(cohort, random)
+        found.setdefault(identity(labels), labels)
+        if len(found) > most:
+            break
+    return list(found.values())[1:]
 
 
 def exchanged_labels(cohort: Cohort, random: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Finds a label in the warehouse, and reads it as classes or as a number."""
 
+import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +12,10 @@ from opihouse.errors import OpihouseError
 from opihouse.readers.names import name_key, spelling_key
 from opihouse_ml.skill.options import Options
 from opihouse_ml.skill.scope import unknown
+from opihouse_udfs.statistics.expertise import expertise_key
 
 # Where two tables have a column of one name, the first is meant.
 SOURCES = ("dim_cases", "dim_surgeons", "fct_outcomes", "fct_ratings")
-# These sort last, so that a probability is of the more skilled class unless the user says otherwise.
-SKILL_ORDER = ("novice", "inexperienced", "intermediate", "competent", "experienced", "expert", "proctor")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Label:
     name: str
     source: str
     text_of_case: dict[str, str]
+    reference_groups: Collection[str] | None  # As the study states them, if the label is expertise.
 
     @property
     def step(self) -> str:
@@ -43,7 +45,9 @@ def read_label(warehouse: DuckDBPyConnection, options: Options) -> Label:
                 raise unknown("class", wanted, texts.values(), f" of {name!r}")
         kept = set(map(plain, options.classes))
         texts = {case_id: text for case_id, text in texts.items() if plain(text) in kept}
-    return Label(name, source, texts)
+    [(settings,)] = warehouse.execute("select settings from dim_study").fetchall()
+    reference_groups = json.loads(settings)["statistics"]["reference_groups"] if name == "expertise" else None
+    return Label(name, source, texts, reference_groups)
 
 
 def plain(text: str) -> str:
@@ -51,8 +55,13 @@ def plain(text: str) -> str:
     return spelling_key(text).removesuffix(".0")
 
 
-def encode(texts: list[str], name: str, options: Options) -> tuple[np.ndarray, list[str]]:
-    """The labels and their classes, of which a regression has none."""
+def encode(
+    texts: list[str], name: str, options: Options, reference_groups: Collection[str] | None = None
+) -> tuple[np.ndarray, list[str]]:
+    """The labels and their classes, of which a regression has none.
+
+    Unless the user has ordered them, the most expert class is last, so that it is the positive one.
+    """
     numbers = pd.to_numeric(pd.Series(texts, dtype=str), errors="coerce").to_numpy(float)
     is_number = np.isfinite(numbers)
     looks_numeric = is_number.mean() > 0.5 and len(np.unique(numbers[is_number])) > 2 and not options.classes
@@ -63,9 +72,11 @@ def encode(texts: list[str], name: str, options: Options) -> tuple[np.ndarray, l
                 "Correct it, or pass --task classification."
             )
         return numbers, []
-    order = [plain(wanted) for wanted in options.classes] or SKILL_ORDER
+    asked = [plain(wanted) for wanted in options.classes]
     number_of = dict(zip(texts, np.where(is_number, numbers, np.inf), strict=True))
     classes = sorted(
-        number_of, key=lambda c: (order.index(plain(c)) if plain(c) in order else -1, number_of[c], c)
+        number_of, key=lambda text: (expertise_key(text, reference_groups), number_of[text], text)
     )
+    if asked:
+        classes.sort(key=lambda text: asked.index(plain(text)))
     return np.array([classes.index(text) for text in texts]), classes

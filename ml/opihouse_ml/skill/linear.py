@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from opihouse_ml.splits import surgeon_k_fold
+from opihouse_ml.splits import deal_surgeons
 
 PENALTIES = np.array([0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
 INNER_FOLDS = 8
@@ -26,14 +26,15 @@ class Scaling:
     sd: np.ndarray  # Zero for a feature that did not vary.
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "Scaling":
-        known = ~np.isnan(values)
-        counts = np.maximum(known.sum(axis=0), 1)
+    def fit(cls, values: np.ndarray, is_training: np.ndarray) -> "Scaling":
+        """One scaling for each row of `is_training` (folds, cases), shaped (folds, 1, features)."""
+        known, among = ~np.isnan(values), is_training[:, None].astype(float)
+        counts = np.maximum(among @ known, 1)
         filled = np.where(known, values, 0)
-        knee = np.where((filled >= 0).all(axis=0), 0.01 * filled.sum(axis=0) / counts, 0)
+        knee = np.where(among @ (filled < 0) == 0, 0.01 * (among @ filled) / counts, 0)
         logs = compress(filled, knee)
-        mean = logs.sum(axis=0) / counts
-        sd = np.sqrt(np.square((logs - mean) * known).sum(axis=0) / counts)
+        mean = among @ logs / counts
+        sd = np.sqrt(among @ np.square((logs - mean) * known) / counts)
         return cls(knee, mean, np.where(sd > 1e-9 * np.abs(mean), sd, 0))
 
     def z_scores(self, values: np.ndarray) -> np.ndarray:
@@ -68,49 +69,56 @@ class LinearModel:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Each penalty on all features, on the strongest few and on the preferred ones."""
+    """Each penalty on all features, on the strongest few and on the preferred ones, in several folds."""
 
     scaling: Scaling
-    coefficients: np.ndarray  # (candidates, features, outputs)
-    intercepts: np.ndarray  # (candidates, outputs)
-    class_means: np.ndarray  # (outputs, features); empty for a rating
+    z: np.ndarray  # (folds, cases, features)
+    coefficients: np.ndarray  # (folds, candidates, features, outputs)
+    intercepts: np.ndarray  # (folds, candidates, 1, outputs)
+    class_means: np.ndarray  # (folds, outputs, features); meaningless for a rating
 
     @classmethod
     def fit(
         cls, values: np.ndarray, targets: np.ndarray, weights: np.ndarray, preferred: np.ndarray
     ) -> "Candidates":
-        scaling = Scaling.fit(values)
-        z = scaling.apply(values)
-        z_mean, target_mean = weights @ z, weights @ targets
-        weighted = (z - z_mean).T * weights
-        covariance, cross = weighted @ (z - z_mean), weighted @ (targets - target_mean)
-        strength = np.square(cross).sum(axis=1) / (np.diag(covariance) + 1e-12)
-        ranked = np.argsort(-strength, kind="stable")
-        subsets = [ranked, *(ranked[:count] for count in STRONGEST_FEATURES)]
-        subsets += [preferred] if len(preferred) else []
+        """`weights` is (folds, cases), and zero for the cases that a fold holds out."""
+        scaling = Scaling.fit(values, weights > 0)
+        z, shares = scaling.apply(values), weights[:, None]
+        z_mean, target_mean = shares @ z, shares @ targets
+        centred = z - z_mean
+        weighted = centred.mT * shares
+        covariance, cross = weighted @ centred, weighted @ (targets - target_mean)
+        strength = np.square(cross).sum(axis=2) / (covariance.diagonal(axis1=1, axis2=2) + 1e-12)
+        ranked, folds = np.argsort(-strength, kind="stable"), np.arange(len(weights))[:, None]
+        subsets = [ranked, *(ranked[:, :count] for count in STRONGEST_FEATURES)]
+        subsets += [preferred[None]] if len(preferred) else []
         coefficients = np.zeros((len(subsets), len(PENALTIES), *cross.shape))
         for solutions, subset in zip(coefficients, subsets, strict=True):
-            variances, axes = np.linalg.eigh(covariance[subset][:, subset])
-            solutions[:, subset] = axes @ (
-                axes.T @ cross[subset] / (variances + PENALTIES[:, None])[..., None]
-            )
+            variances, axes = np.linalg.eigh(covariance[folds[..., None], subset[..., None], subset[:, None]])
+            shrunk = axes.mT @ cross[folds, subset] / (variances + PENALTIES[:, None, None])[..., None]
+            solutions[:, folds, subset] = axes @ shrunk
         stacked = coefficients.reshape(-1, *cross.shape)
-        class_means = (
-            z_mean + (cross / np.maximum(target_mean, 1e-12)).T if targets.shape[1] > 1 else np.empty(0)
-        )
-        return cls(scaling, stacked, target_mean - z_mean @ stacked, class_means)
+        intercepts = target_mean - z_mean @ stacked
+        class_means = z_mean + (cross / np.maximum(target_mean, 1e-12)).mT
+        return cls(scaling, z, stacked.swapaxes(0, 1), intercepts.swapaxes(0, 1), class_means)
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        return self.scaling.apply(values) @ self.coefficients + self.intercepts[:, None]
+    def predict(self, fold_of_case: np.ndarray) -> np.ndarray:
+        """(candidates, cases, outputs), each case by the candidates of one fold."""
+        predictions = np.empty((self.coefficients.shape[1], len(fold_of_case), self.coefficients.shape[3]))
+        for fold in range(fold_of_case.max() + 1):
+            rows = np.flatnonzero(fold_of_case == fold)
+            predictions[:, rows] = self.z[fold, rows] @ self.coefficients[fold] + self.intercepts[fold]
+        return predictions
 
-    def average(self, trust: np.ndarray) -> LinearModel:
-        coefficients, intercepts = np.tensordot(trust, self.coefficients, 1), trust @ self.intercepts
-        if not len(self.class_means):
-            return LinearModel(self.scaling, coefficients, intercepts)
+    def average(self, trust: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each fold's coefficients (features, outputs) and intercepts (outputs)."""
+        coefficients = np.einsum("c,fcxo->fxo", trust, self.coefficients)
+        if coefficients.shape[2] == 1:
+            return coefficients, trust @ self.intercepts[:, :, 0]
         # A class scores by nearness to its mean prediction. The largest indicator would never be that of a
         # class that lies between two others, as intermediates do.
         centres = self.class_means @ coefficients
-        return LinearModel(self.scaling, coefficients @ centres.T, -np.square(centres).sum(axis=1) / 2)
+        return coefficients @ centres.mT, -np.square(centres).sum(axis=2) / 2
 
 
 def fit_linear(
@@ -127,52 +135,47 @@ def fit_linear(
     weights = 2 / (case_counts[codes] + 1)
     targets = np.eye(class_count)[labels] if class_count else labels[:, None].astype(float)
 
-    def candidates(rows: np.ndarray) -> Candidates:
-        return Candidates.fit(
-            values[rows], targets[rows], normalised(weights[rows], targets[rows]), preferred
-        )
-
-    inner = [(test, candidates(train)) for train, test in surgeon_k_fold(codes, labels, INNER_FOLDS, seed)]
-    shares = normalised(weights, targets)
-    errors = sum(
-        np.square(each.predict(values[test]) - targets[test]).sum(axis=2) @ shares[test]
-        for test, each in inner
-    )
+    fold_of_case = deal_surgeons(codes, labels, INNER_FOLDS, seed)
+    # The last fold holds out nobody.
+    is_training = fold_of_case != np.arange(fold_of_case.max() + 2)[:, None]
+    shares = normalised(weights * is_training, targets)
+    candidates = Candidates.fit(values, targets, shares, preferred)
+    errors = np.square(candidates.predict(fold_of_case) - targets).sum(axis=2) @ shares[-1]
     # Each candidate's Gaussian likelihood, counting a surgeon as one observation. With few surgeons this
     # averages where picking the best would pick noise, and with many it comes to picking the best.
     trust = special.softmax(-len(case_counts) / 2 * np.log(errors + np.finfo(float).tiny))
-    model = candidates(np.arange(len(labels))).average(trust)
-    if not class_count:
-        return model
-    held_out = np.empty(targets.shape)
-    for test, each in inner:
-        held_out[test] = each.average(trust).outputs(values[test])
-    slope, log_priors = calibrate(held_out, targets, weights)
-    return LinearModel(model.scaling, slope * model.coefficients, slope * model.intercepts + log_priors)
+    coefficients, intercepts = candidates.average(trust)
+    slope = 1.0
+    if class_count:
+        outputs = candidates.z @ coefficients + intercepts[:, None]
+        slope = calibration_slope(outputs[fold_of_case, np.arange(len(labels))], targets, weights)
+    scaling = Scaling(*(by_fold[-1, 0] for by_fold in vars(candidates.scaling).values()))
+    return LinearModel(scaling, slope * coefficients[-1], slope * intercepts[-1])
 
 
 def normalised(weights: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Weights that sum to one, and give each class the same share."""
+    """Weights that sum to one along their last axis, and give each class the same share."""
     if targets.shape[1] > 1:
-        weights = weights / (targets @ (weights @ targets))
-    return weights / weights.sum()
+        weights = weights / np.maximum(weights @ targets @ targets.T, np.finfo(float).tiny)
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def calibrate(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
-    """The slope and offsets that turn held-out scores into log probabilities."""
-    class_count, evidence = targets.shape[1], weights @ targets
-    log_priors = np.log((evidence + 0.5) / (evidence + 0.5).sum())
+def calibration_slope(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """What turns held-out scores into log probabilities, as if the classes were equally common.
+
+    The training mix of classes is left out on purpose. Holding out a surgeon makes their own class rarer,
+    so the mix votes against them, and where the slope is small it decides every case.
+    """
     # Platt's softened targets: separating a handful of surgeons perfectly does not justify certainty.
-    own_evidence = (targets @ evidence)[:, None]
-    softened = (targets * own_evidence + 1) / (own_evidence + class_count)
+    own_evidence = (targets @ (weights @ targets))[:, None]
+    softened = (targets * own_evidence + 1) / (own_evidence + targets.shape[1])
+    shares = normalised(weights, targets)
 
     def gradient(slope: float) -> float:
-        return weights @ ((special.softmax(slope * scores + log_priors, axis=1) - softened) * scores).sum(
-            axis=1
-        )
+        return shares @ ((special.softmax(slope * scores, axis=1) - softened) * scores).sum(axis=1)
 
     # The floor keeps the order of cases when the inner folds find nothing.
     low, high = 0.01, 500.0
     if gradient(low) >= 0:
-        return low, log_priors
-    return high if gradient(high) <= 0 else optimize.brentq(gradient, low, high, xtol=1e-4), log_priors
+        return low
+    return high if gradient(high) <= 0 else optimize.brentq(gradient, low, high, xtol=1e-4)

@@ -1,15 +1,12 @@
-"""Scores of held-out predictions, for many resamples of the surgeons at once."""
+"""Scores of held-out predictions."""
 
 import numpy as np
-from scipy import optimize, special
 
-# Each surgeon trains the models that score the others, so a cross-validated AUC varies more than a fixed
-# model's. This is the ratio on simulated cohorts of ten surgeons with no effect.
-CROSS_VALIDATION_VARIANCE = 1.5
+from opihouse_ml.intervals import PAIRS_FACTOR, effective_cases, score_interval
 
 
 class Scorer:
-    """Scores predictions under `draws`, whose rows say how often each surgeon (in sorted order) counts.
+    """Scores predictions by how they order each two cases.
 
     `beside[i, b]` is the prediction for case i by the model that saw neither its surgeon nor those of block
     b. Two cases are always ordered by one model, so a shift between the folds' training means cancels.
@@ -20,10 +17,10 @@ class Scorer:
         self, labels: np.ndarray, surgeons: np.ndarray, beside: np.ndarray, blocks: np.ndarray
     ) -> None:
         self.labels, self.beside, self.blocks = labels, beside, blocks
-        self.codes = np.unique(surgeons, return_inverse=True)[1]
-        self.surgeon_count = int(self.codes.max()) + 1
+        self.surgeons = surgeons
         self.class_count = beside.shape[2] if beside.shape[2] > 1 else 0
-        self.once = np.ones((1, self.surgeon_count))
+        # Of two classes, the second is the positive one.
+        self.outputs = [1] if self.class_count == 2 else list(range(beside.shape[2]))
 
     @classmethod
     def pooled(cls, labels: np.ndarray, surgeons: np.ndarray, predictions: np.ndarray) -> "Scorer":
@@ -31,76 +28,67 @@ class Scorer:
         return cls(labels, surgeons, predictions[:, None], np.zeros(len(labels), int))
 
     def lead(self) -> float:
-        return float(self.leads(self.once)[0])
-
-    def leads(self, draws: np.ndarray) -> np.ndarray:
         """Spearman's correlation for a rating; for classes, the mean AUC of each against the rest."""
         if not self.class_count:
-            return self.spearman(draws)
-        outputs = [1] if self.class_count == 2 else range(self.class_count)
-        return np.mean([self.concordance(draws, output) for output in outputs], axis=0)
+            return self.spearman()
+        return float(np.mean([self.concordance(output) for output in self.outputs]))
 
-    def orders(self, surgeon: int, output: int) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each case (row) is above each of one surgeon's (column): as predicted, and in truth."""
-        theirs = np.flatnonzero(self.codes == surgeon)
-        predictions = self.beside[:, :, output]
-        predicted = predictions[:, self.blocks[theirs]] - predictions[theirs][:, self.blocks].T
-        truth = (self.labels == output if self.class_count else self.labels).astype(float)
-        return np.sign(predicted), np.sign(truth[:, None] - truth[theirs])
-
-    def concordance(self, draws: np.ndarray, output: int = 0) -> np.ndarray:
-        """The share of unequal pairs put in the right order, a tie counting half. For a class, its AUC."""
-        agreement, pairs = np.empty((2, self.surgeon_count, self.surgeon_count))
-        for surgeon in range(self.surgeon_count):
-            predicted, true = self.orders(surgeon, output)
-            agreement[surgeon] = np.bincount(self.codes, (predicted * true).sum(axis=1))
-            pairs[surgeon] = np.bincount(self.codes, np.abs(true).sum(axis=1))
-        return 0.5 + ratio((draws @ agreement * draws).sum(axis=1), (draws @ pairs * draws).sum(axis=1)) / 2
-
-    def spearman(self, draws: np.ndarray) -> np.ndarray:
-        """A case's wins less its losses is its rank, centred on zero."""
-        wins = np.array([np.sum(self.orders(surgeon, 0), axis=2) for surgeon in range(self.surgeon_count)])
-        predicted, true, weights = draws @ wins[:, 0], draws @ wins[:, 1], draws[:, self.codes]
-        spread = np.sqrt((weights * predicted**2).sum(axis=1) * (weights * true**2).sum(axis=1))
-        return ratio((weights * predicted * true).sum(axis=1), spread)
-
-    def mean(self, draws: np.ndarray, values: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
-        counted = np.broadcast_to(among, values.shape).astype(float)
-        return ratio(
-            draws @ np.bincount(self.codes, values * counted), draws @ np.bincount(self.codes, counted)
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of `lead`, which was measured for the headline model alone."""
+        cases = [effective_cases(*self.ranks(output), self.surgeons) for output in self.outputs]
+        return score_interval(
+            self.lead(), float(np.mean(cases)), PAIRS_FACTOR, self.labels if self.class_count else None
         )
 
-    def errors(self, draws: np.ndarray) -> dict[str, np.ndarray]:
+    def orders(self, output: int) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each case (row) is above (1) or below (-1) each other: as predicted, and in truth."""
+        against = self.beside[:, self.blocks, output]
+        truth = (self.labels == output if self.class_count else self.labels).astype(float)
+        return np.sign(against - against.T), np.sign(truth[:, None] - truth)
+
+    def ranks(self, output: int) -> tuple[np.ndarray, np.ndarray]:
+        """A case's wins less its losses is its rank, centred on zero: as predicted, and in truth."""
+        predicted, true = self.orders(output)
+        return predicted.sum(axis=1), true.sum(axis=1)
+
+    def concordance(self, output: int = 0) -> float:
+        """The share of unequal pairs put in the right order, a tie counting half. For a class, its AUC."""
+        predicted, true = self.orders(output)
+        return 0.5 + ratio((predicted * true).sum(), np.abs(true).sum()) / 2
+
+    def roc(self, output: int) -> tuple[np.ndarray, np.ndarray]:
+        """A class's false and true positive rates. The area under them is exactly its `concordance`.
+
+        Each case of the class is placed by how many other cases outrank it, and the curve is the
+        distribution of those places. With one prediction per case, that is the usual ROC curve.
+        """
+        is_class = self.labels == output
+        orders = self.orders(output)[0][is_class][:, ~is_class]
+        above, tied, others = (orders < 0).sum(axis=1), (orders == 0).sum(axis=1), orders.shape[1]
+        places = np.unique([0, *above, *(above + tied), others])[:, None]
+        # A tied case is spread over the cases that it ties with, and any other makes a step.
+        before = ((places - above) / np.maximum(tied, 1e-9)).clip(0, 1)
+        after = np.where(places >= above + tied, 1, before)
+        heights = np.column_stack([before.mean(axis=1), after.mean(axis=1)]).ravel()
+        points = np.unique(np.column_stack([np.repeat(places, 2) / others, heights]), axis=0)
+        return points[:, 0], points[:, 1]
+
+    def spearman(self) -> float:
+        predicted, true = self.ranks(0)
+        return ratio(predicted @ true, np.sqrt((predicted @ predicted) * (true @ true)))
+
+    def errors(self) -> dict[str, float]:
         """The scores that judge each prediction alone, for pooled predictions."""
         predictions = self.beside[:, 0]
         if not self.class_count:
-            return {"mean_absolute_error": self.mean(draws, np.abs(predictions[:, 0] - self.labels))}
-        is_right = predictions.argmax(axis=1) == self.labels
-        recalls = [self.mean(draws, is_right, self.labels == code) for code in range(self.class_count)]
-        squared_errors = np.square(predictions - np.eye(self.class_count)[self.labels]).sum(axis=1)
+            return {"mean_absolute_error": float(np.abs(predictions[:, 0] - self.labels).mean())}
+        is_right, is_class = predictions.argmax(axis=1) == self.labels, np.eye(self.class_count)[self.labels]
         return {
-            "accuracy": self.mean(draws, is_right),
-            "balanced_accuracy": np.mean(recalls, axis=0),
-            "brier": self.mean(draws, squared_errors / 2),
+            "accuracy": float(is_right.mean()),
+            "balanced_accuracy": float(np.mean([ratio(is_right @ own, own.sum()) for own in is_class.T])),
+            "brier": float(np.square(predictions - is_class).sum(axis=1).mean() / 2),
         }
 
 
-def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
-
-
-def auc_score_interval(auc: float, surgeons_in: int, surgeons_out: int) -> tuple[float, float]:
-    """The AUCs that would make this one unsurprising, by Hanley and McNeil's variance over surgeons.
-
-    Resampling cannot show doubt about a perfect AUC, which a few surgeons can reach by luck.
-    """
-    half = (surgeons_in + surgeons_out) / 2 - 1
-
-    def excess(true: float) -> float:
-        spread = 1 + half * ((1 - true) / (2 - true) + true / (1 + true))
-        variance = true * (1 - true) * spread * CROSS_VALIDATION_VARIANCE / (surgeons_in * surgeons_out)
-        return (auc - true) ** 2 - special.ndtri(0.975) ** 2 * variance
-
-    inside = float(np.clip(auc, 1e-9, 1 - 1e-9))
-    low = optimize.brentq(excess, 0, inside) if auc > 0 else 0.0
-    return low, optimize.brentq(excess, inside, 1) if auc < 1 else 1.0
+def ratio(numerator: float, denominator: float) -> float:
+    return float(numerator / denominator) if denominator > 0 else np.nan

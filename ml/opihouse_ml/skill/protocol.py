@@ -36,6 +36,11 @@ class Trial:
         return {"model": model, "feature_set": self.feature_set, "validation": self.validation.name}
 
 
+def feature_sets_used(linear_set: str, forest_set: str, *, full: bool) -> list[str]:
+    """Between them, these hold every feature that a trial of `plan` reads."""
+    return [linear_set, forest_set, "duration", *(("paper3", "peak_density") if full else ())]
+
+
 def plan(
     cohort: Cohort, linear_set: str, forest_set: str, *, full: bool, repeats: int, seed: int
 ) -> list[Trial]:

@@ -47,6 +47,8 @@ class SavedModel(BaseModel):
     lowest_z: list[float]
     highest_z: list[float]
     held_out_error: float  # For a rating: the root mean square, each surgeon counting once.
+    like_rate_hz: float | None = None  # Of the training cases, if a feature depends on it.
+    scores_known_surgeons: bool = True  # False if the models in `without_surgeon` contradict the headline.
 
     def save(self, folder: Path) -> None:
         (folder / FILE_NAME).write_text(self.model_dump_json(), encoding="utf-8")

@@ -7,9 +7,10 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
 from opihouse.readers.names import did_you_mean, quoted
+from opihouse_ml.gate import require_gate
 from opihouse_ml.skill.options import Options
 
-WHOLE = "whole_recording"
+ACTIVE, WHOLE = "active", "whole_recording"
 
 
 class Scope(NamedTuple):
@@ -28,7 +29,7 @@ class Coverage(NamedTuple):
     profile: str
     cases: int
     rate_hz: float
-    mean_duration_s: float
+    is_default: bool
 
 
 def unknown(kind: str, name: str, known: Iterable[str | None], context: str = "") -> OpihouseError:
@@ -41,12 +42,14 @@ def choose_scope(
     warehouse: DuckDBPyConnection, case_ids: list[str], options: Options
 ) -> tuple[Scope, list[str]]:
     """The scope with the most of these cases, within what was asked for, and notes on what was chosen."""
+    require_gate(warehouse)
     query = """
-        select procedure, step, profile, count(distinct case_id), rate_hz,
-            sum(stop_s - start_s) / count(distinct case_id)
-        from fct_kinematic_features
-        join (select case_id, procedure from dim_cases) using (case_id)
-        join (select profile, rate_hz from dim_profiles) using (profile)
+        select metrics.procedure, metrics.step, profile, count(distinct case_id), rate_hz,
+            coalesce(steps.is_default, false)
+        from fct_case_metrics as metrics
+        join dim_profiles using (profile)
+        left join dim_steps as steps
+            on metrics.procedure is not distinct from steps.procedure and metrics.step = steps.step
         where case_id in (select unnest(?::varchar[]))
         group by all order by all
     """
@@ -54,7 +57,7 @@ def choose_scope(
     if not found:
         raise OpihouseError(
             f"No case with {options.label!r} has kinematic features. "
-            "`fct_data_issues` and `fct_feature_exclusions` give the reasons."
+            "`fct_holds`, `fct_data_issues` and `fct_feature_exclusions` give the reasons."
         )
     context = f" among the cases that have features and {options.label!r}"
     asked: dict[str, Iterable[str | None]] = {
@@ -89,12 +92,11 @@ def choose_scope(
 
 
 def with_best_step(found: list[Coverage]) -> Scope:
-    def merit(row: Coverage) -> tuple[float, ...]:
-        # An annotated step that fills most of the recording is the work itself, without the idle ends.
-        return row.cases, row.mean_duration_s * (0.5 if row.step == WHOLE else 1), row.rate_hz
-
-    best = max(found, key=merit)
-    return with_all_steps([row for row in found if row[:2] == best[:2]], (best.step,))
+    """In the procedure with the most cases, its default step or, if that has no features, the nearest."""
+    procedure = max(found, key=lambda row: row.cases).procedure
+    own = [row for row in found if row.procedure == procedure]
+    best = max(own, key=lambda row: (row.is_default, row.step == ACTIVE, row.cases, row.step == WHOLE))
+    return with_all_steps([row for row in own if row.step == best.step], (best.step,))
 
 
 def with_all_steps(found: list[Coverage], steps: tuple[str, ...]) -> Scope:

@@ -10,6 +10,7 @@ import opihouse
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse.study import Study
+from opihouse_ml.gate import held_refusal, rate_refusal
 from opihouse_ml.skill.cohort import feature_names, first_few
 from opihouse_ml.skill.features import Cases, read_cases
 from opihouse_ml.skill.linear import LinearModel
@@ -31,8 +32,7 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         cases = read_cases(warehouse, saved.scope, saved.features)
         procedures = dict(warehouse.execute("select case_id, procedure from dim_cases").fetchall())
     row_of = {case_id: row for row, case_id in enumerate(cases.case_ids)}
-    scorable = set(cases.case_ids[cases.has_enough()])
-    lacks = f"lacks half or more of the features of {saved.scope}"
+    scorer = CaseScorer(saved, cases)
     for case_id in case_ids or ():
         if case_id not in procedures:
             raise OpihouseError(
@@ -42,15 +42,14 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
             raise OpihouseError(
                 f"Case {case_id} is of procedure {procedures[case_id]}; the model is for {saved.scope}."
             )
-        if case_id not in scorable:
-            raise OpihouseError(
-                f"Case {case_id} {lacks}, and a model cannot use another step's or profile's."
-            )
+        if refusal := scorer.refusal(row_of[case_id]):
+            raise OpihouseError(f"Case {case_id} cannot be scored. {refusal}")
 
-    scorer, rows = CaseScorer(saved), []
+    rows = []
     for case_id in case_ids or [case_id for case_id in row_of if case_id not in saved.surgeon_of_case]:
         row = row_of[case_id]
-        result = scorer.score(cases, row) if case_id in scorable else {"warning": f"Not scored: it {lacks}."}
+        refusal = scorer.refusal(row)
+        result = {"warning": f"Not scored. {refusal}"} if refusal else scorer.score(row)
         rows.append({"case_id": case_id, "surgeon_id": cases.surgeons[row]} | result)
     predicted = (
         ["predicted_class", "probability_of", "probability", "is_calibrated"]
@@ -61,17 +60,44 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
     return pd.DataFrame(rows, columns=columns).astype({"warning": "str"})
 
 
+def rating_reach(held_out_error: float, surgeon_count: int) -> float:
+    """Half the width of a rating's 95% prediction interval."""
+    return float(special.stdtrit(surgeon_count - 1, 0.975) * held_out_error)
+
+
 class CaseScorer:
-    def __init__(self, saved: SavedModel) -> None:
-        self.saved = saved
+    def __init__(self, saved: SavedModel, cases: Cases) -> None:
+        self.saved, self.cases = saved, cases
         self.everyone = saved.weights.linear()
         self.without = {surgeon: weights.linear() for surgeon, weights in saved.without_surgeon.items()}
-        self.t = special.stdtrit(len(self.without) - 1, 0.975)
+        # A model that states no rate either needs none, or has that of its training cases.
+        self.rates_hz = cases.rates_hz[np.isin(cases.case_ids, list(saved.surgeon_of_case))]
+        if saved.like_rate_hz:
+            self.rates_hz = np.array([saved.like_rate_hz])
 
-    def score(self, cases: Cases, row: int) -> Row:
-        saved, values = self.saved, cases.values[row]
-        trained_as = saved.surgeon_of_case.get(cases.case_ids[row]) or saved.surgeon_of_fingerprint.get(
-            fingerprint(values)
+    def refusal(self, row: int) -> str | None:
+        """Why a case gets no score, if it gets none."""
+        cases = self.cases
+        if reason := next(filter(None, cases.holds[row]), None):
+            return held_refusal(reason)
+        if not cases.take(slice(row, row + 1)).has_enough():
+            return f"It lacks half or more of the features of {self.saved.scope}."
+        surgeon = self.trained_as(row) or cases.surgeons[row]
+        if surgeon in self.without and not self.saved.scores_known_surgeons:
+            return "The model knows its surgeon, and the models that hold one out contradict the headline."
+        return rate_refusal(cases.rates_hz[row], self.rates_hz)
+
+    def trained_as(self, row: int) -> str | None:
+        """The surgeon under whom the model learnt from this case, if it did."""
+        by_id = self.saved.surgeon_of_case.get(self.cases.case_ids[row])
+        return by_id or self.saved.surgeon_of_fingerprint.get(fingerprint(self.cases.values[row]))
+
+    def score(self, row: int) -> Row:
+        saved, cases, values, trained_as = (
+            self.saved,
+            self.cases,
+            self.cases.values[row],
+            self.trained_as(row),
         )
         # A model that knows the surgeon would partly recall their label from their style.
         surgeon = trained_as or cases.surgeons[row]
@@ -95,35 +121,23 @@ class CaseScorer:
 
     def rate(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:
         """The interval is for the case's rating, from the errors made on held-out surgeons."""
-        value, reach = float(model.outputs(values)[0]), self.t * self.saved.held_out_error
+        value, reach = (
+            float(model.outputs(values)[0]),
+            rating_reach(self.saved.held_out_error, len(self.without)),
+        )
         return {"predicted_value": value, "ci_low": value - reach, "ci_high": value + reach}, np.ones(1)
 
     def classify(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:
-        """The interval is for the probability: a jackknife over the training surgeons."""
-        classes, best = self.saved.classes, int(model.outputs(values).argmax())
+        classes, probabilities = self.saved.classes, model.predict(values[None])[0]
+        best = int(probabilities.argmax())
         shown = 1 if len(classes) == 2 else best
-
-        def log_odds(each: LinearModel) -> float:
-            outputs = each.outputs(values)
-            return outputs[shown] - np.logaddexp.reduce(np.delete(outputs, shown))
-
-        reach = (
-            self.t
-            * np.sqrt(len(self.without) - 1)
-            * np.std([log_odds(each) for each in self.without.values()])
-        )
-        low, probability, high = special.expit(log_odds(model) + np.array([-reach, 0, reach]))
         result = {
             "predicted_class": classes[best],
             "probability_of": classes[shown],
-            "probability": probability,
-        }
-        against_the_rest = np.where(np.arange(len(classes)) == shown, 1, -1 / (len(classes) - 1))
-        return result | {
+            "probability": probabilities[shown],
             "is_calibrated": self.saved.is_calibrated,
-            "ci_low": low,
-            "ci_high": high,
-        }, against_the_rest
+        }
+        return result, np.where(np.arange(len(classes)) == shown, 1, -1 / (len(classes) - 1))
 
     def warnings(self, values: np.ndarray, names: list[str]) -> list[str]:
         z = self.everyone.scaling.z_scores(values)

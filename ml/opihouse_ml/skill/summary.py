@@ -39,7 +39,9 @@ def summarise(study: Study, run_id: str) -> str:
         findings.append(UNPROVEN)
     for row in comparisons:
         if row["other_model"] == DURATION_ONLY and row["difference"] is not None:
-            findings.append(f"Gain over duration alone: {with_interval(row | {'value': row['difference']})}")
+            findings.append(
+                f"Gain over duration alone: {row['difference']:.2f}. It has no interval, and may be chance."
+            )
     table = [["model", "features", "validation", METRIC_NAMES[metric]]]
     table += [[row["model"], row["feature_set"], row["validation"], with_interval(row)] for row in scores]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]

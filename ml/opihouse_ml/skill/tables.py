@@ -4,38 +4,39 @@ import json
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn import calibration, metrics
 
 from opihouse.model_runs import Row
-from opihouse_ml.intervals import expanded_percentiles, surgeon_draws
 from opihouse_ml.skill.cohort import Cohort, feature_names
 from opihouse_ml.skill.fitting import Outcome
-from opihouse_ml.skill.metrics import Scorer, auc_score_interval
+from opihouse_ml.skill.metrics import Scorer
 from opihouse_ml.skill.protocol import DURATION_ONLY, FOREST, LINEAR
-from opihouse_ml.skill.validation import CASE_SPLITS, ONE_OUT
+from opihouse_ml.skill.validation import CASE_SPLITS, ONE_OUT, PAIRS
 from opihouse_ml.splits import fold_rows
 
 CALIBRATION_BINS = 5
 MAX_CURVE_POINTS = 200
+# How far pooled predictions may score from paired ones. An AUC has half the range of a correlation.
+AGREEMENT = {"auc": 0.1, "spearman": 0.2}
 
 
-def result_tables(cohort: Cohort, outcomes: list[Outcome], seed: int) -> dict[str, list[Row]]:
+def result_tables(cohort: Cohort, outcomes: list[Outcome]) -> dict[str, list[Row]]:
     """The first outcome is the headline."""
-    # The first row counts every surgeon once, and so gives the estimate itself.
-    draws = np.vstack([np.ones(cohort.surgeon_count), surgeon_draws(cohort.surgeon_count, seed)])
     tables: dict[str, list[Row]] = {name: [] for name in ("scores", "fold_scores", "predictions", "curves")}
     for outcome in outcomes:
         by_fold = list(fold_scores(cohort, outcome))
         tables["fold_scores"] += by_fold
         by_surgeon = outcome.trial.validation.by_surgeon
-        scores = surgeon_scores(cohort, outcome, draws) if by_surgeon else mean_scores(by_fold)
+        scores = (
+            surgeon_scores(cohort, outcome, outcome is outcomes[0]) if by_surgeon else mean_scores(by_fold)
+        )
         tables["scores"] += [
             outcome.trial.key | row | {"is_headline": outcome is outcomes[0]} for row in scores
         ]
-        # A prediction from a pair's fold means nothing without its opponent's.
-        if outcome.trial.validation.blocks is None:
+        if offers_predictions(cohort, outcome, outcomes):
             tables["predictions"] += predictions(cohort, outcome)
-            tables["curves"] += curves(cohort, outcome)
+            tables["curves"] += calibration_curves(cohort, outcome)
+        if offers_ranking_curves(cohort, outcome, outcomes):
+            tables["curves"] += ranking_curves(cohort, outcome)
     for row in tables["scores"]:
         row["is_headline"] &= "class_name" not in row
     validations = {outcome.trial.validation.name: outcome.trial.validation for outcome in outcomes}
@@ -48,26 +49,39 @@ def result_tables(cohort: Cohort, outcomes: list[Outcome], seed: int) -> dict[st
         )
     ]
     tables["importances"] = [row for outcome in outcomes for row in importances(cohort, outcome)]
-    tables["comparisons"] = list(comparisons(cohort, outcomes, draws))
+    tables["comparisons"] = list(comparisons(cohort, outcomes))
     return tables
 
 
-def estimate(resampled: np.ndarray, cohort: Cohort) -> Row:
-    low, high = expanded_percentiles(resampled[1:], cohort.surgeon_count)
-    return {"value": float(resampled[0]), "ci_low": low, "ci_high": high}
+def paired(outcome: Outcome, outcomes: list[Outcome]) -> Outcome | None:
+    """The same model with two surgeons held out, if that was run."""
+    wanted = outcome.trial.key | {"validation": PAIRS}
+    return next((other for other in outcomes if other.trial.key == wanted), None)
 
 
-def auc_estimate(resampled: np.ndarray, cohort: Cohort, codes: list[int]) -> Row:
-    """Where the class is mostly the surgeon's, the interval is no narrower than their number allows."""
-    row = estimate(resampled, cohort)
-    per_class = cohort.surgeons_per_class()
-    if sum(per_class) < 1.5 * cohort.surgeon_count:
-        limits = [
-            auc_score_interval(row["value"], per_class[c], sum(per_class) - per_class[c]) for c in codes
-        ]
-        low, high = np.mean(limits, axis=0)
-        row |= {"ci_low": float(np.fmin(low, row["ci_low"])), "ci_high": float(np.fmax(high, row["ci_high"]))}
-    return row
+def offers_predictions(cohort: Cohort, outcome: Outcome, outcomes: list[Outcome]) -> bool:
+    """Predictions for held-out surgeons must tell the story of their model's paired score, or the headline's.
+
+    Each comes from another model. With few surgeons those differ so much that pooling them can turn the
+    order of the cases upside down.
+    """
+    validation = outcome.trial.validation
+    if not validation.by_surgeon:
+        return True
+    # A prediction from a pair's fold means nothing without its opponent's.
+    if validation.blocks is not None:
+        return False
+    if cohort.classes and not np.ptp(outcome.pooled()[1].argmax(axis=1)):
+        return False
+    expected = (paired(outcome, outcomes) or outcomes[0]).scorer(cohort).lead()
+    return abs(outcome.scorer(cohort).lead() - expected) <= AGREEMENT[cohort.metric]
+
+
+def offers_ranking_curves(cohort: Cohort, outcome: Outcome, outcomes: list[Outcome]) -> bool:
+    """A model that was scored in pairs has one held-out ROC curve, whose area is that score."""
+    if outcome.trial.validation.by_surgeon and (in_pairs := paired(outcome, outcomes)):
+        return in_pairs is outcome
+    return offers_predictions(cohort, outcome, outcomes)
 
 
 def scored_classes(cohort: Cohort) -> list[int]:
@@ -75,25 +89,22 @@ def scored_classes(cohort: Cohort) -> list[int]:
     return [1] if len(cohort.classes) == 2 else list(range(len(cohort.classes)))
 
 
-def surgeon_scores(cohort: Cohort, outcome: Outcome, draws: np.ndarray) -> Iterator[Row]:
+def surgeon_scores(cohort: Cohort, outcome: Outcome, is_headline: bool) -> Iterator[Row]:
     scorer, codes = outcome.scorer(cohort), scored_classes(cohort)
-    if cohort.classes:
-        yield {"metric": "auc"} | auc_estimate(scorer.leads(draws), cohort, codes)
-    else:
-        yield {"metric": "spearman"} | estimate(scorer.leads(draws), cohort)
-        yield {"metric": "concordance"} | estimate(scorer.concordance(draws), cohort)
+    low, high = scorer.interval() if is_headline else (None, None)
+    yield {"metric": cohort.metric, "value": scorer.lead(), "ci_low": low, "ci_high": high}
+    if not cohort.classes:
+        yield {"metric": "concordance", "value": scorer.concordance()}
     for code in codes if len(codes) > 1 else ():
-        row = auc_estimate(scorer.concordance(draws, code), cohort, [code])
-        yield {"metric": "auc", "class_name": cohort.classes[code]} | row
+        yield {"metric": "auc", "class_name": cohort.classes[code], "value": scorer.concordance(code)}
     if outcome.trial.validation.blocks is None:
-        for metric, resampled in errors(outcome, scorer, draws).items():
-            yield {"metric": metric} | estimate(resampled, cohort)
+        yield from ({"metric": metric, "value": value} for metric, value in errors(outcome, scorer).items())
         if cohort.classes:
             yield {"metric": "average_precision", "value": average_precision(cohort, *outcome.pooled())}
 
 
-def errors(outcome: Outcome, scorer: Scorer, draws: np.ndarray) -> dict[str, np.ndarray]:
-    found = scorer.errors(draws)
+def errors(outcome: Outcome, scorer: Scorer) -> dict[str, float]:
+    found = scorer.errors()
     if outcome.trial.model == "svm":
         found.pop("brier", None)  # Its scores are margins, not probabilities.
     return found
@@ -117,8 +128,7 @@ def fold_scores(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
         return
     for index, (fold, fit) in enumerate(outcome.by_fold()):
         scorer = Scorer.pooled(cohort.labels[fold.test], np.zeros(len(fold.test)), fit.predictions)
-        found = {cohort.metric: scorer.lead()}
-        found |= {metric: float(value[0]) for metric, value in errors(outcome, scorer, scorer.once).items()}
+        found = {cohort.metric: scorer.lead()} | errors(outcome, scorer)
         if cohort.classes and np.isfinite(found["auc"]):
             found["average_precision"] = average_precision(cohort, fold.test, fit.predictions)
         place = outcome.trial.key | validation.position(index)
@@ -155,28 +165,41 @@ def predictions(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
                 }
 
 
-def curves(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
-    rows, probabilities = outcome.pooled()
+def ranking_curves(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
+    scorer = outcome.scorer(cohort)
     for code in scored_classes(cohort):
-        is_class, scores = cohort.labels[rows] == code, probabilities[:, code]
-        if is_class.all() or not is_class.any():
+        if not 0 < (share := np.mean(scorer.labels == code)) < 1:
             continue
-        precision, recall, _ = metrics.precision_recall_curve(is_class, scores, drop_intermediate=True)
-        lines = {
-            "roc": metrics.roc_curve(is_class, scores)[:2],
-            "precision_recall": (recall[::-1], precision[::-1]),
-        }
-        if outcome.trial.model in (LINEAR, FOREST):
-            observed, predicted = calibration.calibration_curve(
-                is_class, scores.clip(0, 1), n_bins=CALIBRATION_BINS, strategy="uniform"
-            )
-            lines["calibration"] = predicted, observed
-        for curve, (x, y) in lines.items():
-            line: Row = outcome.trial.key | {"curve": curve, "class_name": cohort.classes[code]}
-            kept = np.linspace(0, len(x) - 1, min(len(x), MAX_CURVE_POINTS)).round().astype(int)
-            yield from (
-                line | {"point": n, "x": float(x[at]), "y": float(y[at])} for n, at in enumerate(kept)
-            )
+        false_rate, recall = scorer.roc(code)
+        yield from curve_rows(outcome, "roc", cohort.classes[code], false_rate, recall)
+        # The first point flags no case, so it has no precision.
+        precision = share * recall[1:] / (share * recall[1:] + (1 - share) * false_rate[1:])
+        yield from curve_rows(outcome, "precision_recall", cohort.classes[code], recall[1:], precision)
+
+
+def calibration_curves(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
+    """The classes weigh equally, as they do in these models' probabilities."""
+    if not cohort.classes or outcome.trial.model not in (LINEAR, FOREST):
+        return
+    rows, probabilities = outcome.pooled()
+    labels = cohort.labels[rows]
+    weights = 1 / np.bincount(labels)[labels]
+    for code in scored_classes(cohort):
+        scores = probabilities[:, code]
+        bins = np.unique(
+            np.minimum(scores * CALIBRATION_BINS // 1, CALIBRATION_BINS - 1), return_inverse=True
+        )[1]
+        predicted, observed = (
+            np.bincount(bins, weights * values) / np.bincount(bins, weights)
+            for values in (scores, labels == code)
+        )
+        yield from curve_rows(outcome, "calibration", cohort.classes[code], predicted, observed)
+
+
+def curve_rows(outcome: Outcome, curve: str, class_name: str, x: np.ndarray, y: np.ndarray) -> Iterator[Row]:
+    line: Row = outcome.trial.key | {"curve": curve, "class_name": class_name}
+    kept = np.linspace(0, len(x) - 1, min(len(x), MAX_CURVE_POINTS)).round().astype(int)
+    yield from (line | {"point": n, "x": float(x[at]), "y": float(y[at])} for n, at in enumerate(kept))
 
 
 def importances(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
@@ -214,12 +237,15 @@ def importances(cohort: Cohort, outcome: Outcome) -> Iterator[Row]:
             }
 
 
-def comparisons(cohort: Cohort, outcomes: list[Outcome], draws: np.ndarray) -> Iterator[Row]:
-    """Whether the headline adds anything to a stopwatch, on the same resamples of the surgeons."""
+def comparisons(cohort: Cohort, outcomes: list[Outcome]) -> Iterator[Row]:
+    """What the headline adds to a stopwatch. It has no interval, since none that was tried covered 95%."""
     headline = outcomes[0]
     for other in outcomes:
         if other.trial.model == DURATION_ONLY and other.trial.validation is headline.trial.validation:
-            row = estimate(headline.scorer(cohort).leads(draws) - other.scorer(cohort).leads(draws), cohort)
-            row["difference"] = row.pop("value")
-            row |= {"other_model": DURATION_ONLY, "other_feature_set": other.trial.feature_set}
-            yield headline.trial.key | row | {"metric": cohort.metric, "test": "surgeon_bootstrap"}
+            yield headline.trial.key | {
+                "other_model": DURATION_ONLY,
+                "other_feature_set": other.trial.feature_set,
+                "metric": cohort.metric,
+                "test": "none",
+                "difference": headline.scorer(cohort).lead() - other.scorer(cohort).lead(),
+            }

@@ -10,10 +10,9 @@ import opihouse
 from opihouse import results
 from opihouse.model_runs import Row, write_model_run
 from opihouse.study import Study
-from opihouse_ml.cautions import staleness
+from opihouse_ml.cautions import NO_PREDICTIONS, staleness
 from opihouse_ml.skill import fitting, protocol
-from opihouse_ml.skill.assembly import assemble
-from opihouse_ml.skill.cohort import Cohort
+from opihouse_ml.skill.assembly import TrainingData, assemble
 from opihouse_ml.skill.options import Options
 from opihouse_ml.skill.saved import (
     MIN_SURGEONS_TO_CALIBRATE,
@@ -22,9 +21,8 @@ from opihouse_ml.skill.saved import (
     fingerprint,
     profile_settings,
 )
-from opihouse_ml.skill.scope import Scope
 from opihouse_ml.skill.summary import summarise
-from opihouse_ml.skill.tables import result_tables
+from opihouse_ml.skill.tables import offers_predictions, result_tables
 
 HEADLINE_REASON = (
     "The headline holds out two surgeons at a time and compares only cases scored by the same model. Pooled "
@@ -44,14 +42,17 @@ def train(study: str | os.PathLike[str], options: Options | None = None) -> str:
         cohort, data.linear_set, data.forest_set, full=options.full, repeats=options.repeats, seed=seed
     )
     outcomes = fitting.fit_trials(cohort, trials, seed)
-    tables, one_out = result_tables(cohort, outcomes, seed), outcomes[1]
+    tables, one_out = result_tables(cohort, outcomes), outcomes[1]
     if options.full and options.permutations:
         tested = one_out.trial.key | {"metric": cohort.metric}
         row = next(row for row in tables["scores"] if tested.items() <= row.items())
         row["p_value"] = fitting.permutation_p_value(cohort, one_out, options.permutations, seed)
 
-    model = final_model(cohort, one_out, data.scope, settings, seed)
+    model = final_model(data, one_out, settings, seed)
     notes = list(data.notes)
+    if not offers_predictions(cohort, one_out, outcomes):
+        model.scores_known_surgeons = False
+        notes.append(NO_PREDICTIONS)
     if cohort.classes and not model.is_calibrated:
         notes.append(
             f"Probabilities are rough: calibration needs {MIN_SURGEONS_TO_CALIBRATE} surgeons in each class."
@@ -78,19 +79,16 @@ def train(study: str | os.PathLike[str], options: Options | None = None) -> str:
     return run_id
 
 
-def final_model(
-    cohort: Cohort, one_out: fitting.Outcome, scope: Scope, settings: str, seed: int
-) -> SavedModel:
+def final_model(data: TrainingData, one_out: fitting.Outcome, settings: str, seed: int) -> SavedModel:
     """The headline model on every case. `one_out` is its outcome with one surgeon out."""
+    cohort = data.cohort
     columns, surgeons = one_out.trial.columns, cohort.surgeons.tolist()
     model = fitting.fit_headline(cohort, columns, np.arange(len(surgeons)), seed)
     values = cohort.values[:, columns]
     z = np.nan_to_num(model.scaling.z_scores(values))
-    errors = [
-        np.square(fit.predictions[:, 0] - cohort.labels[fold.test]).mean() for fold, fit in one_out.by_fold()
-    ]
     return SavedModel(
-        scope=scope,
+        scope=data.scope,
+        like_rate_hz=data.rate_hz,
         profile_settings=settings,
         features=[cohort.features[column] for column in columns],
         by_dominant_hand=cohort.by_dominant_hand,
@@ -104,7 +102,7 @@ def final_model(
         surgeon_of_fingerprint=dict(zip(map(fingerprint, values), surgeons, strict=True)),
         lowest_z=z.min(axis=0).tolist(),
         highest_z=z.max(axis=0).tolist(),
-        held_out_error=0 if cohort.classes else np.sqrt(np.mean(errors)),
+        held_out_error=0 if cohort.classes else one_out.rating_error(cohort),
     )
 
 

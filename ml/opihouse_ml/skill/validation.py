@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import model_selection
 
 from opihouse_ml.skill.cohort import Cohort
-from opihouse_ml.splits import Fold, by_mean_label, holding_out, leave_one_surgeon_out, surgeon_k_fold
+from opihouse_ml.splits import Fold, deal_surgeons, holding_out, leave_one_surgeon_out, surgeon_k_fold
 
 PAIRS = "leave_two_surgeons_out"
 ONE_OUT = "leave_one_surgeon_out"
@@ -37,9 +37,7 @@ class Validation:
 
 def surgeon_pairs(cohort: Cohort, seed: int) -> Validation:
     """Every two surgeons held out together, and each alone, to order that surgeon's own cases."""
-    order = by_mean_label(cohort.surgeons, cohort.labels, np.random.default_rng(seed))
-    block_of = {surgeon: place % MAX_BLOCKS for place, surgeon in enumerate(order)}
-    blocks = np.array([block_of[surgeon] for surgeon in cohort.surgeons])
+    blocks = deal_surgeons(cohort.surgeons, cohort.labels, MAX_BLOCKS, seed)
     pairs = itertools.combinations_with_replacement(np.unique(blocks), 2)
     return Validation(PAIRS, [holding_out(blocks, pair) for pair in pairs], by_surgeon=True, blocks=blocks)
 

@@ -20,11 +20,11 @@ models:
       - {name: other_model, data_type: varchar, description: "The model that it is compared with."}
       - {name: other_feature_set, data_type: varchar, description: "That model's features or signals."}
       - {name: metric, data_type: varchar, description: "The score's name, such as auc or spearman."}
-      - {name: test, data_type: varchar, description: "How the interval and p-value were found."}
+      - {name: test, data_type: varchar, description: "How the p-value was found, or `none`."}
       - {name: difference, data_type: double, description: "This model's score minus the other's (the score's unit)."}
-      - {name: ci_low, data_type: double, description: "The lower end of the 95% interval, over surgeons."}
-      - {name: ci_high, data_type: double, description: "The upper end of the 95% interval, over surgeons."}
+      - {name: ci_low, data_type: double, description: "Only in runs of format 1, where it is too narrow."}
+      - {name: ci_high, data_type: double, description: "Only in runs of format 1, where it is too narrow."}
       - name: p_value
         data_type: double
-        description: "The test's two-sided p-value; NULL if it gives only an interval."
+        description: "The test's two-sided p-value; NULL without a test."
       - {name: adjusted_p_value, data_type: double, description: "The p-value after Holm's correction."}

@@ -2,7 +2,7 @@ models:
   - name: fct_model_predictions
     description: >
       One row per run, model, feature set, validation, fold and held-out case, segment or window. A deleted case has
-      none.
+      none. A skill run has none from held-out surgeons where they would contradict its headline.
     config:
       contract: {enforced: true}
     data_tests:

@@ -32,5 +32,5 @@ models:
       - {name: versions, data_type: varchar, description: "The versions of the libraries, as JSON."}
       - name: is_stale
         data_type: boolean
-        description: "Whether a training case has since been deleted, or its features, label or surgeon have changed."
+        description: "Whether a training case has since been deleted or held, or its features, label or surgeon changed."
       - {name: stale_reason, data_type: varchar, description: "What changed; NULL if nothing did."}

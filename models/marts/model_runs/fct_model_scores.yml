@@ -24,8 +24,8 @@ models:
       - {name: metric, data_type: varchar, description: "The score's name, such as auc or spearman."}
       - {name: value, data_type: double, description: "The score (no unit; an error is in the label's unit)."}
       - {name: sd, data_type: double, description: "The score's standard deviation over folds or repeats."}
-      - {name: ci_low, data_type: double, description: "The lower end of the 95% interval, over surgeons."}
-      - {name: ci_high, data_type: double, description: "The upper end of the 95% interval, over surgeons."}
+      - {name: ci_low, data_type: double, description: "The lower end of the headline's 95% interval; else NULL."}
+      - {name: ci_high, data_type: double, description: "The upper end of the headline's 95% interval; else NULL."}
       - name: p_value
         data_type: double
         description: "The p-value of a test that exchanges labels between surgeons; NULL if none was run."

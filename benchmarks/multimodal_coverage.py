@@ -1,7 +1,11 @@
-"""How often the baseline's 95% interval misses chance, on simulated cohorts whose labels mean nothing."""
+"""How often the headline's 95% interval covers the truth, on simulated cohorts with one baseline to choose.
+
+The true score of a design is its mean headline over all of the cohorts.
+"""
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,51 +18,61 @@ from opihouse_ml.multimodal.cohort import Cohort
 from opihouse_ml.multimodal.inputs import Dataset, Features, Inputs, Recordings
 from opihouse_ml.multimodal.learners import FEATURES, Learner
 from opihouse_ml.multimodal.protocol import make_splits
-from opihouse_ml.multimodal.tables import HEADLINE_LEVEL, Evaluation
+from opihouse_ml.multimodal.tables import CHOSEN, HEADLINE_LEVEL, Evaluation
+from opihouse_udfs.jobs import run_jobs
 
 # Participants, classes, and whether a participant's two cases share their label.
 DESIGNS = {
     "Three classes of participant, 23 people": (23, 3, True),
-    "Two classes of participant, 12 people": (12, 2, True),
-    "Two classes of case, 36 people": (36, 2, False),
+    "Two classes of case, 16 people": (16, 2, False),
 }
 CASES, WINDOWS, FEATURE_COUNT, REPEATS = 2, 4, 20, 10
+# A real effect moves this many of the features by one SD for each class.
+MOVED_FEATURES = 5
+# The interval's constants were set on lower seeds.
+FIRST_SEED = 200_000
 
 
-def headline_auc(people: int, classes: int, is_by_person: bool, seed: int) -> Row:
+def headline_auc(people: int, classes: int, is_by_person: bool, effect: float, seed: int) -> Row:
     """Each participant and each case has a style of its own, as strong as the noise between windows."""
     random = np.random.default_rng(seed)
     window = np.arange(people * CASES * WINDOWS)
     case, person = window // WINDOWS, window // (CASES * WINDOWS)
-    values = sum(random.normal(size=(unit[-1] + 1, FEATURE_COUNT))[unit] for unit in (person, case, window))
+    values = np.sum(
+        [random.normal(size=(unit[-1] + 1, FEATURE_COUNT))[unit] for unit in (person, case, window)], 0
+    )
     labelled = person if is_by_person else case
     labels = random.permutation(np.arange(labelled[-1] + 1) % classes)[labelled]
+    values[:, :MOVED_FEATURES] += effect * labels[:, None]
 
     windows = pd.DataFrame({"case_id": case, "surgeon_id": person, "step": "", "start_s": 0, "stop_s": 1})
     recordings = Recordings({}, windows, {}, {}, windows[[]])
     cohort = Cohort(recordings, list("abc"[:classes]), "", [], None, frozenset(), labels=labels)
     dataset = Dataset(recordings, Inputs("simulated", 5, 1))
-    dataset.summaries = Features(np.asarray(values), [()] * FEATURE_COUNT)
+    dataset.summaries = Features(values, [()] * FEATURE_COUNT)
     learner = Learner(FEATURES, dataset)
     with tempfile.TemporaryDirectory() as folder:
         outcomes = [
             learner.run(labels, split, FULL_GRID, Checkpoints(Path(folder)))
             for split in make_splits(person, labels, REPEATS, seed)[:-1]
         ]
-    rows = Evaluation(cohort, learner.key | {"level": HEADLINE_LEVEL}, outcomes, seed).score_rows()
+    rows = Evaluation(cohort, CHOSEN | {"level": HEADLINE_LEVEL}, outcomes).score_rows()
     return next(row for row in rows if row["metric"] == "auc")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=100)
-    seeds = range(parser.parse_args().cohorts)
-    print("| Label | Mean AUC | SD | Interval above 0.5 | Below |\n|---|---|---|---|---|")
-    for name, design in DESIGNS.items():
-        aucs = pd.DataFrame([headline_auc(*design, seed) for seed in seeds])
-        spread = f"{aucs['value'].mean():.2f} | {aucs['value'].std():.2f}"
-        shares = f"{(aucs['ci_low'] > 0.5).mean():.0%} | {(aucs['ci_high'] < 0.5).mean():.0%}"
-        print(f"| {name} | {spread} | {shares} |", flush=True)
+    parser.add_argument("--cohorts", type=int, default=200)
+    count = parser.parse_args().cohorts
+    print("| Label | Effect | Mean AUC | SD | Covered |\n|---|---|---|---|---|")
+    for number, (name, design) in enumerate(DESIGNS.items()):
+        for effect in (0, 1):
+            first = FIRST_SEED + (2 * number + effect) * count
+            jobs = run_jobs(partial(headline_auc, *design, effect), range(first, first + count), "processes")
+            values, lows, highs = pd.DataFrame(jobs)[["value", "ci_low", "ci_high"]].to_numpy().T
+            covered = np.mean((lows <= values.mean()) & (values.mean() <= highs))
+            cells = f"{values.mean():.2f} | {values.std():.2f} | {covered:.1%}"
+            print(f"| {name} | {'Real' if effect else 'None'} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

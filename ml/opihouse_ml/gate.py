@@ -1,0 +1,89 @@
+"""What may not be learnt from or scored: held values, and features that would show a recording's rate."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from opihouse.errors import OpihouseError
+from opihouse_ml.skill.cohort import first_few
+
+# As in fct_recordings, the faster of two like recordings is at most this many times as fast.
+LIKE_RATIO = 1.1
+# Where this share of the cases has one rate, it costs less to lose the others than the features.
+USUAL_RATE_SHARE = 0.8
+
+
+class Hold(NamedTuple):
+    case_id: str
+    step: str | None
+    metrics: list[str] | None
+    reason: str
+
+    def covers(self, step: str, metrics: Collection[str] = ()) -> bool:
+        """Whether it holds any of these metrics in that step, or the step altogether."""
+        return self.step in (None, step) and (self.metrics is None or any(m in metrics for m in self.metrics))
+
+
+def has_gate(warehouse: DuckDBPyConnection) -> bool:
+    return bool(warehouse.execute("from duckdb_columns() where table_name = 'fct_holds' limit 1").fetchall())
+
+
+def require_gate(warehouse: DuckDBPyConnection) -> None:
+    if not has_gate(warehouse):
+        raise OpihouseError(
+            "This warehouse was built by an earlier opihouse, which held nothing. Run `opihouse build` on it."
+        )
+
+
+def read_holds(warehouse: DuckDBPyConnection) -> list[Hold]:
+    require_gate(warehouse)
+    query = "select case_id, step, metrics, reason from fct_holds order by all"
+    return [Hold(*row) for row in warehouse.execute(query).fetchall()]
+
+
+def held_note(case_ids: Iterable[str], what: str = "cases") -> list[str]:
+    held = sorted(set(case_ids))
+    return [f"Left out {what} that are held (fct_holds says why): {first_few(held, 20)}."] * bool(held)
+
+
+def held_refusal(reason: str) -> str:
+    return f"It is held (fct_holds has the remedy). {reason.removesuffix('.')}."
+
+
+class LikeRates(NamedTuple):
+    """What to train on, so that no feature differs between cases because their rates do."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    notes: list[str]
+
+
+def like_rates(rates_hz: np.ndarray, case_ids: np.ndarray, names: list[str]) -> LikeRates:
+    """`rates_hz` is (cases, features), and NaN where a value is missing or does not depend on the rate."""
+    rows, columns = (np.full(size, True) for size in rates_hz.shape)
+    of_case = np.fmax.reduce(rates_hz, axis=1, initial=np.nan)
+    found, counts = np.unique(of_case[~np.isnan(of_case)], return_counts=True)
+    if len(found) <= 1:
+        return LikeRates(rows, columns, [])
+    usual_hz = float(found[counts.argmax()])
+    if counts.max() >= USUAL_RATE_SHARE * counts.sum():
+        rows = np.isnan(of_case) | (of_case == usual_hz)
+        note = f"Left out cases that were not recorded at about {usual_hz:g} Hz, as the others were"
+        return LikeRates(rows, columns, [f"{note}: {first_few(case_ids[~rows].tolist())}."])
+    columns = np.isnan(rates_hz).all(axis=0)
+    listed = " and ".join(f"{rate_hz:g}" for rate_hz in found)
+    note = f"The cases were recorded at {listed} Hz, so features that depend on the rate are left out"
+    return LikeRates(rows, columns, [f"{note}: {first_few(np.array(names)[~columns].tolist())}."])
+
+
+def rate_refusal(case_rates_hz: np.ndarray, trained_rates_hz: np.ndarray) -> str | None:
+    """Why a model that learnt from these rates cannot score a case. NaN stands for a rate-free value."""
+    own, trained = (np.unique(rates[~np.isnan(rates)]) for rates in (case_rates_hz, trained_rates_hz))
+    if not len(own) or not len(trained) or np.abs(np.log(own[0] / trained)).min() <= np.log(LIKE_RATIO):
+        return None
+    return (
+        f"It was recorded at {own[0]:g} Hz and the training cases at {trained[0]:g} Hz, "
+        "and the model's features depend on the rate."
+    )
