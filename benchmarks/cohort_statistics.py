@@ -57,15 +57,10 @@ def skewed_null_p_values(cohorts: int, grouping: str) -> pd.DataFrame:
 
 
 def print_error_rates(cohorts: int) -> None:
-    print(
-        "| Style SD | True d | Leading test rejects | Case-wise test rejects | Interval covers d |\n"
-        + "|---" * 5
-        + "|"
-    )
+    print("| Style SD | True d | Leading test rejects | Case-wise test rejects |\n" + "|---" * 4 + "|")
     for style_sd, effect in [(0, 0), (1, 0), (2, 0), (1, 0.8), (1, 1.6)]:
         rows = simulated_comparisons(cohorts, style_sd, effect)
-        covered = (rows["effect_ci_low"] <= effect) & (effect <= rows["effect_ci_high"])
-        shares = [rows["p_value"] <= 0.05, rows["casewise_p_value"] <= 0.05, covered]
+        shares = [rows["p_value"] <= 0.05, rows["casewise_p_value"] <= 0.05]
         print(f"| {style_sd} | {effect} | " + " | ".join(f"{share.mean():.1%}" for share in shares) + " |")
     for grouping in SKEWED_GROUPINGS:
         leading, casewise = (skewed_null_p_values(cohorts, grouping) <= 0.05).mean()

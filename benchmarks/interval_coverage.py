@@ -12,15 +12,20 @@ from scipy import special, stats
 
 from benchmarks.cohort_statistics import paper_like_cases
 from opihouse_udfs.statistics.agreement import fleiss_kappa, intraclass_correlation
+from opihouse_udfs.statistics.columns import ratio
 from opihouse_udfs.statistics.comparison import compare_groups
 from opihouse_udfs.statistics.correlation import correlate
 
 # The methods were chosen on seeds from 100 to 199.
 SEED = 2024
-SURGEONS = (8, 16, 30)
-DRAWS_PER_ALLOCATION = 10
+ONE_CASE_EACH = (12, 20)
+# The number of surgeons, and the SD of their styles.
+DESIGNS = [*product(ONE_CASE_EACH, [0]), *product((8, 16, 30), (0, 1))]
+DRAWS_PER_ALLOCATION = 20
 POPULATION_CASES = 200_000
-EFFECT_D, CORRELATION = 0.8, 0.5
+EFFECT_D, CORRELATION, LOG_SD = 0.8, 0.5, 0.5
+MEAN_COUNT = 2
+EVENT_SHARES = {"event": 0.3, "rare event": 0.1}
 RATER_SD, RATING_NOISE_SD = 0.3, 0.7
 
 
@@ -38,9 +43,8 @@ class Cases(NamedTuple):
         if surgeon_count == 16:
             surgeons, groups = paper_like_cases(rng)
             return cls(surgeons, groups == "a_proctor", style_sd, rng)
-        surgeons = np.repeat(
-            range(surgeon_count), np.ceil(rng.lognormal(1.4, 0.8, surgeon_count)).astype(int)
-        )
+        caseloads = np.ceil(rng.lognormal(1.4, 0.8, surgeon_count)).astype(int)
+        surgeons = np.repeat(range(surgeon_count), 1 if surgeon_count in ONE_CASE_EACH else caseloads)
         return cls(surgeons, surgeons < round(surgeon_count / 3), style_sd, rng)
 
     def draw(self, columns: int = DRAWS_PER_ALLOCATION) -> np.ndarray:
@@ -72,14 +76,35 @@ def effect_size(cases: Cases, has_effect: bool, kind: str) -> np.ndarray:
     return _rows(rows[f"{prefix}effect_ci_low"], has_effect * EFFECT_D, rows[f"{prefix}effect_ci_high"])
 
 
-def event_effect_size(cases: Cases, has_effect: bool, rate: float) -> np.ndarray:
-    """The event has this `rate` outside the experts."""
-    groups, shift = cases.is_expert, has_effect * EFFECT_D
-    events = cases.draw() + shift * groups[:, None] > -special.ndtri(rate)
-    rows = compare_groups(pd.DataFrame(events), groups, cases.surgeons, first=[True], binary=True)
-    rates = special.ndtr(special.ndtri(rate) + shift * groups)
-    truth = (rates.max() - rates.min()) / np.sqrt(np.mean(rates * (1 - rates)))
+def spread_effect_size(cases: Cases, has_effect: bool) -> np.ndarray:
+    """The others' SD is twice the experts'."""
+    sd = np.where(cases.is_expert, 1, 2)
+    shift = has_effect * EFFECT_D * np.sqrt(np.mean(sd**2))
+    values = cases.draw() * sd[:, None] + shift * cases.is_expert[:, None]
+    rows = compare_groups(pd.DataFrame(values), cases.is_expert, cases.surgeons, first=[True])
+    return _rows(rows["effect_ci_low"], has_effect * EFFECT_D, rows["effect_ci_high"])
+
+
+def skewed_effect_size(cases: Cases, has_effect: bool) -> np.ndarray:
+    """Log-normal, as durations and paths are, with the effect on the log scale."""
+    means = np.exp(LOG_SD * has_effect * EFFECT_D * ~cases.is_expert)
+    values = means[:, None] * np.exp(LOG_SD * cases.draw() - LOG_SD**2 / 2)
+    rows = compare_groups(pd.DataFrame(values), cases.is_expert, cases.surgeons, first=[True])
+    truth = -np.ptp(means) / np.sqrt(np.mean(means**2) * np.expm1(LOG_SD**2))
     return _rows(rows["effect_ci_low"], truth, rows["effect_ci_high"])
+
+
+def count_effect_size(cases: Cases, has_effect: bool) -> np.ndarray:
+    """The experts' counts are Poisson, and the effect raises the normal values behind the others'."""
+    cuts, shift = special.ndtri(stats.poisson.cdf(range(12), MEAN_COUNT)), has_effect * EFFECT_D
+    counts = np.searchsorted(cuts, cases.draw() + shift * ~cases.is_expert[:, None])
+    rows = compare_groups(pd.DataFrame(counts), cases.is_expert, cases.surgeons, first=[True])
+    normal = special.ndtri(np.arange(0.5, 10_000) / 10_000)
+    of_experts, of_others = np.searchsorted(cuts, [normal, normal + shift])
+    pooled_sd = np.sqrt(np.where(cases.is_expert, of_experts.var(), of_others.var()).mean())
+    return _rows(
+        rows["effect_ci_low"], (of_experts.mean() - of_others.mean()) / pooled_sd, rows["effect_ci_high"]
+    )
 
 
 def _related(cases: Cases, has_effect: bool, target: str, is_partial: bool, columns: int) -> list[np.ndarray]:
@@ -92,7 +117,8 @@ def _related(cases: Cases, has_effect: bool, target: str, is_partial: bool, colu
         slope = has_effect * CORRELATION
         x = np.sqrt(1 - slope**2) * cases.draw(columns) + slope * y[:, None]
         y = y + is_partial * 0.5 * duration
-    y = (y > 0.5).astype(float) if target == "event" else y
+    if target in EVENT_SHARES:
+        y = (y > -special.ndtri(EVENT_SHARES[target])).astype(float)
     return [x + is_partial * 0.5 * duration[:, None], y, duration]
 
 
@@ -148,13 +174,15 @@ def kappa(cases: Cases, has_effect: bool, raters: int) -> np.ndarray:
 
 TRIALS: dict[str, Trial] = {
     "d, by expertise": functools.partial(effect_size, kind="expertise"),
+    "d, unequal spreads": spread_effect_size,
+    "d, skewed": skewed_effect_size,
     "d, by an outcome": functools.partial(effect_size, kind="outcome"),
     "d, case-wise (one case a surgeon)": functools.partial(effect_size, kind="casewise"),
-    "d of an event in 30%": functools.partial(event_effect_size, rate=0.3),
-    "d of an event in 10%": functools.partial(event_effect_size, rate=0.1),
+    "d, counts": count_effect_size,
     "rho": functools.partial(correlation, target="number"),
     "rho, partial": functools.partial(correlation, target="number", is_partial=True),
-    "rho with an event": functools.partial(correlation, target="event"),
+    "rho with an event in 30%": functools.partial(correlation, target="event"),
+    "rho with an event in 10%": functools.partial(correlation, target="rare event"),
     "rho with expertise": functools.partial(correlation, target="expertise"),
     "rho with expertise, partial": functools.partial(correlation, target="expertise", is_partial=True),
     "ICC, 2 raters": functools.partial(icc, raters=2, of_mean=False),
@@ -177,31 +205,40 @@ def coverage(
     )
     low, truth, high = np.vstack([TRIALS[name](cases, has_effect) for cases in allocations]).T
     is_given = np.isfinite(low)
-    return float(np.mean(((low <= truth) & (truth <= high))[is_given])), float(is_given.mean())
+    return float(ratio(np.sum((low <= truth) & (truth <= high)), is_given.sum())), float(is_given.mean())
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--cohorts", type=int, default=2000, help="simulated cohorts for each figure")
     parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument("--style-sd", type=float, default=1, help="of personal styles, where there are any")
-    parser.add_argument("--only", default="", help="the rows whose names begin so")
+    parser.add_argument("--only", nargs="+", default=[""], help="the rows whose names begin so")
     arguments = parser.parse_args()
-    designs = list(product(SURGEONS, (0, arguments.style_sd)))
-    headers = [f"{count} surgeons{', styles' * bool(style_sd)}" for count, style_sd in designs]
-    print("| Interval | " + " | ".join(headers) + " | Given |\n" + "|---" * (len(designs) + 2) + "|")
-    for name in (name for name in TRIALS if name.startswith(arguments.only)):
+    headers = [
+        f"{count}{', styles' * style_sd}{', one case each' * (count in ONE_CASE_EACH)}"
+        for count, style_sd in DESIGNS
+    ]
+    print(
+        "| Interval | " + " | ".join(headers) + " | Least share given |\n" + "|---" * (len(DESIGNS) + 2) + "|"
+    )
+    for name in (name for name in TRIALS if name.startswith(tuple(arguments.only))):
         found = 100 * np.array(
             [
                 [
                     coverage(name, *design, has_effect, arguments.cohorts, arguments.seed)
                     for has_effect in (False, True)
                 ]
-                for design in designs
+                for design in DESIGNS
             ]
         )
-        cells = [f"{without:.1f} / {with_effect:.1f}" for without, with_effect in found[:, :, 0]]
-        print(f"| {name} | " + " | ".join(cells) + f" | {found[:, :, 1].min():.0f} |", flush=True)
+        cells = [
+            "{:.1f} / {:.1f}".format(*pair) if pair.any() else "Not given"
+            for pair in np.nan_to_num(found[:, :, 0])
+        ]
+        print(
+            f"| {name} | " + " | ".join(cells) + f" | {found[:, :, 1][found[:, :, 1] > 0].min():.0f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -60,14 +60,20 @@ def test_icc_interval_covers_the_truth_when_each_item_has_three_of_six_raters():
     assert 0.92 <= np.mean((low <= truth) & (truth <= high)) <= 0.98
 
 
-def test_kappa_gives_the_worked_example_and_its_jackknife():
-    kappa = fleiss_kappa(np.array([np.repeat(range(5), row) for row in VOTES], float))
+def test_kappa_gives_the_worked_example_and_a_jackknife_over_surgeons():
+    classes = np.array([np.repeat(range(5), row) for row in VOTES], float)
+    kappa = fleiss_kappa(classes)
     assert kappa.value == pytest.approx(0.210, abs=5e-4)
     assert kappa.value == pytest.approx(inter_rater.fleiss_kappa(VOTES))
-    left_out = [inter_rater.fleiss_kappa(np.delete(VOTES, item, axis=0)) for item in range(10)]
-    assert kappa.ci_high - kappa.value == pytest.approx(
-        2.262157 * np.sqrt(0.9 * np.sum((np.array(left_out) - kappa.value) ** 2))
-    )
+    assert np.isnan(kappa.ci_low)
+
+    # Ten surgeons, whose two items are alike.
+    _, low, high = fleiss_kappa(np.tile(classes, (2, 1)), np.tile(range(10), 2))
+    left_out = np.array([inter_rater.fleiss_kappa(np.delete(VOTES, item, axis=0)) for item in range(10)])
+    margin = 2.262157 * np.sqrt(0.9 * np.sum((left_out - kappa.value) ** 2))
+    ends = np.array([low, kappa.value, high, kappa.value + 1e-7])
+    z = np.log((1 + 13 * ends) / (1 - ends))
+    assert np.diff(z[:3]) == pytest.approx(margin * (z[3] - z[1]) / 1e-7, rel=1e-4)
 
 
 @pytest.mark.filterwarnings("error")

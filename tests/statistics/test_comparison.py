@@ -64,9 +64,10 @@ def test_two_groups_match_scipy_and_statsmodels_where_each_metric_has_its_own_ga
             for surgeon in set(surgeons[column.notna()])
         ]
         inflation, freedom = Jackknife.of(surgeons[column.notna()], groups[column.notna()] == "a")
-        error = np.sqrt(np.sum((np.array(left_out) - row.effect_size) ** 2) / inflation)
-        margin = stats.t.ppf(0.975, freedom) * error
-        assert row.effect_ci_high - row.effect_size == pytest.approx(margin)
+        scale = np.sqrt(4 + 2 * len(a) / len(b) + 2 * len(b) / len(a))
+        steady = np.arcsinh(np.array([row.effect_size, row.effect_ci_high, *left_out]) / scale)
+        error = np.sqrt(np.sum((steady[2:] - steady[0]) ** 2) / inflation)
+        assert steady[1] - steady[0] == pytest.approx(stats.t.ppf(0.975, freedom) * error)
     for prefix in ("", "casewise_"):
         expected = multipletests(rows[f"{prefix}p_value"], method="fdr_bh")[1]
         assert rows[f"{prefix}q_value"].tolist() == pytest.approx(expected)
@@ -93,6 +94,8 @@ def test_three_groups_get_kruskal_wallis_on_surgeons_mean_ranks():
             exact_p(samples, lambda *s, axis: stats.kruskal(*s, axis=axis)[0])
         )
         assert (row.group_a, row.group_b) == ("expert", "novice")
+        assert np.isnan(row.effect_ci_low)
+        assert row.reason == comparison.SMALL_PAIR
 
 
 def test_a_grouping_within_surgeons_is_a_paired_test():
@@ -191,6 +194,17 @@ def test_the_direction_is_that_of_the_surgeons_and_not_of_the_busiest_one():
 @pytest.mark.parametrize(("groups", "freedom"), [(None, 11), (np.arange(36) < 18, 10)])
 def test_with_equal_caseloads_the_jackknife_is_students_t(groups, freedom):
     assert Jackknife.of(np.repeat(range(12), 3), groups).freedom == pytest.approx(freedom, rel=1e-4)
+
+
+def test_an_interval_that_would_not_cover_is_not_given():
+    values, surgeons = cohort([4] * 12, metrics=2)
+    values.iloc[::2, 1] = 0
+    rows = compare_groups(values, surgeons < 6, surgeons)
+    assert rows.effect_ci_low.isna().tolist() == [False, True]
+    assert rows.reason[1] == comparison.MOSTLY_TIED
+    assert rows[["effect_size", "p_value"]].notna().all(axis=None)
+    assert rows.casewise_effect_ci_low.isna().all()
+    assert np.isfinite(compare_groups(values, surgeons < 6, range(48)).casewise_effect_ci_low[0])
 
 
 def test_the_order_of_rows_and_the_other_metrics_change_nothing():

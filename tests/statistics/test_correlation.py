@@ -28,7 +28,7 @@ def test_spearman_matches_scipy_on_the_cases_that_have_both(table):
         z = [np.arctanh(both.rank()[SURGEONS[both.index] != s].corr().iloc[0, 1]) for s in range(8)]
         inflation, freedom = Jackknife.of(SURGEONS[both.index])
         error = np.sqrt(np.sum((z - np.arctanh(row.rho)) ** 2) / inflation)
-        margin = max(stats.t.ppf(0.975, freedom) * error, stats.norm.ppf(0.95) / np.sqrt(len(both) - 3))
+        margin = max(stats.t.ppf(0.975, freedom) * error, stats.norm.ppf(0.9) / np.sqrt(len(both) - 3))
         assert row.ci_low == pytest.approx(np.tanh(np.arctanh(row.rho) - margin))
 
 

@@ -70,7 +70,8 @@ def check_odd_cohort(seed):
             if main in rows:
                 low, high = rows[f"{prefix}ci_low"], rows[f"{prefix}ci_high"]
                 assert not ((low > rows[main]) | (high < rows[main]) | (low == high)).any(), name
-                assert rows.reason[low.isna()].notna().all(), name
+                is_yes_or_no = rows["events"].notna() if name == "case_comparisons" else False
+                assert (low.notna() | rows.reason.notna() | is_yes_or_no).all(), name
         if "p_value" in rows:
             assert rows.reason[rows.p_value.isna()].notna().all(), name
             assert not (rows.p_value == 0).any(), name

@@ -40,7 +40,7 @@ models:
         description: "Cohen's d over cases: group_a minus group_b, in pooled SDs."
       - name: effect_ci_low
         data_type: double
-        description: "Lower end of its 95% interval, by a jackknife over surgeons (SDs)."
+        description: "Lower end of its 95% interval, by a jackknife over surgeons; NULL for yes-or-no (SDs)."
       - {name: effect_ci_high, data_type: double, description: "Upper end (SDs)."}
       - name: p_value
         data_type: double

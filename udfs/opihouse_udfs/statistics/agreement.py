@@ -9,19 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from opihouse_udfs.statistics.columns import ALPHA, ROUNDING_SHARE, encode, ratio, sum_by, tie_rounding_error
 from opihouse_udfs.statistics.jackknife import Jackknife
 from opihouse_udfs.statistics.permutation import SEED
 
 MIN_ITEMS = 3
+# With fewer, kappa's interval misses too often.
+MIN_KAPPA_INTERVAL_ITEMS = 20
 PIVOT_DRAWS = 10_000
+# The share of the items' variance that is taken to lie between units when degrees of freedom are worked out.
+WORKING_UNIT_SHARE = 0.3
 TOO_FEW_ITEMS = f"Fewer than {MIN_ITEMS} items have scores from two named raters."
 SAME_SCORES = "The scores are all the same."
 NO_OVERLAP = "The raters share too few items for an ICC."
 BELOW_CHANCE = "The raters agree so much less than by chance that an ICC would be below -1."
 NOT_WHOLE = "Kappa needs whole-number scores."
 NO_INTERVAL = "The surgeons are unknown or too few, or their items all agree alike, so there is no interval."
+NO_KAPPA_INTERVAL = f"Kappa's interval needs {MIN_KAPPA_INTERVAL_ITEMS} items that do not all agree alike."
 
 
 class Estimate(NamedTuple):
@@ -74,7 +80,8 @@ def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict
         NO_OVERLAP: iccs is None,
         BELOW_CHANCE: np.isnan(average.value),
         NOT_WHOLE: not is_whole,
-        NO_INTERVAL: np.isnan([single.ci_low, kappa.ci_low]).any(),
+        NO_INTERVAL: np.isnan(single.ci_low),
+        NO_KAPPA_INTERVAL: np.isnan(kappa.ci_low),
     }
     return found | {"reason": next((reason for reason, applies in reasons.items() if applies), None)}
 
@@ -125,7 +132,10 @@ def intraclass_correlation(
 
     means = np.nanmean(scores - leniency, axis=1)
     unit_means, error_ms = sum_by(unit, means) / sizes, error_ss * _pivots(error_df, "error")
-    between = np.sum((unit_means - unit_means.mean()) ** 2) * _pivots(len(sizes) - 1, "between")
+    # The means of units with few items vary most, which leaves fewer degrees of freedom (Satterthwaite).
+    spreads = WORKING_UNIT_SHARE + (1 - WORKING_UNIT_SHARE) / sizes
+    unit_df = (len(sizes) - 1) * spreads.mean() ** 2 / np.mean(spreads**2)
+    between = unit_means.var(ddof=1) * unit_df * _pivots(unit_df, "between")
     within = np.sum((means - unit_means[unit]) ** 2) * _pivots(items - len(sizes), "within")
     # The units' means already hold a part of the variance within units, and both hold some of the error.
     of_items = between + within * (1 - np.mean(1 / sizes)) - error_ms * np.mean(1 / rated.sum(axis=1))
@@ -136,7 +146,7 @@ def intraclass_correlation(
 
 
 @functools.lru_cache(maxsize=64)
-def _pivots(freedom: int, source: str) -> np.ndarray:
+def _pivots(freedom: float, source: str) -> np.ndarray:
     """Draws of the variance that could have given a sum of squares of 1, independent between sources."""
     rng = np.random.default_rng([SEED, *source.encode()])
     return 1 / rng.chisquare(freedom, PIVOT_DRAWS) if freedom else np.zeros(PIVOT_DRAWS)
@@ -162,6 +172,12 @@ def fleiss_kappa(classes: np.ndarray, units: np.ndarray | None = None) -> Estima
     total, jackknife = by_unit.sum(axis=0), Jackknife.of(units)
     value = float(kappa(total))
     error = jackknife.error(value, kappa(total - by_unit))
+    others = votes.mean() - 1
+    below, above = 1 + others * value, 1 - value
     # Where every unit tells the same story, the jackknife would claim certainty.
-    margin = jackknife.margin(error) if error > ROUNDING_SHARE else np.nan
-    return Estimate(*np.clip([value, value - margin, value + margin], -1, 1))
+    if len(classes) < MIN_KAPPA_INTERVAL_ITEMS or not min(error, below, above) > ROUNDING_SHARE:
+        return Estimate(value)
+    # Kappa is an intraclass correlation, and is nearer to normal on Fisher's scale for those.
+    margin = jackknife.margin(error) * (others / below + 1 / above)
+    shares = scipy.special.expit(np.log(below / (others * above)) + np.array([-margin, margin]))
+    return Estimate(value, *((shares * (1 + others) - 1) / others).tolist())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from opihouse_udfs.statistics.rates import Rates
-from opihouse_udfs.statistics.scores import scores_of_step
+from opihouse_udfs.statistics.scores import scores_by_label
 from opihouse_udfs.statistics.variables import as_labels, is_categorical, numbers_and_indicators
 
 METRIC_KEY = ["step", "profile", "metric"]
@@ -104,5 +104,6 @@ class Cohort:
         """For these columns of `metrics`."""
         return Rates(self.like_rates_hz.to_numpy(float), self.is_rate_dependent[columns])
 
-    def scores(self, step: str) -> pd.DataFrame:
-        return scores_of_step(self.rating_labels, step).reindex(self.cases.index)
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        return scores_by_label(self.rating_labels).reindex(self.cases.index)

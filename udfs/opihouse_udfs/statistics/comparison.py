@@ -21,7 +21,10 @@ CONSTANT = "The values are all the same."
 TOO_FEW_SURGEONS = "There are too few known surgeons to conclude anything."
 NO_SPREAD = "The values do not vary within the groups, so there is no effect size."
 ONE_SURGEON_SPREADS = "The effect size rests on one surgeon's cases, so it has no interval."
+MOSTLY_TIED = "Half of the cases or more share one value, so the effect size has no interval."
+SMALL_PAIR = "The first and last groups have too few surgeons for an interval of their effect size."
 
+NO_INTERVAL = {"effect_ci_low": np.nan, "effect_ci_high": np.nan}
 COUNTS = ("group_count", "cases", "surgeons")
 TEXTS = ("group_a", "group_b", "higher_group", "design", "casewise_test", "reason")
 NUMBERS = (
@@ -57,7 +60,8 @@ def compare_groups(
     -------
     pandas.DataFrame
         A row per metric, with the columns of `fct_group_comparisons`. The q-values treat these metrics as
-        one family. Where `p_value`, `effect_size` or its interval is NaN, `reason` says why.
+        one family. Where `p_value`, `effect_size` or its interval is NaN, `reason` says why. With `binary`
+        there is never an interval.
     """
     matrix = as_tied_matrix(values)
     (group_codes, names), (surgeon_codes, _) = encode(groups, first), encode(surgeons)
@@ -88,6 +92,8 @@ def compare_groups(
     if binary:
         # Surgeons with a case or two all show a rate of 0 for a rare event, which looks like agreement.
         result["p_value"] = np.maximum(result["p_value"], result["casewise_p_value"])
+        # No yes-or-no variable has an interval, so that needs no reason.
+        result["reason"][np.isin(result["reason"].astype(str), [MOSTLY_TIED, SMALL_PAIR])] = None
     return with_q_values(pd.DataFrame({"metric": list(values.columns), **result}))
 
 
@@ -107,6 +113,10 @@ def _by_surgeon(
     a, b = groups.min(), groups.max()
     surgeons_a, surgeons_b = surgeons[groups == a], surgeons[groups == b]
     found: dict[str, Any] = cohens_d(values[groups == a], values[groups == b], surgeons_a, surgeons_b)
+    in_pair = (groups == a) | (groups == b)
+    is_mostly_tied = _is_mostly_tied(values[in_pair])
+    for end in ("effect_ci_low", "effect_ci_high", "casewise_effect_ci_low", "casewise_effect_ci_high"):
+        found[end] = np.where(is_mostly_tied, np.nan, found[end])
     found["casewise_power"] = power(len(surgeons_a), len(surgeons_b))
 
     cells = Cells.of(values, groups, surgeons)
@@ -120,11 +130,21 @@ def _by_surgeon(
     mean_ranks = Cells.of(ranks, groups, surgeons)
     p_values = surgeon_p_values(mean_ranks)
     if p_values is None:
-        return found | {"reason": TOO_FEW_SURGEONS, "effect_ci_low": np.nan, "effect_ci_high": np.nan}
+        return found | {"reason": TOO_FEW_SURGEONS} | NO_INTERVAL
     reason = np.full(values.shape[1], None, object)
     reason[np.isnan(found["effect_ci_low"])] = ONE_SURGEON_SPREADS
+    reason[is_mostly_tied] = MOSTLY_TIED
+    if not in_pair.all() and not Cells.of(values[in_pair], groups[in_pair], surgeons[in_pair]).are_enough:
+        found |= NO_INTERVAL
+        reason[:] = SMALL_PAIR
     reason[np.isnan(found["effect_size"])] = NO_SPREAD
     if cells.design == "between_surgeons":
         found["power"] = power(int((cells.groups == a).sum()), int((cells.groups == b).sum()))
     higher = np.array([None, names[a], names[b]], object)[mean_ranks.direction(a, b)]
     return found | {"p_value": p_values, "higher_group": higher, "reason": reason}
+
+
+def _is_mostly_tied(values: np.ndarray) -> np.ndarray:
+    """Whether half of a column or more is one value. No interval of d covers reliably then."""
+    ordered, half = np.sort(values, axis=0), (len(values) + 1) // 2
+    return np.asarray((ordered[half - 1 :] == ordered[: len(values) - half + 1]).any(axis=0))

@@ -57,7 +57,10 @@ def correlate(
             )
             for name, value in found.items():
                 result[name][np.ix_(x_columns, y_columns)] = value
-    pairs = {"metric": np.repeat(values.columns, shape[1]), "target": np.tile(targets.columns, shape[0])}
+    pairs = {
+        "metric": values.columns.repeat(shape[1]),
+        "target": targets.columns.take(np.tile(np.arange(shape[1]), shape[0])),
+    }
     return pd.DataFrame(pairs | {name: value.ravel() for name, value in result.items()})
 
 
@@ -90,8 +93,11 @@ def _correlate_block(
         )
         margin = np.where(np.abs(rho) < ALMOST_ONE, jackknife.margin(error), np.nan)
         found |= {"ci_low": np.tanh(z - margin), "ci_high": np.tanh(z + margin)}
+        # A few surgeons can agree by chance, which must not make them surer than independent cases.
         smallest_p = _smallest_p(x, y) if cells is None else cells.smallest_p
-        found["p_value"] = _two_sided(z / error, jackknife.freedom).clip(smallest_p)
+        found["p_value"] = _two_sided(z / error, jackknife.freedom).clip(
+            np.maximum(smallest_p, found["casewise_p_value"])
+        )
         reason[:] = None
         reason[np.isnan(margin)] = PERFECT
         reason[np.isnan(error)] = ONE_SURGEON_VARIES

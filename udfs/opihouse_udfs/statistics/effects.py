@@ -33,14 +33,17 @@ def cohens_d(
 
     jackknife, casewise_error = Jackknife.of(surgeons, in_a), math.sqrt(1 / len(a) + 1 / len(b))
     replicates = _d_from_sums(total_a - sums_a, total_b - sums_b)
-    margin = jackknife.margin(jackknife.error(d, replicates, casewise_error))
+    # On Hedges and Olkin's scale, the error of d no longer grows with d.
+    scale = casewise_error * math.sqrt(2 * len(values))
+    steady, replicates = np.arcsinh(d / scale), np.arcsinh(replicates / scale)
+    margin = jackknife.margin(jackknife.error(steady, replicates, casewise_error / scale))
     casewise = scipy.special.ndtri(1 - ALPHA / 2) * np.sqrt(casewise_error**2 + d**2 / (2 * len(values)))
     if len(set(surgeons) - {-1}) < len(surgeons):
         casewise = np.nan
     return {
         "effect_size": d,
-        "effect_ci_low": d - margin,
-        "effect_ci_high": d + margin,
+        "effect_ci_low": scale * np.sinh(steady - margin),
+        "effect_ci_high": scale * np.sinh(steady + margin),
         "casewise_effect_ci_low": d - casewise,
         "casewise_effect_ci_high": d + casewise,
     }

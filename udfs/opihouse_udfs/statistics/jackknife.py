@@ -38,9 +38,9 @@ class Jackknife(NamedTuple):
         """From the estimates that each leave one surgeon out, stacked along the first axis.
 
         A few surgeons can agree by chance, as when none has had a rare event. So the error is at least that
-        which makes the 95% interval as wide as the 90% interval of independent cases with `casewise_error`.
+        which makes the 95% interval as wide as the 80% interval of independent cases with `casewise_error`.
         """
-        least = casewise_error * scipy.special.ndtri(1 - ALPHA) / t_margin(1, self.freedom)
+        least = casewise_error * scipy.special.ndtri(0.9) / t_margin(1, self.freedom)
         return np.asarray(
             np.maximum(np.sqrt(((replicates - estimate) ** 2).sum(axis=0) / self.inflation), least)
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from opihouse_udfs.statistics.columns import with_q_values
+from opihouse_udfs.statistics.columns import as_matrix, with_q_values
 
 
 class Rates(NamedTuple):
@@ -17,7 +17,8 @@ class Rates(NamedTuple):
 
     def keep(self, values: pd.DataFrame, rate_hz: np.ndarray | float) -> pd.DataFrame:
         """The values without those that depend on another rate than this one, or than their column's."""
-        return values.mask(self.is_dependent & (self.like_hz[:, None] != rate_hz) & np.isfinite(rate_hz))
+        is_unlike = self.is_dependent & (self.like_hz[:, None] != rate_hz)
+        return pd.DataFrame(np.where(is_unlike, np.nan, as_matrix(values)), values.index, values.columns)
 
 
 def among_like_recordings(
@@ -28,9 +29,10 @@ def among_like_recordings(
     Of the rates that allow a test, a row takes the one with the most surgeons, whatever the result.
     `like_rate_hz` gives that rate, and `cases_at_other_rates` counts the cases that it leaves out.
     """
-    rows, dependent = analyse(values), values.columns[rates.is_dependent]
-    is_dependent = rows.filter(["metric", "target"]).isin(dependent).any(axis=1)
-    found_hz = np.unique(rates.like_hz[values[dependent].notna().any(axis=1)])
+    rows, dependent = analyse(values), set(values.columns[rates.is_dependent].tolist())
+    names = (rows[side].tolist() for side in ("metric", "target") if side in rows)
+    is_dependent = np.array([not dependent.isdisjoint(each) for each in zip(*names, strict=True)], bool)
+    found_hz = np.unique(rates.like_hz[np.isfinite(as_matrix(values)[:, rates.is_dependent]).any(axis=1)])
     rows["like_rate_hz"] = np.where(is_dependent, next(iter(found_hz), np.nan), np.nan)
     rows["cases_at_other_rates"] = 0
     if len(found_hz) < 2:

@@ -20,18 +20,22 @@ def expertise_indicator(labels: pd.Series, reference_groups: Sequence[str] | Non
     return labels.isin(experts).astype(float).where(labels.notna() & (len(levels) > 1)).rename("expertise")
 
 
-def scores_of_step(labels: pd.DataFrame, step: str) -> pd.DataFrame:
-    """A row per case and a column per `scale.domain` or `scale`, from the ratings in `fct_case_labels`.
+def scores_by_label(labels: pd.DataFrame) -> pd.DataFrame:
+    """A row per case and a column per name, from the ratings in `fct_case_labels`."""
+    return labels.astype({"text": float}).pivot(index="case_id", columns="name", values="text")
+
+
+def scores_of_step(scores: pd.DataFrame, step: str) -> pd.DataFrame:
+    """Of `scores_by_label`, a column per `scale.domain` and per `scale`.
 
     The step's own ratings of a domain stand where it has any, else those of the whole case. One domain makes
     no total.
     """
-    found: dict[str, pd.Series] = {}
-    named = {name: name.partition("@")[0] for name in sorted(labels["name"].unique())}
+    found: dict[str, str] = {}
+    targets = {name: name.partition("@")[0] for name in scores.columns}
     for suffix in ("", f"@{step}"):
-        targets = [target for name, target in named.items() if name == target + suffix]
-        for target in targets:
-            if "." in target or sum(other.startswith(f"{target}.") for other in targets) > 1:
-                rows = labels[labels["name"] == target + suffix]
-                found[target] = rows.set_index("case_id")["text"].astype(float)
-    return pd.DataFrame(found)
+        rated = [target for name, target in targets.items() if name == target + suffix]
+        for target in rated:
+            if "." in target or sum(other.startswith(f"{target}.") for other in rated) > 1:
+                found[target] = target + suffix
+    return scores[list(found.values())].set_axis(list(found), axis=1)

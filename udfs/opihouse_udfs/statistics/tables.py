@@ -14,7 +14,7 @@ from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups, compare_like_recordings
 from opihouse_udfs.statistics.correlation import correlate
 from opihouse_udfs.statistics.rates import among_like_recordings
-from opihouse_udfs.statistics.scores import expertise_indicator
+from opihouse_udfs.statistics.scores import expertise_indicator, scores_of_step
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import group_order
 
@@ -130,7 +130,7 @@ def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
     }
     strata, found = cohort.metrics.columns.droplevel("metric"), []
     for step in strata.unique("step"):
-        targets = of_cases | {"rating": cohort.scores(step)}
+        targets = of_cases | {"rating": scores_of_step(cohort.scores, step)}
         analyse = partial(_correlate, targets=targets, events=indicators, surgeons=cohort.cases["surgeon_id"])
         for profile in cohort.metrics[step].columns.unique("profile"):
             rates = cohort.rates(strata.isin([(step, profile)]))
@@ -162,8 +162,8 @@ def _correlate(
                 happened = events.fillna(0).reindex(columns=target.columns).to_numpy(float)
                 usable = np.ones(len(metrics), bool) if control is None else control.notna().to_numpy()
                 rows["events"] = (metrics.notna().to_numpy()[usable].T @ happened[usable]).ravel()
-    family = ["target_kind", "method"]
-    return pd.concat(found, names=family).reset_index(family).reset_index(drop=True)
+    kinds, method_names = np.repeat(list(found), [len(rows) for rows in found.values()], axis=0).T
+    return pd.concat(found.values(), ignore_index=True).assign(target_kind=kinds, method=method_names)
 
 
 def _compare(cohort: Cohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:
