@@ -15,8 +15,8 @@
 {#
     Of `uses` (case_id, procedure, name), those whose name is a plural of a commoner `usual_name` or one slip from it.
 
-    Numbers and lone letters are labels, as in G1 and clip_l, so names that differ in them are distinct. So are
-    names that cases often use side by side.
+    Numbers and short words are labels, as in G1 and colon_lt, so names that differ in them are distinct. So are
+    names that are one slip apart but both common.
 #}
 {% macro misspellings(uses) -%}
     with spellings as (
@@ -25,7 +25,8 @@
             name,
             list(case_id) as case_ids,
             regexp_replace(lower(name), '[^\pL\pN]', '', 'g') as letters,
-            regexp_extract_all(replace(lower(name), '_', ' '), '\pN+|\b(?:[a-z]|[ivx]+)\b') as labels
+            regexp_extract_all(name, '\pN+') as numbers,
+            regexp_extract_all(replace(lower(name), '_', ' '), '\b[a-z]{1,3}\b') as short_words
         from {{ uses }}
         group by procedure, name
     )
@@ -33,20 +34,28 @@
     select unnest(rare.case_ids) as case_id, rare.name, usual.name as usual_name
     from spellings as rare
     inner join spellings as usual
-        on rare.procedure is not distinct from usual.procedure and rare.labels = usual.labels
+        on rare.procedure is not distinct from usual.procedure and rare.numbers = usual.numbers
     where
-        (len(rare.case_ids), usual.name) < (len(usual.case_ids), rare.name)
+        rare.letters != ''
+        and (len(rare.case_ids), usual.name) < (len(usual.case_ids), rare.name)
         and (
             rare.letters in (usual.letters, usual.letters || 's', usual.letters || 'es')
             or usual.letters in (rare.letters || 's', rare.letters || 'es')
             or (
-                length(usual.letters) >= 6
+                3 * len(rare.case_ids) <= len(usual.case_ids)
+                and rare.short_words = usual.short_words
+                and length(usual.letters) >= 6
+                -- The distance counts bytes, and in other scripts one letter may be a word.
                 and regexp_full_match(rare.letters || usual.letters, '[a-z0-9]+')
                 and damerau_levenshtein(rare.letters, usual.letters) = 1
             )
         )
-        and (5 * len(rare.case_ids) <= len(usual.case_ids) or 2 * len(list_intersect(rare.case_ids, usual.case_ids))
-            <= len(usual.case_ids))
+{%- endmacro %}
+
+
+{# Seconds by which a span may be off before it matters: less in a short one, but more than a mark's usual error. #}
+{% macro noticeable_s(span_s) -%}
+    least({{ setting('annotations.gross_s') }}, greatest(5, 0.1 * {{ span_s }}))
 {%- endmacro %}
 
 

@@ -57,6 +57,8 @@ SCHEMA = pa.schema(
         "live_stop_s": pa.float64(),
         "tracks": pa.list_(TRACK),
         "stalls": pa.list_(STALL),
+        "brisk_speed_mm_s": pa.float64(),
+        "skips": pa.bool_(),
         "signals": pa.list_(SIGNAL),
         "twins": pa.list_(pa.list_(pa.string())),
         "landmarks": pa.list_(pa.string()),

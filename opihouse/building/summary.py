@@ -21,9 +21,11 @@ select severity, concat(file, ', line ' || line, ': ', message) from fct_data_is
 order by list_position(['error', 'warning', 'info'], severity), file, line
 """
 HOLDS = """
-select case_id, coalesce(' (' || string_agg(step, ', ' order by step) || ')', ''), reason, remedy
+select
+    case_id, coalesce(array_to_string(metrics, ', '), string_agg(step, ', ' order by step), 'every value'),
+    reason, remedy
 from fct_holds
-group by case_id, reason, remedy order by all
+group by case_id, metrics, reason, remedy order by all
 """
 
 
@@ -34,7 +36,7 @@ def held_lines(cursor: DuckDBPyConnection, most_lines: int | None = None) -> lis
     lines = [
         f"Cases with values held out of every verdict: {len({hold[0] for hold in holds})} (see fct_holds)."
     ]
-    lines += [f"  held: {case_id}{steps}: {reason} {remedy}" for case_id, steps, reason, remedy in holds]
+    lines += [f"  held: {case_id} ({what}): {reason} {remedy}" for case_id, what, reason, remedy in holds]
     return _shortened(lines, most_lines or len(holds))
 
 

@@ -70,7 +70,7 @@ def named_time_unit(header: str) -> str | None:
 @functools.lru_cache(maxsize=4096)
 def id_key(text: str) -> str:
     """Equal for ids that a spreadsheet or a typist may have made of one another, such as 7 and 007."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", name_key(text))
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name_key(re.sub(r"(?<=\d)[\W_]+(?=\d)", "x", text)))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

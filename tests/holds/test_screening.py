@@ -90,9 +90,16 @@ def test_a_hand_that_is_still_but_for_noise_could_be_resting():
     assert stalled(screened(tracks)) == [("left", 20, 80, True)]
 
 
-def test_a_parked_third_arm_and_a_clutch_are_no_stalls():
+def test_a_parked_third_arm_could_be_resting_and_a_clutch_is_no_stall():
     tracks = arms() | {"tool_third": np.full((len(TIME_S), 3), 80.0)}
     tracks |= {name: paused(tracks[name], 30, 36) for name in ARMS[2:]}
+    assert stalled(screened(tracks)) == [("tool_third", 0, 120, True)]
+
+
+def test_an_instrument_that_retracts_for_a_while_is_no_stall():
+    tracks = arms()
+    noise = np.random.default_rng(3).normal(0, 0.02, (len(TIME_S), 3))
+    tracks["tool_left"] = paused(tracks["tool_left"], 40, 56) + noise
     assert not screened(tracks)["stalls"]
 
 

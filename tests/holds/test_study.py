@@ -32,6 +32,8 @@ FAULTS = {
     "original": (CASE, "same movements as that of copy"),
     "copy": (CASE, "same movements as that of original"),
     "frames": (CASE, "counted frames"),
+    "hurried": (CASE, "rate of 90 Hz seems wrong"),
+    "spliced": (ENDS, "leaps as if rows were lost"),
     "motionless": (CASE, "no sustained movement"),
     "cut_line": (ENDS, "breaks off"),
     "nul_bytes": (ENDS, "breaks off"),
@@ -87,15 +89,15 @@ def make_study(root):
     def compact(xyz):
         return xyz.mean(axis=0) + (xyz - xyz.mean(axis=0)) / 3
 
-    # Enough sound cases for most to end at rest.
-    for at in range(24):
-        add(f"reference_{at}", steps=[("sew", 12, 40 + at / 4), SEW[1]], surgeon=f"E{at % 3}")
+    for at in range(9):
+        add(f"reference_{at}", steps=[("sew", 12, 40 + at), SEW[1]], surgeon=f"E{at % 3}")
     add("plain")
     add("quick", steps=[("sew", 9, 20), ("sew", 22, 35)], presses=CUTS[:1], work_s=(8, 36))
     add("slow", steps=[("sew", 12, 440)], work_s=(8, 450))
     add("compact", each(TRACKS, compact))
     add("parked", lambda tracks: {"tool_c": np.full_like(tracks["left"], 55)})
     add("one_wild_annotator", steps=[("sew", 12, 100, "A"), ("sew", 13, 102, "B"), ("sew", 12, 40, "C")])
+    add("sides", steps=[*SEW, ("colon_lt", 12, 50), ("colon_rt", 60, 100)])
     add("own_active", steps=[*SEW, ("active", 10, 100)])
     add("signs", presses=[*CUTS, (30, "bleed <5 mL"), (40, "bleed >5 mL"), (50, "bleed >5 mL")])
     add(
@@ -125,6 +127,16 @@ def make_study(root):
     add("original")
     add("copy", lambda tracks: {"time_s": tracks["time_s"] + 1}, like="original")
     add("frames", lambda tracks: {"time_s": np.arange(len(tracks["time_s"]))})
+    add("hurried", lambda tracks: {"time_s": tracks["time_s"] / 3}, [], [])
+    add(
+        "spliced",
+        lambda tracks: (
+            each(TRACKS, lambda xyz: xyz[np.r_[:900, 2700:3600]])(tracks)
+            | {"time_s": tracks["time_s"][:1800]}
+        ),
+        [],
+        [],
+    )
     add("motionless", each(TRACKS, frozen_from(0)), [], [])
     add("cut_line", until(100), [], [])
     add("nul_bytes", until(100), [], [])

@@ -57,6 +57,7 @@ def test_every_lost_event_is_held_however_many_are_reported(tmp_path):
     [
         (["S1", "S01", "S1", "S10"], [], ["C1"]),
         (["S-1", "S1"], [], ["C0", "C1"]),
+        (["A-12", "A1-2"], [], []),
         (["S1", "S1", "S01"], ["S01"], ["C0", "C1"]),
         (["S1", "S01"], ["S1", "S01"], []),
     ],

@@ -18,8 +18,8 @@ CASES = [f"c{number}" for number in range(4)]
 STATE = """
 select distinct version from (
     select version from dim_cases
-    union all select round(duration_s) - 110 from fct_kinematic_features
-    union all select round(hard_value) - 110 from fct_opis where opi = 'duration_s'
+    union all select round(duration_s) - 110 from fct_kinematic_features where step != 'active'
+    union all select round(hard_value) - 110 from fct_opis where opi = 'duration_s' and step != 'active'
     union all select round(max(time_s)) - 110 from samples('c0')
 )
 """

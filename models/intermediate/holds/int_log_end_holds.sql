@@ -1,19 +1,12 @@
 {# Work that ends within this of the log's end may have gone on. #}
 {% set rest_s = 5 %}
-{% set mid_movement_s = 0.5 %}
-{% set resting_share, short_ratio = 0.9, 0.6 %}
+{% set mid_movement_s, frozen_s = 0.5, 10 %}
 {% set unseen_s, unseen_share = 2, 0.02 %}
 
 with recordings as (
     select
         *,
         active_stop_s - active_start_s as active_s,
-        -- Positions that freeze for good end a log as surely as its last line does.
-        {%- for end in ['start', 'stop'] %}
-            abs(live_{{ end }}_s - active_{{ end }}_s) <= {{ mid_movement_s }} + interval_s as {{ end }}s_moving,
-            count(*) filter (where not {{ end }}s_moving) over same_procedure
-            >= {{ resting_share }} * greatest(count(*) over same_procedure - 1, 4) as others_{{ end }}_at_rest,
-        {%- endfor %}
         active_s / median(active_s) over same_procedure as active_ratio
     from {{ ref('int_screened_recordings') }}
     window same_procedure as (partition by procedure)
@@ -38,6 +31,36 @@ broken_off as (
     where is_broken_off and stop_s > last_s - {{ rest_s }}
 ),
 
+signs as (
+    select
+        case_id,
+        procedure,
+        active_ratio,
+        unnest([
+            {%- for sign, shows, ratio in [
+                ('begins in mid-movement', 'active_start_s - live_start_s <= interval_s + ' ~ mid_movement_s, 0.6),
+                ('ends in mid-movement', 'live_stop_s - active_stop_s <= interval_s + ' ~ mid_movement_s, 0.6),
+                ('begins frozen', 'live_start_s - first_s >= ' ~ frozen_s, 0.7),
+                ('freezes for good', 'last_s - live_stop_s >= ' ~ frozen_s, 0.7),
+                ('leaps as if rows were lost', 'skips', 0.6),
+            ] %}
+                { 'sign': '{{ sign }}', 'shows': {{ shows }}, 'short_ratio': {{ ratio }} },
+            {%- endfor %}
+        ], recursive := true)
+    from recordings
+),
+
+-- Neither shortness nor a sign is a fault by itself. The commoner the sign among logs of ordinary length, the
+-- shorter a log must be.
+short_logs as (
+    select * from signs
+    window same_sign as (partition by procedure, sign)
+    qualify
+        shows
+        and active_ratio
+        < short_ratio * avg((not shows)::integer) filter (where active_ratio >= short_ratio) over same_sign
+),
+
 overruns as (
     select
         case_id,
@@ -60,20 +83,17 @@ partial_logs as (
         'Copy the log again, or correct the step''s times.' as remedy
     from recordings
     inner join overruns using (case_id)
-    where overrun_s > least({{ setting('annotations.gross_s') }}, greatest({{ rest_s }}, 0.1 * active_s))
+    where overrun_s > {{ noticeable_s('active_s') }}
     union all
     select
         case_id,
         format(
-            'The log {} in mid-movement, unlike the procedure''s others, and holds {:.0f}% of their typical time.',
-            if(stops_moving and others_stop_at_rest, 'ends', 'begins'), 100 * active_ratio
+            'The log {}, unlike most of the procedure''s, and holds {:.0f}% of their typical time.',
+            string_agg(sign, ' and ' order by sign), 100 * any_value(active_ratio)
         ),
         'Copy the log again.'
-    from recordings
-    where
-        (active_ratio < {{ short_ratio }} and (
-            (stops_moving and others_stop_at_rest) or (starts_moving and others_start_at_rest)
-        ))
+    from short_logs
+    group by case_id
     union all
     select
         case_id,
@@ -88,7 +108,7 @@ partial_logs as (
     select
         case_id,
         format('Tracking is lost for {:.0f} s before or after the movement that was seen.', unseen_ends_s),
-        'Annotate the work as a step.'
+        'Judge the case by an annotated step, or annotate the work as the step active.'
     from recordings
     where unseen_ends_s > greatest({{ unseen_s }}, {{ unseen_share }} * active_s)
 )

@@ -1,6 +1,6 @@
 {# Times in minutes are 60 times too small, and frames 15 or more times too large. #}
 {% set minutes_share = 1 / 50 %}
-{% set all_short_ratio, one_short_ratio, all_long_ratio = 8, 10, 15 %}
+{% set all_short_ratio, one_short_ratio, all_long_ratio = 15, 10, 15 %}
 {% set least_recorded_share = 0.9 %}
 {# Steps are judged against the active time only where they usually lie within it, or usually cover it. #}
 {% set usual_share, least_active_share, least_covered_share = 0.9, 0.7, 0.5 %}
@@ -57,7 +57,7 @@ wrong_times as (
             when median(recorded_share) < 0.5
                 then 'Most of its steps lie outside its recording, so they seem to be on another clock.'
         end as reason,
-        'Give the times in seconds on the recording''s clock, or set clock_offsets in study.yml.' as remedy
+        'Give the times in seconds, on the recording''s clock.' as remedy
     from compared
     group by case_id
     having reason is not null
@@ -70,9 +70,7 @@ misplaced as (
         case
             when recorded_share < {{ least_recorded_share }}
                 then format('Only {:.0f}% of it lies within the recording.', floor(100 * recorded_share))
-            when
-                (usual_live_share - live_share) * total_s
-                > least({{ setting('annotations.gross_s') }}, greatest(5, 0.1 * total_s))
+            when (usual_live_share - live_share) * total_s > {{ noticeable_s('total_s') }}
                 then format('No position changes at all in {:.0f} s of it.', (1 - live_share) * total_s)
             when covered_share < {{ least_covered_share }} and usual_covered_share > {{ usual_share }}
                 then format(

@@ -1,6 +1,8 @@
 {# Centimetres are 10 times off, and real cases of one task differ by up to 3 times. #}
 {% set far_ratio, very_far_ratio, wild_ratio = 4, 6, 20 %}
-{% set clock_ratio = 5 %}
+{# A case whose widest movement is smaller, or over a metre, does not set the scale, however many are like it. #}
+{% set plausible_extent_mm = 35 %}
+{% set clock_ratio, hurried_ratio = 5, 2.2 %}
 {# A stillness that could be rest is suspect if this share of the other cases never shows it. #}
 {% set usual_share = 0.75 %}
 {% set copied_landmarks = 3 %}
@@ -17,7 +19,9 @@ tracks as (
         case_id,
         procedure,
         unnest(tracks, recursive := true),
-        list_transform(stalls, lambda stall: stall.track) as stalled_tracks
+        list_transform(stalls, lambda stall: stall.track) as stalled_tracks,
+        list_max(list_transform(tracks, lambda each: each.extent_mm)) between {{ plausible_extent_mm }} and 1000
+            as is_plausible
     from recordings
 ),
 
@@ -109,8 +113,12 @@ copies as (
 scales as (
     select
         *,
-        extent_mm / -quantile_disc(-extent_mm, 0.5) over same_track as extent_ratio,
-        reach_mm / -quantile_disc(-reach_mm, 0.5) over same_track as reach_ratio
+        {%- for size in ['extent', 'reach'] %}
+            {{ size }}_mm / -coalesce(
+                quantile_disc(-{{ size }}_mm, 0.5) filter (where is_plausible) over same_track,
+                quantile_disc(-{{ size }}_mm, 0.5) over same_track
+            ) as {{ size }}_ratio,
+        {%- endfor %}
     from tracks
     -- A parked arm has no scale.
     where extent_mm > 0 and (kind = 'hand' or (kind = 'tool' and extent_mm > 0.01 * reach_mm))
@@ -157,6 +165,7 @@ usual as (
         *,
         interval_s / quantile_disc(interval_s, 0.5) over same_procedure as interval_ratio,
         (last_s - first_s) / quantile_disc(last_s - first_s, 0.5) over same_procedure as length_ratio,
+        brisk_speed_mm_s / median(brisk_speed_mm_s) over same_procedure as speed_ratio,
         len(list_filter(tracks, lambda track: track.kind = 'tool')) as instruments,
         -quantile_disc(-nullif(instruments, 0), 0.5) over same_procedure as usual_instruments
     from recordings
@@ -177,6 +186,20 @@ wrong_clocks as (
     where
         least(interval_ratio, length_ratio) > {{ clock_ratio }}
         or greatest(interval_ratio, length_ratio) < 1 / {{ clock_ratio }}
+),
+
+hurried_clocks as (
+    select
+        case_id,
+        format(
+            'It is logged {:.1f} times as fast as the typical case and moves {:.1f} times as fast, so its rate of '
+            || '{:.4g} Hz seems wrong.',
+            1 / interval_ratio, speed_ratio, 1 / interval_s
+        ) as reason,
+        'Correct its times, or kinematics.time in study.yml.' as remedy
+    from usual
+    anti join wrong_clocks using (case_id)
+    where least(1 / interval_ratio, speed_ratio) > {{ hurried_ratio }} and speed_ratio * interval_ratio > 0.5
 ),
 
 lost_instruments as (
@@ -203,7 +226,7 @@ motionless as (
 
 {% for holds in [
     'dead_tracks', 'dead_axes', 'stuck_signals', 'twin_tracks', 'copies', 'wrong_scales', 'wrong_clocks',
-    'lost_instruments', 'motionless',
+    'hurried_clocks', 'lost_instruments', 'motionless',
 ] %}
     select *, true as is_suspicion from {{ holds }}
     {% if not loop.last %}union all by name{% endif %}

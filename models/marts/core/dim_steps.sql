@@ -11,6 +11,7 @@ case_steps as (
         procedure,
         step,
         bool_or(source = 'annotation') as is_annotated,
+        sum(stop_s - start_s) as total_s,
         sum({{ overlap_s('start_s', 'stop_s', 'active_start_s', 'active_stop_s') }})
         / any_value(active_stop_s - active_start_s) as active_share
     from {{ ref('fct_segments') }}
@@ -25,7 +26,8 @@ steps as (
         step,
         count(*) as cases,
         bool_or(is_annotated) as is_annotated,
-        median(active_share) as active_share
+        median(active_share) as active_share,
+        sum(total_s) as total_s
     from case_steps
     group by procedure, step
 ),
@@ -51,8 +53,7 @@ select
     row_number() over (
         partition by procedure
         order by
-            covers_task desc, (covers_task and step = 'active') desc, if(covers_task, cases * active_share, 0) desc,
-            step = 'active' desc, step = 'whole_recording' desc, step asc
+            covers_task desc, step = 'active' desc, step = 'whole_recording' desc, total_s desc, step asc
     ) = 1 as is_default
 from judged
 order by procedure, step

@@ -16,6 +16,7 @@ touched as (
     group by all
 ),
 
+-- One that spares no step holds the whole case, which a NULL step stands for.
 stretches as (
     select
         * exclude (step, is_touched),

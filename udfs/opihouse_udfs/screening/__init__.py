@@ -7,6 +7,7 @@ from opihouse_udfs.opis.tracks import find_tracks
 from opihouse_udfs.screening.activity import active_span_s
 from opihouse_udfs.screening.blocks import Blocks
 from opihouse_udfs.screening.likeness import landmarks, twins
+from opihouse_udfs.screening.pace import pace
 from opihouse_udfs.screening.stalls import stalls, stuck_signals
 from opihouse_udfs.traces import Columns
 
@@ -31,4 +32,5 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
         "signals": list(stuck_signals(samples, blocks)),
         "twins": [[one.name, other.name] for one, other in twins(blocks) if one.group == other.group],
         "landmarks": landmarks(samples, blocks.limbs),
+        **pace(samples, blocks.workers, interval_s, active_s or live_s),
     }

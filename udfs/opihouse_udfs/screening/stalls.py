@@ -15,8 +15,8 @@ from opihouse_udfs.traces import Columns
 LONG_S = 10
 # In a short recording less is enough: this many blocks, if they are this share of the work.
 FROZEN_HAND, IDLE_INSTRUMENT = (2, 0.1), (3, 0.15)
-# A limb that could be resting must sit out this share of the others' work.
-LONG_REST_SHARE = 1 / 3
+# A limb that could be resting must sit out this share of the others' work, or less if it never resumes.
+LONG_REST_SHARE, LAST_REST_SHARE = 1 / 3, 0.2
 # A track that is frozen this many times and resumes is logged too coarsely to show a resting hand's tremor.
 HABITUAL_RESTS = 3
 # In a slower log, the step that ends a freeze looks like any other.
@@ -76,13 +76,12 @@ def _hand_stalls(blocks: Blocks, hand: Track, others_work: np.ndarray) -> Found:
 def _instrument_stalls(
     blocks: Blocks, tool: Track, both_hands_work: np.ndarray, others_work: np.ndarray
 ) -> Found:
-    """Two hands drive two instruments, so any other may be parked."""
+    """Two hands drive two instruments, so any other may be parked, which only other cases can tell."""
     others = [blocks.is_working(other) for other in blocks.of_kind("tool") if other != tool]
+    undriven = blocks.is_frozen(tool) & both_hands_work
     for first, after in runs(blocks.is_still(tool)):
         in_use = sum(bool(works[first:after].any()) for works in others)
-        if in_use >= 2:
-            continue
-        if _matters(blocks, both_hands_work[first:after].sum(), others_work, *IDLE_INSTRUMENT):
+        if in_use < 2 and _matters(blocks, undriven[first:after].sum(), others_work, *IDLE_INSTRUMENT):
             yield first, after, in_use > 0 and not tool.name.endswith(("_left", "_right"))
         elif _sits_out(blocks, others_work, first, after):
             yield first, after, True
@@ -105,4 +104,5 @@ def _matters(blocks: Blocks, missed_blocks: int, work: np.ndarray, least_blocks:
 
 
 def _sits_out(blocks: Blocks, work: np.ndarray, first: int, after: int) -> bool:
-    return bool(work[first:after].sum() >= max(LONG_S / blocks.width_s, LONG_REST_SHARE * work.sum()))
+    share = LONG_REST_SHARE if work[after:].any() else LAST_REST_SHARE
+    return bool(work[first:after].sum() >= max(LONG_S / blocks.width_s, share * work.sum()))
