@@ -32,7 +32,7 @@ DESIGNS: dict[str, tuple[Design, float]] = {
     "A rating, 24 surgeons": ({"class_count": 0, "surgeons": 24} | NOISY, 0.6),
 }
 # The intervals' constants were set on lower seeds.
-FIRST_SEED = 200_000
+FIRST_SEED = 300_000
 NEW_SURGEONS = 20
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import special
 
 # A cross-validated score's variance over a fixed model's, where there is nothing to learn.
-PAIRS_FACTOR = 2.15
+PAIRS_FACTOR = 2.05
 HOLDOUTS_FACTOR = 1.8  # Repeated splits train on fewer of the others, and average over them.
 # Each factor is smaller in a small cohort, as if it had this many more cases.
-EXTRA_CASES = 1.7
+EXTRA_CASES = 1.5
 # The variance falls as this power of 1 - correlation ** 2.
-STRENGTH_POWER = 1.35
+STRENGTH_POWER = 1.5
 # The variance of a mean AUC over k classes falls as this power of k - 1.
 CLASSES_POWER = 1.2
 CORRELATIONS = np.linspace(-1, 1, 2001)[1:-1]
