@@ -24,7 +24,7 @@ lint: setup
 	$(BIN)/sqlfluff lint models --processes 2
 
 setup: $(UV)
-	$(UV) sync --frozen --extra multimodal --extra cluster --compile-bytecode
+	$(UV) sync --frozen --extra multimodal --extra cluster --extra ros --compile-bytecode
 
 .bootstrap/bin/uv:
 	$(PYTHON) -m venv .bootstrap
