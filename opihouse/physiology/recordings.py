@@ -165,7 +165,7 @@ def _run(label: str, all_jobs: Iterable[Job]) -> list[Row]:
         sizes = [sum(file.stat().st_size for file in job.files) for job in pending]
         is_parallel = sum(sizes) >= PARALLEL_BYTES and max(sizes) * (os.cpu_count() or 1) <= AT_ONCE_BYTES
         # Never threads: MNE reports through warnings, whose capture is shared by a whole process.
-        results = run_jobs(_work, pending, "processes" if is_parallel else "in_turn")
+        results = run_jobs(_work, pending, "processes" if is_parallel else "in_turn", if_lost=_crashed)
         rows += with_progress(results, len(pending), label, "file")
     for row in rows:
         row["issues"] = [issue | {"case_id": row["case_id"]} for issue in row["issues"]]
@@ -178,6 +178,12 @@ def _row(job: Job) -> Row:
         | job.stored.summary()
         | {"store_name": job.stored.stem.relative_to(job.study.store).as_posix()}
     )
+
+
+def _crashed(job: Job) -> Row:
+    cause = "Reading it crashed the reader, or took more memory than there is."
+    remedy = "Export it again, in another format or as a shorter stretch."
+    return job.row | _refusal(DataIssue("error", job.row["source_file"], cause, remedy))
 
 
 def _work(job: Job) -> Row:

@@ -1,5 +1,6 @@
 """The processes that do a build's work on recordings."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import time
 import psutil
 import pytest
 
+from opihouse_udfs import jobs
 from opihouse_udfs.workers import FEW_JOBS, Workers
 
 LONG_BUILD = """
@@ -47,8 +49,17 @@ def test_a_users_module_in_the_current_folder_is_not_imported(tmp_path, monkeypa
 def test_a_lost_worker_is_a_plain_error(workers):
     with pytest.raises(OSError, match="worker process was stopped"):
         list(workers.map(os._exit, [1], are_long=False))
-    with pytest.raises(OSError, match="worker process was stopped"):
-        list(workers.map(abs, [1], are_long=False))
+    assert list(workers.map(abs, [-1], are_long=False)) == [1]
+
+
+@pytest.mark.parametrize("prefer", ["processes", "in_turn"])
+def test_a_crash_costs_only_the_job_that_caused_it(workers, monkeypatch, capfd, prefer):
+    monkeypatch.setattr(jobs, "_workers", workers)
+    crashing = jobs.run_jobs(lambda n: ctypes.string_at(0) if n == 3 else n, range(70), prefer, if_lost=str)
+    bystanders = jobs.run_jobs(abs, [-1, -2])
+    assert list(crashing) == [0, 1, 2, "3", *range(4, 70)]
+    assert list(bystanders) == [1, 2]
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

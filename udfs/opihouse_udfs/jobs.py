@@ -34,12 +34,16 @@ def run_jobs(
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
     prefer: Literal["threads", "processes", "in_turn"] = "threads",
+    if_lost: Callable[[Job], Result] | None = None,
 ) -> Iterator[Result]:
     """Yield `work(job)` for each job, in order. `work` and the jobs must be picklable, and safe to repeat.
 
     Threads suit work that spends its time in NumPy, SciPy or Arrow, which release the GIL. Any other job
     has its process to itself, on a cluster too. `in_turn` runs them in this process as they are asked for;
     otherwise they start at once.
+
+    In a build and on a cluster, `if_lost(job)` stands in for a job that ends its process, as a crash in
+    native code or a lack of memory does. With it, a build runs even `in_turn` jobs in another process.
     """
     if not (jobs := list(jobs)):
         return iter(())
@@ -47,16 +51,28 @@ def run_jobs(
         # The scheduler holds each call whole, so it can give a lost worker's jobs to another.
         client, call = _client(address), work if prefer == "threads" else partial(_alone, work)
         futures = [client.submit(partial(call, job), pure=False) for job in jobs]
-        return (future.result() for future in futures)
+        return (_result(future, job, if_lost) for future, job in zip(futures, jobs, strict=True))
     if prefer == "in_turn":
-        return map(work, jobs)
+        return map(partial(_workers.alone, work, if_lost=if_lost) if _workers and if_lost else work, jobs)
     if _workers:
-        return _workers.map(work, jobs, are_long=prefer == "processes")
+        return _workers.map(work, jobs, are_long=prefer == "processes", if_lost=if_lost)
 
     from joblib import Parallel, delayed
 
     keep_current_folder_from_workers()
     return Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(delayed(work)(job) for job in jobs)
+
+
+def _result(future: Any, job: Job, if_lost: Callable[[Job], Result] | None) -> Result:
+    from distributed import KilledWorker
+
+    try:
+        result: Result = future.result()
+    except KilledWorker:
+        if if_lost is None:
+            raise
+        return if_lost(job)
+    return result
 
 
 def _alone(work: Callable[[Job], Result], job: Job) -> Result:
