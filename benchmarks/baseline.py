@@ -111,7 +111,25 @@ def features(trace: pd.DataFrame, segments: list[Row]) -> Iterator[Row]:
                 )
 
 
-def probability(at: np.ndarray, start: float, stop: float, time: np.ndarray) -> np.ndarray:
+def active(trace: pd.DataFrame) -> tuple[float, float]:
+    time = trace.time_s.to_numpy()
+    interval_s = np.median(np.diff(time))
+    lag, reach = (max(1, int(seconds / interval_s + 0.51)) for seconds in (0.5, 1))
+    hands = [np.pad(xyz(trace, hand), [(lag, lag), (0, 0)], "edge") for hand in ("left", "right")]
+    speed = np.max([np.linalg.norm(hand[lag:] - hand[:-lag], axis=1) for hand in hands], axis=0)
+    speed /= lag * interval_s
+    limit = next(
+        each for each in (10, 5, 2.5) if speed[speed >= each].sum() >= 2 / 3 * speed[speed >= 2.5].sum()
+    )
+    moving = pd.Series(speed >= limit)
+    moments = np.flatnonzero(moving & (moving.rolling(2 * reach + 1, 1, center=True).sum() > reach))
+    return time[max(moments[0] - 1, 0)], time[min(moments[-1] - lag + 1, len(time) - 1)]
+
+
+def probability(at: np.ndarray, segment: Row, time: np.ndarray) -> np.ndarray:
+    start, stop = segment["start_s"], segment["stop_s"]
+    if segment["step"] == "active":
+        return ((start <= at) & (at < stop)).astype(float)
     started = special.ndtr((at - start) / SIGMA_S) if start > time[0] + TOLERANCE_S else at >= start
     running = special.ndtr((stop - at) / SIGMA_S) if stop < time[-1] - TOLERANCE_S else at < stop
     return np.multiply(started, running, dtype=float)
@@ -130,13 +148,13 @@ def opis(trace: pd.DataFrame, segments: list[Row], events: dict[str, np.ndarray]
         gains["tool_path_length_mm"] = gains.get("tool_path_length_mm", 0) + differences(xyz(trace, tool))
     for segment in segments:
         start, stop = segment["start_s"], segment["stop_s"]
-        weights, inside = probability(middle, start, stop, time), (start <= middle) & (middle < stop)
+        weights, inside = probability(middle, segment, time), (start <= middle) & (middle < stop)
         expected_s = weights @ elapsed
         pairs = {name: (gain[inside].sum(), weights @ gain) for name, gain in gains.items()}
         pairs["duration_s"] = stop - start, expected_s
         for name, at in events.items():
             hard = np.sum((start <= at) & (at < stop)) / (stop - start)
-            pairs[f"{name}_per_min"] = 60 * hard, 60 * probability(at, start, stop, time).sum() / expected_s
+            pairs[f"{name}_per_min"] = 60 * hard, 60 * probability(at, segment, time).sum() / expected_s
         yield from (segment | {"opi": n, "hard_value": h, "expected_value": e} for n, (h, e) in pairs.items())
 
 
@@ -153,7 +171,8 @@ def main(study: Path, out: Path) -> None:
     for path in sorted((study / "kinematics").iterdir()):
         trace = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
         whole = dict(zip(key, [path.stem, "whole_recording", *trace.time_s.iloc[[0, -1]]], strict=True))
-        segments = [whole, *annotations[annotations.case_id == path.stem].to_dict("records")]
+        work = dict(zip(key, [path.stem, "active", *active(trace)], strict=True))
+        segments = [whole, work, *annotations[annotations.case_id == path.stem].to_dict("records")]
         own = log[log.case_id == path.stem]
         feature_rows += features(trace, segments)
         opi_rows += opis(trace, segments, {name: own.time_s[own.event == name].to_numpy() for name in names})

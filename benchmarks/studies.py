@@ -32,7 +32,9 @@ def generate(root: Path, shape: Shape) -> Path:
     for name in ("warehouse.duckdb", "outcomes.csv"):
         (root / name).unlink(missing_ok=True)
     (root / "kinematics").mkdir(parents=True, exist_ok=True)
-    (root / "study.yml").write_text("synthetic: true\n")
+    # Linked recordings would be held as copies.
+    accepted = [f"C{number:04d}" for number in range(shape.cases)] * (shape.cases > DISTINCT_RECORDINGS)
+    (root / "study.yml").write_text(f"synthetic: true\naccept: {accepted}\n")
     for path in (root / "kinematics").iterdir():
         if int(path.stem[1:]) >= shape.cases:
             path.unlink()

@@ -49,8 +49,8 @@ def rebuild_if_outdated(study: str | os.PathLike[str]) -> None:
     with connect(study) as connection:
         [(found,)] = connection.execute("select format_version from dim_study").fetchall()
     if found < FORMAT_VERSION:
-        print("The warehouse was built by an earlier opihouse, so it is being built again.", flush=True)
-        build(study)
+        print("The warehouse was built by an earlier opihouse, so it is being built again.", file=sys.stderr)
+        build(study, quiet=True)
 
 
 def connect(study: str | os.PathLike[str]) -> "DuckDBPyConnection":

@@ -7,7 +7,7 @@ from opihouse.progress import with_progress
 def test_work_goes_on_when_the_reader_of_the_log_has_gone(monkeypatch):
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "wb", buffering=0) as pipe:
+    with os.fdopen(writing, "wb", buffering=0) as pipe:
 
         class Stderr:
             isatty, flush = pipe.isatty, pipe.flush

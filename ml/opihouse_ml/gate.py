@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from opihouse.errors import OpihouseError
 from opihouse_ml.skill.cohort import first_few
+from opihouse_udfs.statistics.rates import LIKE_RATIO
 
-# As in fct_recordings, the faster of two like recordings is at most this many times as fast.
-LIKE_RATIO = 1.1
 # Where this share of the cases has one rate, it costs less to lose the others than the features.
 USUAL_RATE_SHARE = 0.8
 
@@ -26,19 +24,7 @@ class Hold(NamedTuple):
         return self.step in (None, step) and (self.metrics is None or any(m in metrics for m in self.metrics))
 
 
-def has_gate(warehouse: DuckDBPyConnection) -> bool:
-    return bool(warehouse.execute("from duckdb_columns() where table_name = 'fct_holds' limit 1").fetchall())
-
-
-def require_gate(warehouse: DuckDBPyConnection) -> None:
-    if not has_gate(warehouse):
-        raise OpihouseError(
-            "This warehouse was built by an earlier opihouse, which held nothing. Run `opihouse build` on it."
-        )
-
-
 def read_holds(warehouse: DuckDBPyConnection) -> list[Hold]:
-    require_gate(warehouse)
     query = "select case_id, step, metrics, reason from fct_holds order by all"
     return [Hold(*row) for row in warehouse.execute(query).fetchall()]
 

@@ -29,13 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import duckdb
 
-    from opihouse.api import build, connect
+    from opihouse.api import rebuild_if_outdated
     from opihouse.errors import OpihouseError
     from opihouse.exports import print_query
     from opihouse.model_runs import read_model_run
     from opihouse.study import Study
     from opihouse_ml.cautions import cautions
-    from opihouse_ml.gate import has_gate
 
     study = Study.at(arguments.study)
     trained, folder = read_model_run(study, arguments.run)
@@ -45,11 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"That run was trained on {kind} {trained[kind]}, so it cannot score {kind} {wanted}. "
                 f"Train a model with --{kind} {wanted}."
             )
-    with connect(study.root) as warehouse:
-        knows_holds = has_gate(warehouse)
-    if not knows_holds:
-        print("Building the warehouse again, to find the values that must be held.", file=sys.stderr)
-        build(study.root, quiet=True)
+    rebuild_if_outdated(study.root)
     scores = import_module(SCORERS[trained["kind"]]).score(study, trained, folder, arguments.cases)
     for caution in cautions(study, trained):
         print(caution, file=sys.stderr)

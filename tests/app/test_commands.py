@@ -22,7 +22,7 @@ def test_a_report_stands_alone_and_names_nobody_else(demo_study, tmp_path):
     assert "Synthetic data" in html
     assert "LC-CUSUM" in html
     for step in query(demo_study, "select distinct step from fct_case_metrics where surgeon_id = 'S10'").step:
-        assert f"<h3>{step.replace('_', ' ').capitalize()}</h3>" in html
+        assert (f"<h3>{step.replace('_', ' ').capitalize()}</h3>" in html) == (step != "whole_recording")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ KEY = ["case_id", "step", "start_s", "stop_s"]
 
 def paired(real_data, study, task, kind, table, key):
     expected = pd.read_csv(real_data / "jigsaws" / "expected" / f"{task}_{kind}.csv.gz")
-    found = query(study, f"from {table} where starts_with(case_id, ?)", task)
+    found = query(study, f"from {table} where starts_with(case_id, ?) and step != 'active'", task)
     return (
         frame.round({"start_s": 4, "stop_s": 4}).set_index(key).sort_index() for frame in (expected, found)
     )

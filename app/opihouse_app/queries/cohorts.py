@@ -14,15 +14,13 @@ from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse, having
 from opihouse_udfs.statistics.comparison import compare_like_recordings
 from opihouse_udfs.statistics.expertise import is_reference
-from opihouse_udfs.statistics.rates import Rates
+from opihouse_udfs.statistics.rates import LIKE_RATIO, Rates
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
 
 # A column with more values than this is free text or an identifier.
 MOST_LEVELS = 200
 NOT_STATED = "not stated"
-# As in `fct_recordings`, which matches rates only within a procedure.
-LIKE_RATIO = 1.1
 
 
 class Attributes(NamedTuple):

@@ -12,13 +12,12 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 from filelock import FileLock, Timeout
 
-from opihouse.api import connect
+from opihouse.api import connect, rebuild_if_outdated
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row, write_model_run
 from opihouse.progress import with_progress
 from opihouse.results import new_run
 from opihouse.study import Study
-from opihouse_ml.gate import require_gate
 from opihouse_ml.multimodal import budget, report
 from opihouse_ml.multimodal.checkpoints import Checkpoints, fingerprint
 from opihouse_ml.multimodal.cohort import RACE, Cohort, load_cohort, shuffled_labels
@@ -135,8 +134,8 @@ def _default_step(warehouse: DuckDBPyConnection, procedure: str | None) -> str:
 
 
 def _make_tasks(study: Study, options: Options, say: Callable[[str], object]) -> list[Task]:
+    rebuild_if_outdated(study.root)
     with connect(study.root) as warehouse:
-        require_gate(warehouse)
         label, steps = _label_and_steps(warehouse, options)
         cohorts = [
             load_cohort(study, warehouse, label, step, options.window_s, options.procedure) for step in steps

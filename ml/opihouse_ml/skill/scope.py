@@ -7,7 +7,6 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
 from opihouse.readers.names import did_you_mean, quoted
-from opihouse_ml.gate import require_gate
 from opihouse_ml.skill.options import Options
 
 ACTIVE, WHOLE = "active", "whole_recording"
@@ -42,7 +41,6 @@ def choose_scope(
     warehouse: DuckDBPyConnection, case_ids: list[str], options: Options
 ) -> tuple[Scope, list[str]]:
     """The scope with the most of these cases, within what was asked for, and notes on what was chosen."""
-    require_gate(warehouse)
     query = """
         select metrics.procedure, metrics.step, profile, count(distinct case_id), rate_hz,
             coalesce(steps.is_default, false)

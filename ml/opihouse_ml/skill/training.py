@@ -8,6 +8,7 @@ import numpy as np
 
 import opihouse
 from opihouse import results
+from opihouse.api import rebuild_if_outdated
 from opihouse.model_runs import Row, write_model_run
 from opihouse.study import Study
 from opihouse_ml.cautions import NO_PREDICTIONS, staleness
@@ -34,6 +35,7 @@ HEADLINE_REASON = (
 def train(study: str | os.PathLike[str], options: Options | None = None) -> str:
     """Store a run under the study's `results/` and return its id. The next build loads it."""
     options = options or Options()
+    rebuild_if_outdated(study)
     with opihouse.connect(study) as warehouse:
         data = assemble(warehouse, options)
         settings = profile_settings(warehouse, data.scope.profile)

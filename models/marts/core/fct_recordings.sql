@@ -5,7 +5,7 @@ with recordings as (
         1 / recordings.interval_s as rate_hz,
         printf('%.3g', rate_hz)::double as rounded_hz
     from {{ ref('stg_study__recordings') }} as recordings
-    left join {{ ref('stg_study__cases') }} as cases on recordings.case_id = cases.case_id
+    left join (select case_id, procedure from {{ ref('stg_study__cases') }}) as cases using (case_id)
     where recordings.file is not null
 ),
 

@@ -8,6 +8,9 @@ import pandas as pd
 
 from opihouse_udfs.statistics.columns import as_matrix, with_q_values
 
+# As in fct_recordings, the faster of two like recordings is at most this many times as fast.
+LIKE_RATIO = 1.1
+
 
 class Rates(NamedTuple):
     """For a frame of values: each row's `like_rate_hz`, and whether each column depends on it."""
