@@ -1,6 +1,6 @@
 """Runs the validation and prints its main results."""
 
-from opihouse.api import build, connect, sql_text
+from opihouse.api import build, connect, rebuild_if_outdated, sql_text
 from opihouse.exports import print_query
 from opihouse.study import Study
 from opihouse.validation.resampling import resample_study
@@ -24,6 +24,7 @@ order by all
 def validate(study: Study, options: Options | None = None) -> str:
     """Store a run of a built study and return its id. The next build puts it in the warehouse."""
     options = options or Options()
+    rebuild_if_outdated(study.root)
     return write_run(study, options, resample_study(study, options))
 
 

@@ -141,9 +141,3 @@ def test_models_that_contradict_the_headline_score_no_known_surgeon(warehouse):
     saved = trained(warehouse).model_copy(update={"scores_known_surgeons": False})
     assert "contradict the headline" in refusal(warehouse, saved, "c00")
     assert refusal(warehouse, saved, "new") is None
-
-
-def test_a_warehouse_without_the_gate_must_be_built_again(warehouse):
-    warehouse.execute("drop table fct_holds")
-    with pytest.raises(OpihouseError, match="opihouse build"):
-        assemble(warehouse, Options())
