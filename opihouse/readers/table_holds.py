@@ -74,6 +74,6 @@ def doubled_surgeons(cases: pl.DataFrame, listed: Collection[str]) -> Iterator[T
             if other != surgeon and (other in listed or counts[other] >= counts[surgeon])
         ]
         if rivals and surgeon not in listed:
-            reason = f"Its surgeon {quoted(surgeon)} may be the same person as {quoted(rivals[0])}."
-            remedy = "If so, write the id in one way. If they are two people, list both in surgeons."
+            reason = f"Its surgeon {quoted(surgeon)} may be in the study under a second id."
+            remedy = f"If {quoted(rivals[0])} is that person, write one id. If not, list both in surgeons."
             yield TableHold(case_id, "cases", None, reason, remedy, True)

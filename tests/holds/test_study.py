@@ -16,7 +16,7 @@ SEW = [("sew", 12, 50), ("sew", 60, 105)]
 CUTS = [(at, "energy_use") for at in (20, 35, 70, 90)]
 CASE, ENDS, COUNTS = {None}, {"active", "whole_recording"}, {"energy_use_count"}
 
-# What is held, and words of the reason.
+# What is held, and words of the reason or remedy.
 FAULTS = {
     "inches": (CASE, "as if inches"),
     "tools_in_cm": (CASE, "as if centimetres"),
@@ -29,8 +29,8 @@ FAULTS = {
     "one_tool": ({"tool_path_length_mm"}, "tracks one instrument"),
     "stuck_grip": ({"tool_a_gripper_actions"}, "grip of tool_a never changes"),
     "mirrored": (CASE, "left and right make exactly the same"),
-    "original": (CASE, "same movements as that of copy"),
-    "copy": (CASE, "same movements as that of original"),
+    "original": (CASE, "it and copy each"),
+    "copy": (CASE, "it and original each"),
     "frames": (CASE, "counted frames"),
     "hurried": (CASE, "rate of 90 Hz seems wrong"),
     "spliced": (ENDS, "leaps as if rows were lost"),
@@ -49,7 +49,7 @@ FAULTS = {
     "event_minutes": (COUNTS, "minutes"),
     "event_lost": (COUNTS, "could not be used"),
     "event_plural": (COUNTS, "misspelling of energy_use"),
-    "second_id": (CASE, "same person as 'E1'"),
+    "second_id": (CASE, "If 'E1' is that person"),
     "accepted_but_lost": ({"sew"}, "could not be used"),
 }
 
@@ -190,7 +190,7 @@ def test_a_fault_is_held_with_its_cause(holds, case_id):
     found = {hold["metrics"][0] if hold["metrics"] else hold["step"] for hold in own}
     found = {name.replace("uses", "use") if name else name for name in found}
     assert None in found if expected == CASE else found == expected
-    assert any(cause in hold["reason"] for hold in own), own
+    assert any(cause in hold["reason"] + hold["remedy"] for hold in own), own
 
 
 def test_nothing_else_is_held(holds):
@@ -251,10 +251,13 @@ def test_active_is_the_movement_unless_the_user_has_a_step_of_that_name(study):
 
 def test_the_card_says_what_is_held_and_leaves_out_the_whole_recording(study):
     with open_warehouse(Study.at(study)) as warehouse:
-        card, empty_card = (render_report(warehouse, surgeon) for surgeon in ("trainee", "unlucky"))
+        card, empty_card, second_card = (
+            render_report(warehouse, each) for each in ("trainee", "unlucky", "E01")
+        )
     assert "<strong>inches</strong>, every value: The movement of" in card
     assert "<h3>Active</h3>" in card
     assert "Whole recording" not in card
+    assert "E1" not in second_card
     assert "<strong>only_case</strong>" in empty_card
     assert "reference case" not in empty_card
 

@@ -110,6 +110,12 @@ def career(warehouse: Warehouse, surgeon_id: str, procedure: str | None) -> dict
     facts = {"Cases": str(len(cases))}
     if days:
         facts["Period"] = f"{days[0]:%b %Y} to {days[-1]:%b %Y}"
+    query = """
+        select max(undated_cases) from fct_learning_summaries
+        where surgeon_id = ? and procedure is not distinct from ? and cases > 0
+    """
+    if undated := warehouse.column(query, surgeon_id, procedure)[0]:
+        facts["Left out for lack of a date"] = str(undated)
     if hand := cases[0]["dominant_hand"]:
         facts["Dominant hand"] = wording.words(hand)
     return facts

@@ -101,8 +101,8 @@ sightings as (
 copies as (
     select
         case_id,
-        'Its recording holds the same movements as that of ' || min(other_case_id) || '.' as reason,
-        'Give each case its own log.' as remedy
+        'Its recording holds the same movements as another case''s, so one is a copy.' as reason,
+        'Give it and ' || min(other_case_id) || ' each their own log.' as remedy
     from sightings
     where case_id != other_case_id
     group by case_id
