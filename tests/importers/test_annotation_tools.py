@@ -96,3 +96,101 @@ def test_boris_events_count_once_and_on_the_videos_clock(tmp_path, study):
     assert rows(study, "annotations", "annotator_id", "start_s") == [("a1", 101), ("a2", 101)]
     assert rows(study, "events", "event", "time_s") == [("bleed", 103)]
     assert "count each event twice" in str(report)
+
+
+def boris(*events):
+    """Each event is (type of observation, offset, annotator, subject, start, stop), in a video of 300 s."""
+    header = "Observation type\tTime offset (s)\tMedia duration (s)\tCase\t" + BORIS_HEADER
+    return header + "".join(
+        f"{kind}\t{offset}\t300.000\tP1\tby {who}\t{who}\t{subject}\tcut\tSTATE\t{start}\t{stop}\n"
+        for kind, offset, who, subject, start, stop in events
+    )
+
+
+def test_boris_offsets_are_taken_off_a_videos_times(tmp_path, study):
+    export = boris(
+        ("Media file", 45.5, "a", "", 65.5, 95.5),
+        ("Media file", -8, "b", "", 12, 42),
+        ("Media file", 0, "c", "", 20, 50),
+        ("Live observation", 15, "d", "", 20, 50),
+        ("Media file", 1700000000.25, "e", "", 1700000020.25, 1700000050.25),
+    )
+    import_source("boris", write(tmp_path / "a.tsv", export), study)
+    assert rows(study, "annotations", "start_s", "stop_s") == [(20, 50)] * 5
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        (("From pictures", 0, "a", "", 3, 9), "observes pictures"),
+        (("Media file", 60, "a", "", 20, 90), "outside the video"),
+        (("Media file", 0, "a", "", 1700000020, 1700000050), "outside the video"),
+        (("Media file", 60, "a", "", 250, 300), "cut this event short"),
+        (("Media file", -60, "a", "", 0, 30), "cut this event short"),
+    ],
+)
+def test_boris_times_that_are_not_the_videos_are_refused(tmp_path, study, event, cause):
+    export = boris(("Media file", 0, "b", "", 0, 300), event)
+    with pytest.raises(OpihouseError, match=f"a.tsv: Line 3: .*{cause}"):
+        import_source("boris", write(tmp_path / "a.tsv", export), study)
+
+
+def test_boris_subjects_are_kept_apart(tmp_path, study):
+    subjects = ("surgeon", "assistant", "No focal subject")
+    export = boris(*(("Media file", 0, "a", subject, at, 9) for at, subject in enumerate(subjects)))
+    import_source("boris", write(tmp_path / "a.tsv", export), study)
+    assert rows(study, "annotations", "start_s", "step") == [
+        (0, "surgeon: cut"),
+        (1, "assistant: cut"),
+        (2, "cut"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tiers", "annotators"),
+    [
+        ({"knot Rater R1": "R1", "knot Rater R2": "R2"}, ["R1", "R2"]),
+        ({"knot_coderA1": "A1", "knot_coderA2": "A1"}, ["A1", "A2"]),  # a copied tier
+        ({"knot (rater Ito)": "Ito", "Lévy_knot": "Lévy"}, ["Ito", "Lévy"]),
+        ({"knot": "no", "knot@Rater 12": ""}, ["Rater 12", "no"]),
+    ],
+)
+def test_elan_raters_stay_apart_and_share_their_steps(tmp_path, study, tiers, annotators):
+    export = elan([(f'{name}" ANNOTATOR="{stated}', "", 1, 5) for name, stated in tiers.items()])
+    import_source("elan", write(tmp_path / "a.eaf", export), study)
+    assert rows(study, "annotations", "annotator_id", "step") == [(each, "knot") for each in annotators]
+
+
+def test_elan_associations_name_their_parents(tmp_path, study):
+    def tier(name, tag, *annotations):
+        body = "".join(
+            f'<ANNOTATION><{tag} ANNOTATION_ID="{key}" {link}>'
+            f"<ANNOTATION_VALUE>{label}</ANNOTATION_VALUE></{tag}></ANNOTATION>"
+            for key, link, label in annotations
+        )
+        return f'<TIER TIER_ID="{name}">{body}</TIER>'
+
+    def associated(name, *annotations):
+        links = [(key, f'ANNOTATION_REF="{parent}"', label) for key, parent, label in annotations]
+        return tier(name, "REF_ANNOTATION", *links)
+
+    spans = [(f"s{at}", f'TIME_SLOT_REF1="t{at}" TIME_SLOT_REF2="t{at + 2}"', "") for at in (1, 5, 9)]
+    tiers = [
+        associated("hand", ("h", "b", "left-handed")),
+        associated("step", ("a", "s1", "cut"), ("b", "s5", "tie"), ("c", "s9", "")),
+        associated("parts", ("p", "s1", "grasp"), ("q", "s1", "pull"), ("r", "s5", "grasp")),
+        associated("loop", ("x", "y", "never"), ("y", "x", "never")),
+        tier("spans Rater 1", "ALIGNABLE_ANNOTATION", *spans),
+    ]
+    export = elan([]).replace("</TIME_ORDER>", "</TIME_ORDER>" + "".join(tiers))
+    report = import_source("elan", write(tmp_path / "a.eaf", export), study)
+    assert rows(study, "annotations", *STEP[1:]) == [
+        ("Rater 1", "cut", 1, 3),
+        ("Rater 1", "left-handed", 5, 7),
+        ("Rater 1", "tie", 5, 7),
+    ]
+    assert [name.removeprefix("a.eaf, tier ") for name in report.skipped] == [
+        "'parts'",
+        "'loop'",
+        "'spans Rater 1' at 9 s",
+    ]

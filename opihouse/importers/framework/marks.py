@@ -23,6 +23,7 @@ class Mark:
     start_s: float
     stop_s: float | None = None
     tier: str = ""
+    """Its tier, track or subject."""
     details: Row = field(default_factory=dict)
 
     @property
@@ -48,11 +49,16 @@ def import_marks(
     parsed = _identify(parsed, known_cases, out)
     shared_labels = {label for marks in parsed.values() for label in _labels_in_several_tiers(marks)}
     for label in sorted(shared_labels):
-        out.note(f"{label!r} is in several tiers of one annotator, so its steps are named 'TIER: {label}'.")
+        out.note(f"One annotator has {label!r} in several tiers or subjects, so it is named 'TIER: {label}'.")
     origins: dict[tuple[str, str | None, str], SourceFile] = {}
     event_annotators: dict[tuple[str, str], str | None] = {}
     for file, marks in parsed.items():
-        marks = [replace(m, label=f"{m.tier}: {m.label}") if m.label in shared_labels else m for m in marks]
+        marks = [
+            replace(mark, label=f"{mark.tier}: {mark.label}")
+            if mark.tier and mark.label in shared_labels
+            else mark
+            for mark in marks
+        ]
         with out.skipping_bad_file():
             origins |= _claim(file, marks, origins)
             for mark in marks:
