@@ -64,4 +64,5 @@ class Study:
 
     def relative(self, path: Path) -> str:
         """A file's name as messages show it."""
-        return path.relative_to(self.root).as_posix()
+        # Bytes that are not UTF-8 could be neither printed nor stored.
+        return os.fsencode(path.relative_to(self.root).as_posix()).decode(errors="backslashreplace")

@@ -11,6 +11,7 @@ from opihouse.building.issues import ISSUE
 from opihouse.building.store import Store, signature, write_whole
 from opihouse.errors import BadFileError
 from opihouse.progress import with_progress
+from opihouse.readers.file_mappings import mapping_of
 from opihouse.readers.recordings import find_recordings, read_recording
 from opihouse.readers.study_tables import StudyTables
 from opihouse.settings import Settings
@@ -82,7 +83,6 @@ class RecordingLoad:
     def __init__(self, study: Study, settings: Settings, tables: StudyTables, store: Store) -> None:
         found, folder_issues = find_recordings(study, settings, set(tables.cases["case_id"].to_pylist()))
         movements = MovementRules(**settings.opis.movements.model_dump())
-        settings_key = settings.kinematics.model_dump_json() + repr(movements)
         self._rows: list[dict[str, Any]] = [{"issues": [asdict(issue) for issue in folder_issues]}]
         pending = []
         for case_id, files in sorted(found.items()):
@@ -90,7 +90,9 @@ class RecordingLoad:
                 stamp = signature(study, files)
             except OSError:
                 stamp = None  # reading it will say what is wrong
-            stem = store.claim("samples", case_id, stamp, settings_key)
+            # So that a setting for one log has only that log read again.
+            mappings = [mapping_of(path, settings.kinematics) for path in files]
+            stem = store.claim("samples", case_id, stamp, mappings, movements)
             if store.had(stem.with_suffix(".json")) and store.had(stem.with_suffix(".parquet")):
                 self._rows.append(json.loads(stem.with_suffix(".json").read_bytes()))
             else:

@@ -1,4 +1,4 @@
-"""A log's time in seconds, and the rows to use so that it only ever goes forward."""
+"""The rows of a log to use so that its time only ever goes forward, and the clocks that are refused."""
 
 from collections.abc import Sequence
 
@@ -7,18 +7,12 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 from opihouse.errors import BadFileError
-from opihouse.readers import limits, values
-from opihouse.readers.names import named_time_unit
+from opihouse.readers import limits
+from opihouse.readers.file_mappings import for_file
 from opihouse.readers.table import Severity, Table
-from opihouse.settings.files import TimeMapping
 from opihouse_udfs.gaps import usual_interval_s
 
-UNITS_PER_S = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-DAY_S = 86_400
-UNIX_TIME_FROM_S = 1e8  # 1973
-TIMESTAMP = (
-    r"^(\d{4})[-/](\d\d)[-/](\d\d)[T ._-](\d\d?)[:-](\d\d)[:-](\d\d)(?:[.,:](\d+))? ?(Z|[-+]\d\d:?\d\d)?$"
-)
+UNITS_PER_S = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}
 # So few rows, this far from all the others, have a stale or wild time.
 MAX_STRAY_ROWS = 3
 STRAY_INTERVALS = 50
@@ -26,82 +20,42 @@ STRAY_S = 2
 MAX_SHARED_TIME_SHARE = 0.2
 # This many rows in a row, each with another row's time between them, are two runs of the clock.
 INTERLEAVED_ROWS = 10
-UNIT_REMEDY = "If the times are in another unit, set kinematics.time.unit in study.yml."
-
-
-def time_column(table: Table, mapping: TimeMapping) -> str | int:
-    """The mapped column, where time_ms, time_us and time_ns may stand for time_s."""
-    if mapping.column == "time_s" and "time_s" not in table:
-        return next((name for unit in UNITS_PER_S if (name := f"time_{unit}") in table), "time_s")
-    return mapping.column
-
-
-def read_times(table: Table, mapping: TimeMapping) -> np.ndarray:
-    """Seconds as logged, NaN where a row has none. Timestamps count from 1970."""
-    if mapping.rate_hz:
-        return np.arange(len(table)) / mapping.rate_hz
-    column = time_column(table, mapping)
-    cells = table.raw(column)
-    head = cells.drop_nulls().head(10).cast(pl.String)
-    if mapping.format or cells.dtype == pl.Datetime or head.str.contains(r"^\d{4}[-/]\d\d[-/]").any():
-        read = _timestamps(table, column, mapping.format)
-    elif head.str.contains(values.CLOCK).any():
-        read = table.seconds(column, strict=False)
-        # A time of day starts again at midnight.
-        read = read + (read.forward_fill().diff() < 60 - DAY_S).fill_null(False).cum_sum() * DAY_S
-    else:
-        unit = mapping.unit or named_time_unit(table.label(column)) or "s"
-        if unit not in UNITS_PER_S:
-            cause = f"The name of {table.label(column)} says that it counts {unit}."
-            remedy = "Set kinematics.time.rate_hz in study.yml, or kinematics.time.unit if the name is wrong."
-            raise BadFileError(table.name, cause, remedy, table.layout.header_line)
-        read = table.numbers(column, strict=False)
-        read = read if unit == "s" else _divided(read, UNITS_PER_S[unit])
-    if read.has_nulls() and len(rows := (read.is_null() & cells.is_not_null()).arg_true()) > read.count():
-        remedy = (
-            "Check kinematics.time.column in study.yml, and give unusual timestamps a kinematics.time.format."
-        )
-        raise BadFileError(
-            table.name, table.holds(column, "a time")(rows[0]), remedy, int(table.lines[rows[0]])
-        )
-    return read.to_numpy()
-
-
-def _divided(counts: pl.Series, per_s: float) -> pl.Series:
-    # NumPy's quotient is exactly rounded, so 60 ms is the same float as a typed 0.06.
-    return pl.Series(counts.to_numpy() / per_s, nan_to_null=True)
-
-
-def _timestamps(table: Table, column: str | int, written_as: str | None) -> pl.Series:
-    cells = table.raw(column)
-    if cells.dtype != pl.Datetime:
-        cells = table.written(column)
-        if not written_as:
-            cells = cells.str.replace(TIMESTAMP, "$1-$2-$3 $4:$5:$6.${7}0$8")
-            has_zone = cells.head(10).str.contains(r"\.\d+(Z|[-+][\d:]+)$").any()
-            written_as = "%Y-%m-%d %H:%M:%S%.f" + "%#z" * has_zone
-        try:
-            # Python's .%f is a fraction of a second, which Polars writes %.f.
-            cells = cells.str.to_datetime(written_as.replace(".%f", "%.f"), time_unit="us", strict=False)
-        except pl.exceptions.PolarsError as error:
-            cause = f"kinematics.time.format cannot read these times ({str(error).splitlines()[0]})."
-            raise BadFileError(table.name, cause, "Correct it in study.yml.") from error
-    return _divided(cells.dt.epoch("us"), 1e6)
-
-
-def clock_origin(first_s: float, table: Table, mapping: TimeMapping) -> float:
-    """What to subtract from the logged times. A column called time_s is the case's clock already."""
-    if mapping.zero == "auto" and first_s > UNIX_TIME_FROM_S:
-        column = time_column(table, mapping)
-        is_case_clock = table.label(column) == "time_s" and table.numbers(column, strict=False).count() > 0
-        return 0 if is_case_clock else first_s
-    return first_s if mapping.zero == "first_sample" else 0
+# A nominal rate may be off by this share, as 30 Hz is from 29.97.
+RATE_TOLERANCE = 0.002
 
 
 def median_interval(time: np.ndarray) -> float:
     """The typical step of an increasing clock, estimated quickly from a spread of its steps."""
     stride = len(time) // 4096 | 1
     return float(np.median(time[1::stride] - time[:-1:stride]))
+
+
+def is_coarse(time: np.ndarray) -> bool:
+    """Whether times are written with too few digits to tell the rows apart."""
+    return bool((np.diff(time) == 0).sum() > MAX_SHARED_TIME_SHARE / 2 * len(time))
+
+
+def keeps_rate(time: np.ndarray, rate_hz: float) -> bool:
+    """Whether coarse times, as far as they can show it, are those of this rate with nothing lost."""
+    rows = np.flatnonzero(~np.isnan(time))
+    steps = np.diff(time[rows])
+    if not (steps > 0).any():
+        return False
+    tick_s = np.median(steps[steps > 0])
+    drift_s = np.ptp(time[rows] - rows / rate_hz)
+    allowed_s = 1.5 * tick_s + RATE_TOLERANCE * len(time) / rate_hz
+    return bool(drift_s <= allowed_s and np.abs(steps).max() < 2.5 * tick_s)
+
+
+def _shared_times_error(table: Table, time: np.ndarray, cause: str, row: int) -> BadFileError:
+    remedy = "Export the times with more digits"
+    ticks = np.flatnonzero(np.diff(time) > 0) + 1
+    if len(ticks) > 1 and (span_s := time[ticks[-1]] - time[ticks[0]]) > 0:
+        rate_hz = float(f"{(ticks[-1] - ticks[0]) / span_s:.4g}")
+        if keeps_rate(time, rate_hz):
+            remedy += f", or {for_file(table.name, f'true_rate_hz: {rate_hz:g}')}"
+    remedy += f". If its rows are of different tracks, {for_file(table.name, 'track_column: NAME')}."
+    return BadFileError(table.name, cause, remedy, int(table.lines[row]))
 
 
 def usable_rows(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray | slice:
@@ -172,7 +126,7 @@ def _in_time_order(
         cause = "The clock goes back here and covers the same times again, as if two recordings were joined."
         remedy = (
             "Split the file, or make its time run on. If its rows are of different tracks, "
-            "set kinematics.track_column."
+            f"{for_file(table.name, 'track_column: NAME')}."
         )
         raise BadFileError(table.name, cause, remedy, int(table.lines[backward[0]]))
     _report(
@@ -187,11 +141,7 @@ def _in_time_order(
     shared = np.r_[same, False] | np.r_[False, same]
     if shared.sum() > max(2, MAX_SHARED_TIME_SHARE * len(rows)):
         cause = f"{shared.sum():,} of {len(rows):,} rows share their time with a row that has other values."
-        remedy = (
-            "Export the times with more digits, or set kinematics.time.rate_hz. "
-            "If the rows are of different tracks, set kinematics.track_column."
-        )
-        raise BadFileError(table.name, cause, remedy, int(table.lines[rows[shared][0]]))
+        raise _shared_times_error(table, time, cause, rows[shared][0])
     _report(
         table,
         "warning",
@@ -253,13 +203,17 @@ def _without_stray_ends(table: Table, time: np.ndarray, rows: np.ndarray) -> np.
 def check_limits(file: str, time: np.ndarray, lines: np.ndarray | None = None) -> None:
     """Refuse a clock whose rate or span no operation has, before anything is allocated for it."""
     interval, span_s = usual_interval_s(time), float(time[-1] - time[0])
-    if not 1 / limits.MAX_RATE_HZ * 0.999 <= interval <= 1 / limits.MIN_RATE_HZ:
+    unit_remedy = (
+        f"If its times are in another unit, {for_file(file, 'true_time_unit: UNIT')}, "
+        f"with one of {', '.join(UNITS_PER_S)}. If they count frames, give true_rate_hz there instead."
+    )
+    if not limits.is_accepted_interval(interval):
         guess = " They may be milliseconds or microseconds." if interval > 1 else ""
         cause = (
             f"Its samples are {interval:.3g} s apart, "
             f"outside the {limits.MIN_RATE_HZ} to {limits.MAX_RATE_HZ} Hz that is accepted.{guess}"
         )
-        raise BadFileError(file, cause, UNIT_REMEDY)
+        raise BadFileError(file, cause, unit_remedy)
     if span_s > limits.MAX_RECORDING_S or span_s / interval > limits.MAX_SAMPLES:
         leap = int(np.diff(time).argmax()) + 1
         cause = (
@@ -267,7 +221,7 @@ def check_limits(file: str, time: np.ndarray, lines: np.ndarray | None = None) -
             f"{limits.MAX_RECORDING_S // 3600} hours and {limits.MAX_SAMPLES:,} samples."
         )
         if time[leap] - time[leap - 1] < span_s / 10:
-            raise BadFileError(file, cause, UNIT_REMEDY)
+            raise BadFileError(file, cause, unit_remedy)
         remedy = (
             f"The clock leaps by {time[leap] - time[leap - 1]:,.0f} s: correct the times there, "
             "or split the file."

@@ -11,11 +11,17 @@ MAX_RECORDING_BYTES = 8 * 2**30
 MAX_TABLE_BYTES = 2**30
 MAX_WORKBOOK_BYTES = 2**30  # once unpacked
 MAX_WORKBOOK_CELLS = 25_000_000
+# No unit makes a position, an angle or a grip so large. Loggers write the largest float for a lost sample.
+MAX_LOGGED_VALUE = 1e15
 MAX_COLUMNS = 2000
 MAX_SETTINGS_BYTES = 2**20
 MAX_SETTINGS_VALUES = 200_000  # once YAML's aliases are expanded
 # Further rows with the same problem are counted in one last issue.
 MAX_ISSUES_OF_A_KIND = 20
+
+
+def is_accepted_interval(interval_s: float) -> bool:
+    return 0.999 / MAX_RATE_HZ <= interval_s <= 1 / MIN_RATE_HZ
 
 
 def refuse_above(limit: int, found: int, what: str, file: str) -> None:

@@ -1,15 +1,18 @@
 """Which columns of a robot's log hold each track, and their values in millimetres and quaternions."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers import limits, values
+from opihouse.readers.file_mappings import for_file
 from opihouse.readers.names import snake_case
 from opihouse.readers.table import Table
-from opihouse.settings.files import TRACK_PATTERN, LengthUnit, RecordingSettings, TrackMapping
+from opihouse.settings.files import TRACK_PATTERN, FileMapping, TrackMapping
 from opihouse_udfs.traces import HANDS
 
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001}
@@ -18,6 +21,10 @@ POSITION_NAME = re.compile(r"(?:(.+)_)?([xyz])(?:_(mm|cm|m|um|μm))?")
 ROTATION_TOLERANCE = 0.1
 # No wrist rolls further than this from its zero.
 MOST_TURNS = 2
+STATE_WORDS = {
+    **dict.fromkeys(("on", "down", "pressed", "open", *values.YES), "1"),
+    **dict.fromkeys(("off", "up", "released", "closed", *values.NO), "0"),
+}
 
 
 @dataclass
@@ -44,17 +51,17 @@ def blanked(arrays: list[np.ndarray], where: np.ndarray) -> list[np.ndarray]:
     return [np.where(where, np.nan, each) for each in arrays] if where.any() else arrays
 
 
-def standard_tracks(table: Table, unit: LengthUnit | None) -> dict[str, tuple[TrackMapping, list[float]]]:
+def standard_tracks(table: Table, settings: FileMapping) -> dict[str, tuple[TrackMapping, list[float]]]:
     """The tracks that columns such as left_x_mm name, with each axis's millimetres per unit.
 
     The columns x_mm, y_mm and z_mm of a long layout give a track with an empty name.
     """
-    axes: dict[str, dict[str, tuple[int, str | None]]] = {}
+    axes: dict[str, dict[str, int]] = {}
     names = table.columns
     for at, name in enumerate(names, 1):
         if not (parts := POSITION_NAME.fullmatch(name)):
             continue
-        track, axis, named_unit = parts[1] or "", parts[2], parts[3] and parts[3].replace("μ", "u")
+        track, axis, named_unit = parts[1] or "", parts[2], parts[3]
         if track and not re.fullmatch(TRACK_PATTERN, track):
             if axis == "x" and named_unit:
                 _note(
@@ -62,7 +69,7 @@ def standard_tracks(table: Table, unit: LengthUnit | None) -> dict[str, tuple[Tr
                     f"{track} is not a track, so its columns are not read.",
                     "Call it left, right, camera or tool_<name>.",
                 )
-        elif axes.setdefault(track, {}).setdefault(axis, (at, named_unit))[0] != at:
+        elif axes.setdefault(track, {}).setdefault(axis, at) != at:
             raise _bad_header(table, f"Two columns give {axis} of {track}.", "Remove one.")
     tracks = {}
     for track, found in axes.items():
@@ -73,29 +80,21 @@ def standard_tracks(table: Table, unit: LengthUnit | None) -> dict[str, tuple[Tr
             raise _bad_header(
                 table, f"It has no column {prefix}{missing[0]}_mm.", "A track needs x, y and z."
             )
-        (x, y, z), named_units = zip(*(found[axis] for axis in "xyz"), strict=True)
-        if not unit and None in named_units:
-            cause = f"The names of {prefix}x, {prefix}y and {prefix}z do not all give a unit."
-            raise _bad_header(
-                table, cause, "End them in _mm, _cm or _m, or set kinematics.length_unit in study.yml."
-            )
-        if unit and set(named_units) - {unit, None}:
-            _note_overridden_unit(table, names[x - 1], unit)
         parts_found = [f"{prefix}q{part}" for part in "wxyz" if f"{prefix}q{part}" in names]
         if 0 < len(parts_found) < 4:
             _note(table, f"The orientation of {track} is not read.", "It needs all of qw, qx, qy and qz.")
         mapping = TrackMapping.model_validate(
             {
-                "position": (x, y, z),
+                "position": [found[axis] for axis in "xyz"],
                 "quaternion": parts_found if len(parts_found) == 4 else None,
                 "grip": f"{prefix}grip" if f"{prefix}grip" in names else None,
             }
         )
-        tracks[track] = mapping, [MM_PER_UNIT[unit or each] for each in named_units]
+        tracks[track] = mapping, _mm_per_unit(table, mapping, settings)
     return tracks
 
 
-def named_columns(settings: RecordingSettings) -> list[str]:
+def named_columns(settings: FileMapping) -> list[str]:
     """Names by which to know a log's header."""
     mapped = [column for track in settings.tracks.values() for column in track.position]
     standard = [f"{hand}_{axis}_{unit}" for hand in HANDS for axis in "xyz" for unit in MM_PER_UNIT]
@@ -105,22 +104,33 @@ def named_columns(settings: RecordingSettings) -> list[str]:
 
 
 def mapped_tracks(
-    table: Table, tracks: Mapping[str, TrackMapping], unit: LengthUnit
+    table: Table, tracks: Mapping[str, TrackMapping], settings: FileMapping
 ) -> dict[str, tuple[TrackMapping, list[float]]]:
-    for x in (mapping.position[0] for mapping in tracks.values() if mapping.position[0] in table):
-        name = snake_case(table.label(x))
-        if name.rpartition("_")[2] in MM_PER_UNIT.keys() - {unit}:
-            _note_overridden_unit(table, name, unit)
-    return {name: (mapping, [MM_PER_UNIT[unit]] * 3) for name, mapping in tracks.items()}
+    return {name: (mapping, _mm_per_unit(table, mapping, settings)) for name, mapping in tracks.items()}
+
+
+def _mm_per_unit(table: Table, track: TrackMapping, settings: FileMapping) -> list[float]:
+    """A unit in a column's name wins over the study's."""
+    if settings.true_length_unit:
+        return [MM_PER_UNIT[settings.true_length_unit]] * 3
+    stated, scales = settings.length_unit, []
+    for column in track.position:
+        header = table.headers[at - 1] if (at := table.position(column)) else ""
+        start, _, ending = snake_case(header).replace("μ", "u").rpartition("_")
+        unit = ending if start and ending in MM_PER_UNIT else stated
+        if not unit:
+            remedy = f"End the names in _mm, _cm or _m, or {for_file(table.name, 'length_unit: UNIT')}."
+            raise _bad_header(table, f"The name of {table.label(column)} gives no unit.", remedy)
+        if stated and unit != stated:
+            cause = f"Positions are read in {unit}, as their names say, and not in the length_unit {stated}."
+            remedy = f"If the names are wrong, {for_file(table.name, f'true_length_unit: {stated}')}."
+            table.issues.append(DataIssue("info", table.name, cause, remedy, table.layout.header_line))
+        scales.append(MM_PER_UNIT[unit])
+    return scales
 
 
 def _note(table: Table, cause: str, remedy: str) -> None:
     table.issues.append(DataIssue("warning", table.name, cause, remedy, table.layout.header_line))
-
-
-def _note_overridden_unit(table: Table, column: str, unit: LengthUnit) -> None:
-    cause = f"{column} is read in {unit}, as kinematics.length_unit says, and not as its name says."
-    _note(table, cause, "Correct the setting if the name is right.")
 
 
 def _bad_header(table: Table, cause: str, remedy: str) -> BadFileError:
@@ -130,10 +140,30 @@ def _bad_header(table: Table, cause: str, remedy: str) -> BadFileError:
 def column_values(table: Table, column: str | int) -> np.ndarray:
     """A column as floats. A cell that is no number is a missing sample, unless most are."""
     raw = table.raw(column)
-    if raw.dtype.is_float():
-        found = raw.to_numpy().astype(np.float64, copy=False)
-        if not np.isinf(found).any():
-            return found
+    found = raw.to_numpy().astype(np.float64, copy=False) if raw.dtype.is_float() else _numbers(table, column)
+    if max(np.fmax.reduce(found, initial=0), -np.fmin.reduce(found, initial=0)) <= limits.MAX_LOGGED_VALUE:
+        return found
+    is_wild = np.abs(found) > limits.MAX_LOGGED_VALUE
+    _report_missing(table, np.flatnonzero(is_wild), lambda row: f"No sensor gives {found[row]:g}.")
+    return np.where(is_wild, np.nan, found)
+
+
+def state_values(table: Table, column: str | int) -> np.ndarray:
+    """The column of a pedal or a gripper, which may hold words such as true and false."""
+    cells = table.raw(column)
+    if cells.dtype == pl.String:
+        table = replace(table, cells=table.cells.with_columns(cells.str.to_lowercase().replace(STATE_WORDS)))
+    return column_values(table, column)
+
+
+def _report_missing(table: Table, rows: np.ndarray | pl.Series, cause: Callable[[int], str]) -> None:
+    count = f"{len(rows):,} such cell(s) count as missing."
+    table.report(
+        "warning", rows[:1], lambda row: f"{cause(row)} {count}", "Correct them to use those samples."
+    )
+
+
+def _numbers(table: Table, column: str | int) -> np.ndarray:
     read = table.numbers(column, strict=False)
     if len(rows := table.unreadable(column, read)):
         cause = table.holds(column, "a number")
@@ -142,10 +172,7 @@ def column_values(table: Table, column: str | int) -> np.ndarray:
             raise BadFileError(
                 table.name, f"{cause(rows[0])} Nor are most of its cells.", remedy, int(table.lines[rows[0]])
             )
-        count = f"{len(rows):,} such cell(s) count as missing."
-        table.report(
-            "warning", rows[:1], lambda row: f"{cause(row)} {count}", "Correct them to use those samples."
-        )
+        _report_missing(table, rows, cause)
     return read.to_numpy()
 
 
@@ -159,9 +186,21 @@ def read_track(table: Table, name: str, mapping: TrackMapping, mm_per_unit: list
         if name in HANDS or not all(np.isnan(axis).all() for axis in axes):
             _note(table, f"No row has all of x, y and z of {name}, so it is left out.", "Check its columns.")
         return None
-    grip = None if mapping.grip is None else column_values(table, mapping.grip)
-    has_grip = grip is not None and not np.isnan(grip).all()
-    return Track(blanked(axes, missing), _quaternion(table, name, mapping), grip if has_grip else None)
+    return Track(blanked(axes, missing), _quaternion(table, name, mapping), _grip(table, name, mapping))
+
+
+def _grip(table: Table, name: str, mapping: TrackMapping) -> np.ndarray | None:
+    if mapping.grip is None:
+        return None
+    table.raw(mapping.grip)  # a mapping that names no column is refused
+    try:
+        grip = state_values(table, mapping.grip)
+    except BadFileError as error:
+        cause = f"{error.issue.cause} The grip of {name} is not used."
+        remedy = "Write it as numbers, as true and false, or as open and closed."
+        table.issues.append(DataIssue("warning", table.name, cause, remedy, error.issue.line))
+        return None
+    return None if np.isnan(grip).all() else grip
 
 
 def _quaternion(table: Table, name: str, mapping: TrackMapping) -> list[np.ndarray]:

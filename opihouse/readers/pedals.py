@@ -1,27 +1,10 @@
 """Turn a column that holds a pedal's state into the times of its presses."""
 
-from dataclasses import replace
-
 import numpy as np
-import polars as pl
 
 from opihouse.errors import DataIssue
-from opihouse.readers import values
-from opihouse.readers.mapping import column_values
 from opihouse.readers.table import Table
 from opihouse.settings.files import Pedal
-
-WORDS = {
-    **dict.fromkeys(("on", "down", "pressed", *values.YES), "1"),
-    **dict.fromkeys(("off", "up", "released", *values.NO), "0"),
-}
-
-
-def pedal_state(table: Table, column: str | int) -> np.ndarray:
-    cells = table.raw(column)
-    if cells.dtype == pl.String:
-        table = replace(table, cells=table.cells.with_columns(cells.str.to_lowercase().replace(WORDS)))
-    return column_values(table, column)
 
 
 def press_times(table: Table, time: np.ndarray, state: np.ndarray, pedal: Pedal) -> list[float] | None:

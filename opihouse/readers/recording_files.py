@@ -7,14 +7,15 @@ from collections.abc import Collection
 from pathlib import Path
 
 from opihouse.errors import DataIssue
-from opihouse.readers.names import spelling_key, unknown_case
+from opihouse.readers.file_mappings import mapping_of, matches
+from opihouse.readers.names import quoted, spelling_key, unknown_case
 from opihouse.readers.tables import SUFFIXES, is_clutter
 from opihouse.settings import Settings
-from opihouse.settings.files import RecordingSettings
+from opihouse.settings.files import LogMapping
 from opihouse.study import Study
 
 
-def file_role(path: Path, settings: RecordingSettings) -> tuple[str | None, str | None]:
+def file_role(path: Path, settings: LogMapping) -> tuple[str | None, str | None]:
     """The case id in a file's name, and the pattern of `tracks` that the name follows, if any."""
     name = unicodedata.normalize("NFC", path.name)
     patterns = {track.file for track in settings.tracks.values() if track.file}
@@ -36,9 +37,18 @@ def find_recordings(
     found: dict[str, list[tuple[str | None, Path]]] = defaultdict(list)
     issues = []
     folders = [path for path in study.root.iterdir() if path.name.lower() == "kinematics" and path.is_dir()]
-    for path in sorted(path for folder in folders for path in folder.iterdir() if not is_clutter(path)):
-        named, pattern = file_role(path, settings.kinematics)
-        if named is None or path.is_dir():
+    listed = sorted(path for folder in folders for path in folder.iterdir() if not is_clutter(path))
+    for key in settings.kinematics.files:
+        if not any(matches(key, path) for path in listed):
+            cause = f"kinematics.files has settings for {quoted(key)}, which names no file in kinematics/."
+            issues.append(DataIssue("warning", "study.yml", cause, "Correct the name, or remove it."))
+    for path in listed:
+        named, pattern = file_role(path, mapping_of(path, settings.kinematics))
+        if re.search("[\ud800-\udfff]", path.name):
+            cause = "This is not read, because its name is not in UTF-8."
+            issues.append(DataIssue("error", study.relative(path), cause, "Rename it after its case."))
+        # Reading a pipe or a device might never end. A broken link is reported when it is opened.
+        elif named is None or (path.exists() and not path.is_file()):
             remedy = (
                 "A recording goes directly in kinematics/, "
                 f"named after its case and ending in one of {', '.join(SUFFIXES)}."

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import clock
+from opihouse.readers import clock, times
+from opihouse.readers.bursts import evened_times
 from opihouse.readers.cells import NUMBER
-from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks
+from opihouse.readers.file_mappings import for_file, mapping_of
+from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks, state_values
 from opihouse.readers.names import event_name, quoted, snake_case
-from opihouse.readers.pedals import pedal_state, press_times
+from opihouse.readers.pedals import press_times
 from opihouse.readers.recording_files import file_role, find_recordings
+from opihouse.readers.rests import with_rests
 from opihouse.readers.streams import Stream, on_one_clock
 from opihouse.readers.tables import Table, read_table
 from opihouse.readers.tracking import trusted_tracks
-from opihouse.settings.files import TRACK_PATTERN, RecordingSettings, TrackMapping
+from opihouse.readers.units import TooFastError, TooSmallError
+from opihouse.settings.files import TRACK_PATTERN, FileMapping, RecordingSettings, TimeMapping, TrackMapping
 from opihouse.study import Study
 from opihouse_udfs.traces import HANDS
 
@@ -47,15 +51,37 @@ class _Part:
     lines: np.ndarray
     presses: dict[str, list[float]]
     origin_s: float
+    settings: FileMapping
 
 
 def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSettings) -> Recording:
     """Clean values come back exactly as logged. An unusable recording raises `BadFileError`."""
+    mappings = {path: mapping_of(path, settings) for path in files}
+    try:
+        return _read(study, mappings)
+    except (TooFastError, TooSmallError) as error:
+        # Where the unit in the names is impossible, the study's stands in.
+        path = next(path for path in files if study.relative(path) == error.issue.file)
+        unit = mappings[path].length_unit
+        if not unit or mappings[path].true_length_unit or isinstance(error, TooSmallError) != (unit == "m"):
+            raise
+        refusal = error.issue
+    stated = {
+        path: each.model_copy(update={"true_length_unit": each.true_length_unit or each.length_unit})
+        for path, each in mappings.items()
+    }
+    recording = _read(study, stated)
+    cause = f"{refusal.cause} It is read in the length_unit {unit}, and not as its names say."
+    remedy = f"To confirm that, {for_file(refusal.file, f'true_length_unit: {unit}')}."
+    return replace(recording, issues=[*recording.issues, DataIssue("warning", refusal.file, cause, remedy)])
+
+
+def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
     tables: list[Table] = []
     parts: list[_Part] = []
     # A wild value may overflow when it is squared, which only makes it a larger jump.
     with np.errstate(over="ignore", invalid="ignore"):
-        for path in files:
+        for path, settings in files.items():
             table = read_table(
                 path,
                 study.relative(path),
@@ -68,7 +94,7 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
             tables.append(table)
             parts += _parts(table, settings, file_role(path, settings)[1])
         file = tables[0].name
-        issues = [issue for table in tables for issue in table.issues] + _absent_files(file, files, settings)
+        issues = [issue for table in tables for issue in table.issues] + _absent_files(file, files)
         origin_s = min((part.origin_s for part in parts), default=0)
         streams: list[Stream] = []
         presses: dict[str, list[float]] = {}
@@ -76,17 +102,20 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
         for part in parts:
             time = _since(origin_s, part.stream.time)
             tracks, faults, own_shifts = trusted_tracks(
-                part.stream.file, part.lines, time, part.stream.tracks, settings.checks
+                part.stream.file, part.lines, time, part.stream.tracks, part.settings.checks
             )
             issues += faults
             shifts += own_shifts
-            streams += [Stream(part.stream.file, time, tracks)] if tracks else []
-            for event, times in part.presses.items():
+            if tracks:
+                stream = Stream(part.stream.file, time, tracks)
+                streams.append(with_rests(stream) if part.settings.gaps_are_rest else stream)
+            for event, times_s in part.presses.items():
                 # Where every arm's rows repeat a pedal, one copy is enough.
-                presses.setdefault(event, _since(origin_s, np.array(times)).tolist())
+                presses.setdefault(event, _since(origin_s, np.array(times_s)).tolist())
     if not any(name != "camera" for stream in streams for name in stream.tracks):
         remedy = (
-            "It needs columns such as left_x_mm, left_y_mm and left_z_mm, or kinematics.tracks in study.yml."
+            "It needs columns such as left_x_mm, left_y_mm and left_z_mm, or a mapping in study.yml: "
+            "kinematics.tracks for all logs, or an entry with tracks under kinematics.files for some."
         )
         raise BadFileError(
             file, "It has no positions of a hand or an instrument.", remedy, tables[0].layout.header_line
@@ -97,7 +126,7 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
     columns = {"time_s": time}
     for name, track in tracks.items():
         columns |= track.columns(name)
-    events = sorted((at, event) for event, times in presses.items() for at in times)
+    events = sorted((at, event) for event, times_s in presses.items() for at in times_s)
     columns = {name: np.ascontiguousarray(each, np.float64) for name, each in columns.items()}
     issues, is_broken_off = list(dict.fromkeys(issues + notes)), any(table.is_broken_off for table in tables)
     return Recording(columns, events, sorted(presses), sorted(shifts), issues, is_broken_off)
@@ -105,11 +134,11 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
 
 def _since(origin_s: float, time: np.ndarray) -> np.ndarray:
     # Unix time holds no more than microseconds in a float.
-    return np.round(time - origin_s, 6 if origin_s > clock.UNIX_TIME_FROM_S else 9) if origin_s else time
+    return np.round(time - origin_s, 6 if origin_s > times.UNIX_TIME_FROM_S else 9) if origin_s else time
 
 
-def _absent_files(file: str, files: tuple[Path, ...], settings: RecordingSettings) -> list[DataIssue]:
-    roles = [file_role(path, settings) for path in files]
+def _absent_files(file: str, files: dict[Path, FileMapping]) -> list[DataIssue]:
+    roles = [file_role(path, settings) for path, settings in files.items()]
     case_id, pattern = roles[0]
     return [
         DataIssue(
@@ -118,45 +147,70 @@ def _absent_files(file: str, files: tuple[Path, ...], settings: RecordingSetting
             f"There is no {track.file.replace('{case_id}', str(case_id))}, so {name} is missing.",
             "Add the file.",
         )
-        for name, track in settings.tracks.items()
+        for name, track in next(iter(files.values())).tracks.items()
         if pattern and track.file and track.file not in {each for _, each in roles}
     ]
 
 
-def _is_standard(table: Table, settings: RecordingSettings, pattern: str | None) -> bool:
+def _is_standard(table: Table, settings: FileMapping, pattern: str | None) -> bool:
     """Whether a file in a study with a mapping is in the standard layout instead, as imported cases are."""
-    if not settings.tracks or "time_s" not in table:
+    if not (settings.tracks or settings.track_column) or not any(
+        column in table for column in times.STANDARD_COLUMNS
+    ):
         return False
     names = [
         column for track in settings.tracks.values() for column in track.position if isinstance(column, str)
     ]
+    names += [settings.track_column] if isinstance(settings.track_column, str) else []
     is_mapped = pattern is not None or any(name in table for name in names)
     return not is_mapped and any(
-        re.fullmatch(f"({TRACK_PATTERN})_x_(mm|cm|m)", name) for name in table.columns
+        re.fullmatch(f"({TRACK_PATTERN})_x_(mm|cm|m|um)", name) for name in table.columns
     )
 
 
-def _parts(table: Table, settings: RecordingSettings, pattern: str | None) -> Iterator[_Part]:
+def _for_standard_layout(table: Table, settings: FileMapping) -> FileMapping:
+    """Without what describes another layout. Checks, and what is said to be true of this file, remain."""
+    changes: dict[str, object] = {"track_column": None}
+    if settings.tracks:
+        pedals = {
+            event: pedal
+            for event, pedal in settings.pedals.items()
+            if isinstance(pedal.column, str) and pedal.column in table
+        }
+        changes |= {"tracks": {}, "length_unit": None, "time": TimeMapping(), "pedals": pedals}
+    return settings.model_copy(update=changes)
+
+
+def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator[_Part]:
     if _is_standard(table, settings, pattern):
-        settings, pattern = RecordingSettings(), None
+        settings = _for_standard_layout(table, settings)
     headers = [header for header in table.headers if header]
     if (
         sum(bool(NUMBER.fullmatch(header)) for header in headers) > len(headers) / 2
         and table.layout.header_line
     ):
-        remedy = "Add one, or set kinematics.header to false in study.yml and map the columns by position."
+        remedy = (
+            "Add one, or give it a mapping in study.yml with `header: false` and the columns' positions: "
+            "under kinematics for all logs, or under kinematics.files for some."
+        )
         raise BadFileError(table.name, "It has no row of column names.", remedy, table.layout.header_line)
-    if not settings.time.rate_hz:
-        table.raw(clock.time_column(table, settings.time))
-    if settings.tracks and settings.length_unit:
+    times.require_times(table, settings)
+    if settings.tracks:
         here = {name: track for name, track in settings.tracks.items() if track.file == pattern}
         if not here:
             cause = "Its name follows no file pattern of kinematics.tracks."
             raise BadFileError(table.name, cause, "Rename it, or correct the patterns in study.yml.")
-        mappings = _present(table, mapped_tracks(table, here, settings.length_unit))
+        mappings = _present(table, mapped_tracks(table, here, settings))
     else:
-        mappings = standard_tracks(table, settings.length_unit)
+        mappings = standard_tracks(table, settings)
     if settings.track_column is None:
+        if set(mappings) == {""}:
+            cause = "Its columns x, y and z name no hand or instrument."
+            remedy = (
+                "Call them left_x_mm or tool_a_x_mm and so on. If a column names each row's track, "
+                f"{for_file(table.name, 'track_column: NAME')}."
+            )
+            raise BadFileError(table.name, cause, remedy, table.layout.header_line)
         mappings.pop("", None)
         groups = [(table, mappings)]
     else:
@@ -215,15 +269,16 @@ def _long_groups(table: Table, column: str | int, mappings: Mappings) -> list[tu
     ]
 
 
-def _part(table: Table, mappings: Mappings, settings: RecordingSettings) -> _Part:
-    time = clock.read_times(table, settings.time)
+def _part(table: Table, mappings: Mappings, settings: FileMapping) -> _Part:
+    time = times.read_times(table, settings)
     read = {name: read_track(table, name, *mapping) for name, mapping in mappings.items()}
     tracks = {name: track for name, track in read.items() if track}
     states = {
-        event: pedal_state(table, pedal.column)
+        event: state_values(table, pedal.column)
         for event, pedal in settings.pedals.items()
         if pedal.column in table
     }
+    time = evened_times(table, time, [track.position_mm for track in tracks.values()])
     samples = [each for name, track in tracks.items() for each in track.columns(name).values()]
     rows = clock.usable_rows(table, time, [*samples, *states.values()])
     clock.check_limits(table.name, time[rows], table.lines[rows])
@@ -234,6 +289,7 @@ def _part(table: Table, mappings: Mappings, settings: RecordingSettings) -> _Par
     return _Part(
         Stream(table.name, time[rows], {name: track.take(rows) for name, track in tracks.items()}),
         table.lines[rows],
-        {event: times for event, times in presses.items() if times is not None},
-        clock.clock_origin(float(time[rows][0]), table, settings.time),
+        {event: times_s for event, times_s in presses.items() if times_s is not None},
+        times.clock_origin(float(time[rows][0]), table, settings.time),
+        settings,
     )

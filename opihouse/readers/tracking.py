@@ -13,6 +13,7 @@ import numpy as np
 from opihouse.errors import DataIssue
 from opihouse.readers import limits
 from opihouse.readers.clock import median_interval
+from opihouse.readers.file_mappings import for_file
 from opihouse.readers.mapping import Track, blanked
 from opihouse.readers.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.settings.files import RecordingChecks
@@ -33,7 +34,7 @@ EXCURSION_S = 1
 MARGIN_S, MARGIN_SAMPLES = 0.2, 2
 # The step that ends a freeze is this many times the track's 95th percentile.
 CATCH_UP_RATIO = 3
-SHIFT = "jumps by"
+SHIFT, AT_ORIGIN = "jumps by", "is logged as 0, 0, 0"
 DEAD_HAND_S, DEAD_HAND_FROM_HZ = 10, 10
 
 
@@ -96,11 +97,25 @@ def _zeros(path: _Path) -> Iterator[Fault]:
         for first, after in runs(at_origin):
             edges = [step for step in (first - 1, after - 1) if 0 <= step < len(path.steps_mm)]
             if (path.steps_mm[edges] > far_mm).all():
-                yield first, after - 1, "is logged as 0, 0, 0"
+                yield first, after - 1, AT_ORIGIN
 
 
-def _freezes(path: _Path, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]:
-    """A pause resumes from where it stopped. A frozen track catches up in one step, or never moves again."""
+def _stops_dead(path: _Path, at: int, median_mm: float) -> bool:
+    """A hand slows down before it rests. Only a drawn line stops dead from an even speed."""
+    before = path.steps_mm[max(at - 4 * NEIGHBOURS, 0) : at]
+    return bool(
+        len(before) > 1
+        and before[-NEIGHBOURS:].min() > median_mm / 5
+        and before[:-1].std() > 0.01 * before.mean()
+        and before[-2:].mean() > before.mean() / 2
+    )
+
+
+def _freezes(path: _Path, logged_time: np.ndarray, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]:
+    """A pause resumes from where it stopped. A frozen track turns up elsewhere, or never moves again.
+
+    `logged_time` includes the samples that other rules took out, as a tracker often wobbles on its return.
+    """
     still = path.steps_mm == 0
     if not still.any() or (~still).sum() < 4 * NEIGHBOURS:
         return
@@ -112,19 +127,21 @@ def _freezes(path: _Path, frozen_s: float, may_be_dead: bool) -> Iterator[Fault]
     for first, last in pauses[is_long[:, 0]]:
         if last < len(still):
             following = path.steps_mm[last + 1 : last + 1 + NEIGHBOURS]
-            is_adjacent = path.time[last + 1] - path.time[last] < 2.5 * path.interval_s
+            next_s = logged_time[logged_time.searchsorted(path.time[last], "right")]
+            is_adjacent = next_s - path.time[last] < 2.5 * path.interval_s
             usual_mm = max(high_mm, np.median(following)) if following.any() else np.inf
-            if is_adjacent and path.steps_mm[last] > max(MIN_BREAK_MM, CATCH_UP_RATIO * usual_mm):
+            leap_mm = path.steps_mm[last]
+            is_sudden = is_adjacent and leap_mm > CATCH_UP_RATIO * usual_mm
+            # A dropout or an unsteady return hides how sudden the leap is, so the stop must show the fault.
+            is_far = leap_mm > CATCH_UP_RATIO * high_mm
+            if leap_mm > MIN_BREAK_MM and (is_sudden or (is_far and _stops_dead(path, first, median_mm))):
                 yield first + 1, last, "is frozen and then catches up"
-        elif may_be_dead and path.time[last] - path.time[first] >= DEAD_HAND_S:
-            before = path.steps_mm[max(first - 4 * NEIGHBOURS, 0) : first]
-            # A hand slows down before it rests. Only a drawn line stops dead from an even speed.
-            if (
-                before[-NEIGHBOURS:].min() > median_mm / 5
-                and before[:-1].std() > 0.01 * before.mean()
-                and before[-2:].mean() > before.mean() / 2
-            ):
-                yield first + 1, last, "stops dead in mid-movement and stays frozen"
+        elif (
+            may_be_dead
+            and path.time[last] - path.time[first] >= DEAD_HAND_S
+            and _stops_dead(path, first, median_mm)
+        ):
+            yield first + 1, last, "stops dead in mid-movement and stays frozen"
 
 
 def _excursions(path: _Path, jump_mm: float, spike_mm: float) -> Iterator[Fault]:
@@ -186,7 +203,7 @@ def _without_faults(
     rules: list[Callable[[_Path], Iterator[Fault]]] = [
         _zeros,
         partial(_excursions, jump_mm=jump_mm, spike_mm=spike_mm),
-        partial(_freezes, frozen_s=checks.frozen_s, may_be_dead=may_be_dead),
+        partial(_freezes, logged_time=path.time, frozen_s=checks.frozen_s, may_be_dead=may_be_dead),
         partial(_shifts, jump_mm=jump_mm),
     ]
     found = []
@@ -203,6 +220,14 @@ def _without_faults(
     return track, sorted(found)
 
 
+def _remedy(file: str, what: str) -> str:
+    if what == AT_ORIGIN:
+        return "Export the log again if the tracking was not lost."
+    # A freeze that is let through may still end in a jump.
+    limit = "frozen_s: SECONDS, " * ("frozen" in what) + "max_speed_mm_s: SPEED"
+    return f"If the movement is real, raise the limits: {for_file(file, f'checks: {{{limit}}}')}."
+
+
 def trusted_tracks(
     file: str, lines: np.ndarray, time: np.ndarray, tracks: Mapping[str, Track], checks: RecordingChecks
 ) -> tuple[dict[str, Track], list[DataIssue], list[tuple[float, str]]]:
@@ -212,7 +237,6 @@ def trusted_tracks(
     """
     interval_s = median_interval(time)
     hands_should_move = interval_s <= 1 / DEAD_HAND_FROM_HZ and _a_hand_moves_at_the_end(tracks, interval_s)
-    remedy = "If the movement is real, raise the limits under kinematics.checks in study.yml."
     trusted, issues, shifts = {}, [], []
     for name, track in tracks.items():
         path = _Path.observed(time, track.position_mm, interval_s)
@@ -232,6 +256,6 @@ def trusted_tracks(
             )
             if count == limits.MAX_ISSUES_OF_A_KIND < len(faults):
                 cause += f" There are {len(faults) - count:,} more such faults."
-            issues.append(DataIssue("warning", file, cause, remedy, int(lines[first])))
+            issues.append(DataIssue("warning", file, cause, _remedy(file, what), int(lines[first])))
     refuse_if_metres(file, trusted, checks)
     return trusted, issues, shifts

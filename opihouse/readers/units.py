@@ -5,12 +5,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from opihouse.errors import BadFileError
+from opihouse.readers.file_mappings import for_file
 from opihouse.readers.mapping import HANDS, Track
 from opihouse.settings.files import RecordingChecks
 
 # Positions in metres lie within a room, and hands cover a centimetre or more.
 ROOM_M, LEAST_MOVEMENT_M = 5, 0.01
 UNIT_SPEED_RATIO, UNIT_SPEED_SHARE = 2.5, 0.1
+
+
+class TooFastError(BadFileError):
+    """The unit of length is smaller than it seems, or that of time is larger."""
+
+
+class TooSmallError(BadFileError):
+    """The positions look like metres."""
 
 
 def refuse_if_too_fast(
@@ -23,11 +32,11 @@ def refuse_if_too_fast(
             f"The track {name} moves faster than {speed_mm_s / 1000:g} m/s in "
             f"{fast / len(steps_mm):.0%} of its steps, so a unit is wrong."
         )
-        raise BadFileError(
-            file,
-            cause,
-            "Correct the columns' names, or kinematics.length_unit or kinematics.time in study.yml.",
+        remedy = (
+            f"If it is the unit of length, {for_file(file, 'true_length_unit: UNIT')}, with m, cm, mm or um. "
+            "If it is that of time, give true_time_unit or true_rate_hz there instead."
         )
+        raise TooFastError(file, cause, remedy)
 
 
 def _extent_mm(axes: list[np.ndarray]) -> float:
@@ -57,7 +66,7 @@ def refuse_if_metres(file: str, tracks: Mapping[str, Track], checks: RecordingCh
                 "so the positions look like metres."
             )
             remedy = (
-                "End the columns' names in _m, or set kinematics.length_unit to m in study.yml. "
-                "If it is so small, set kinematics.checks.min_extent_mm to 0."
+                f"End the columns' names in _m, or {for_file(file, 'true_length_unit: m')}. "
+                "If it is so small, put `checks: {min_extent_mm: 0}` there instead."
             )
-            raise BadFileError(file, cause, remedy)
+            raise TooSmallError(file, cause, remedy)

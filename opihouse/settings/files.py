@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from opihouse.settings.section import Section
 
@@ -27,7 +27,7 @@ def _track_name(name: str) -> str:
 TrackName = Annotated[str, AfterValidator(_track_name)]
 TableName = Literal["cases", "surgeons", "annotations", "events", "ratings", "outcomes"]
 LengthUnit = Literal["m", "cm", "mm", "um"]
-TimeUnit = Literal["s", "ms", "us", "ns"]
+LogTimeUnit = Literal["s", "ms", "us", "ns", "min"]
 # A column's name, or its position counted from 1.
 Column = Annotated[int, Field(ge=1, strict=True)] | str
 
@@ -76,11 +76,11 @@ class TimeMapping(Section):
     """Where a log keeps its time."""
 
     column: Column = Field(default="time_s", description="Numbers, h:mm:ss or timestamps.")
-    unit: TimeUnit | None = Field(
-        default=None, description="Of a column of numbers. Unset: as its name says, or s."
+    unit: LogTimeUnit | None = Field(
+        default=None, description="Of a column of numbers whose name gives none. Unset: s."
     )
     rate_hz: float | None = Field(
-        default=None, gt=0, description="The fixed rate of a log without a time column."
+        default=None, gt=0, description="The fixed rate of logs without times of their own."
     )
     format: str | None = Field(default=None, description='Of unusual timestamps, such as "%d%m%Y %H%M%S%.f".')
     zero: Literal["auto", "first_sample", "as_logged"] = Field(
@@ -154,13 +154,11 @@ class RecordingChecks(Section):
     )
 
 
-class RecordingSettings(TextFormat):
-    """How the robot's logs in kinematics/ are written. The standard layout needs nothing here."""
+class LogMapping(TextFormat):
+    """How a robot's logs are written."""
 
     header: bool = Field(default=True, description="false where the files have no row of column names.")
-    length_unit: LengthUnit | None = Field(
-        default=None, description="Of all positions, whatever their names say."
-    )
+    length_unit: LengthUnit | None = Field(default=None, description="Of positions whose names give none.")
     time: TimeMapping = TimeMapping()
     tracks: dict[TrackName, TrackMapping] = Field(
         default_factory=dict, description="By track: left, right, camera or tool_<name>."
@@ -171,16 +169,54 @@ class RecordingSettings(TextFormat):
     pedals: dict[str, Pedal] = Field(
         default_factory=dict, description="By event: camera_clutch, energy_use, hand_clutch or any other."
     )
+    gaps_are_rest: bool = Field(
+        default=False, description="true where the robot logs nothing while its arms are parked."
+    )
     checks: RecordingChecks = RecordingChecks()
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if self.tracks and self.length_unit is None:
             raise ValueError("tracks need a length_unit beside them (m, cm, mm or um)")
-        if not self.header and not self.tracks:
-            raise ValueError("files without a header need tracks that give the columns' positions")
         if len({track.file is None for track in self.tracks.values()}) > 1:
             raise ValueError("either every track names its file or none does")
+        return self
+
+
+class FileMapping(LogMapping):
+    """What differs for some logs. With tracks of its own it stands alone, and shares only the checks."""
+
+    true_length_unit: LengthUnit | None = Field(
+        default=None, description="Of all positions, whatever their names say."
+    )
+    true_time_unit: LogTimeUnit | None = Field(
+        default=None, description="Of the times, whatever their name says."
+    )
+    true_rate_hz: float | None = Field(
+        default=None, gt=0, description="Of the rows, whatever their times say."
+    )
+
+    @model_serializer(mode="wrap")
+    def _stated(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Only what the entry says, since a default that is stated differs from one that is inherited."""
+        return {
+            name: getattr(self, name).model_dump(exclude_unset=True) if name in ("time", "checks") else value
+            for name, value in dump(self).items()
+            if name in self.model_fields_set
+        }
+
+
+class RecordingSettings(LogMapping):
+    """How the robot's logs in kinematics/ are written. The standard layout needs nothing here."""
+
+    files: dict[str, FileMapping] = Field(
+        default_factory=dict, description='Settings for some logs only, by a name such as c1.csv or "dvrk_*".'
+    )
+
+    @model_validator(mode="after")
+    def _can_find_columns(self) -> Self:
+        if not self.header and not self.tracks:
+            raise ValueError("files without a header need tracks that give the columns' positions")
         return self
 
 

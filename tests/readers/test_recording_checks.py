@@ -163,18 +163,18 @@ def test_an_unreadable_cell_costs_one_sample_of_one_track(tmp_path):
         (changed(HAND_COLUMNS, slice(None), lambda each: each / 1000), "look like metres"),
         (changed(HAND_COLUMNS, slice(None), lambda each: each * 1000), "a unit is wrong"),
         (CLEAN | {"time_s": TIME * 1000}, "milliseconds"),
-        (CLEAN | {"time_s": TIME / 1000}, "kinematics.time.unit"),
+        (CLEAN | {"time_s": TIME / 1000}, "true_time_unit"),
         (CLEAN | {"time_s": TIME.round()}, "share their time|covers the same times"),
         (CLEAN | {"time_s": np.r_[TIME[:800], TIME[:700]]}, "line 802: The clock goes back"),
         (CLEAN | {"time_s": np.r_[TIME[:800], TIME[:700] + 0.007]}, "line 802: The clock goes back"),
         (changed(["time_s"], slice(700, None), lambda each: each + 1.6e9), "line 702: It spans"),
-        (CLEAN | {"time_s": ["2020-31-31 10:00:00"] * 1500}, "line 2: .*kinematics.time.format"),
+        (CLEAN | {"time_s": ["2020-31-31 10:00:00"] * 1500}, "line 2: .*format: "),
         (LINES[0], "fewer than two samples"),
         ("".join(LINES[:2]), "fewer than two samples"),
         ("".join(LINES[1:]), "no row of column names"),
         ("".join(LINES).replace("time_s", "t"), "no column time_s"),
         ("".join(LINES).replace("left_z_mm", "depth"), "no column left_z_mm"),
-        ("".join(LINES).replace("_mm", ""), "kinematics.length_unit"),
+        ("".join(LINES).replace("_mm", ""), "length_unit: UNIT"),
         ("".join(LINES).replace("left", "a").replace("right", "b"), "no positions of a hand"),
         (bytes(range(256)) * 4, "not text"),
     ],
@@ -230,7 +230,8 @@ def test_a_unit_in_a_mapped_name_is_not_overlooked(tmp_path):
     read = recording(
         tmp_path, text, "kinematics: {length_unit: mm, tracks: {left: {position: [left_x_cm, 3, 4]}}}"
     )
-    assert "left_x_cm is read in mm" in read.issues[0].cause
+    assert "read in cm, as their names say" in read.issues[0].cause
+    np.testing.assert_allclose(read.columns["left_y_mm"], CLEAN["left_y_mm"] * 10)
     with pytest.raises(BadFileError, match="counts frames"):
         recording(tmp_path, text.replace("time_s", "Frame"), "kinematics: {time: {column: 1}}")
 
@@ -239,3 +240,82 @@ def test_a_track_with_an_empty_axis_is_reported(tmp_path):
     read = recording(tmp_path, changed(["left_z_mm"], slice(None), lambda _: np.nan))
     assert "left_x_mm" not in read.columns
     assert "x, y and z of left" in read.issues[0].cause
+
+
+@pytest.mark.parametrize("how", ["wobbles", "wobbles a little", "drops out", "is logged as zeros"])
+def test_a_freeze_is_found_however_the_tracker_returns(tmp_path, how):
+    clean = motion(600, rate_hz=10, seed=3)
+    wobble = np.array([150, 135, 142])
+    change = {
+        "wobbles": lambda each: each + wobble,
+        "wobbles a little": lambda each: each + wobble / 10 * [1, -1, 1],
+        "drops out": lambda _: np.nan,
+        "is logged as zeros": lambda _: 0,
+    }[how]
+    faulty = changed(
+        LEFT, slice(400, 403), change, changed(LEFT, slice(200, 400), lambda each: each[0], clean)
+    )
+    left = recording(tmp_path, faulty).columns["left_x_mm"]
+    assert np.isnan(left[201:400]).all()
+    np.testing.assert_array_equal(left[np.r_[:200, 410:600]], clean["left_x_mm"][np.r_[:200, 410:600]])
+
+
+@pytest.mark.parametrize("words", [("True", "False"), ("OPEN", "closed"), ("yes", "no")])
+def test_a_grip_may_be_written_in_words(tmp_path, words):
+    read = recording(tmp_path, CLEAN | {"left_grip": np.where(DOWN, *words)})
+    assert (read.columns["left_grip"].tolist(), read.issues) == ((DOWN * 1).tolist(), [])
+
+
+def test_an_unreadable_grip_costs_only_the_grip(tmp_path):
+    read = recording(tmp_path, CLEAN | {"left_grip": np.where(DOWN, "firm", "loose")})
+    assert_columns(read.columns, CLEAN)
+    assert "The grip of left is not used" in read.issues[0].cause
+
+
+@pytest.mark.parametrize("rows", [slice(700, 701), slice(0, 900), slice(1, None, 2)])
+@pytest.mark.parametrize("value", [1.797e308, -3.4028235e38])
+def test_the_largest_float_is_a_lost_sample(tmp_path, rows, value):
+    read = recording(tmp_path, changed(LEFT, rows, lambda _: value))
+    assert_columns(read.columns, changed(LEFT, rows, lambda _: np.nan))
+    assert [issue.line for issue in read.issues] == [rows.start + 2]
+
+
+FAST = motion(4000, rate_hz=500)
+ROWS = np.arange(4000)
+
+
+@pytest.mark.parametrize(
+    "arrival",
+    [
+        ROWS // 8 * 0.016 + ROWS % 8 * 5e-5,
+        ROWS // 2 * 0.004 + ROWS % 2 * 1e-5,
+        ROWS // 50 * 0.1,
+        np.floor(ROWS / 500 * 64) / 64,
+        ROWS // 8 * 0.016 + ROWS % 8 * 5e-5 + np.random.default_rng(0).uniform(0, 0.004, 500).repeat(8),
+    ],
+    ids=["eights", "pairs", "one time for a buffer", "a Windows clock", "with jitter"],
+)
+@pytest.mark.parametrize("lost", [[], range(2000, 2800)], ids=["whole", "with a gap"])
+def test_times_of_arrival_are_evened_out(tmp_path, arrival, lost):
+    read = recording(tmp_path, without_rows(FAST | {"time_s": arrival}, lost))
+    expected = without_rows(FAST, lost)
+    assert_columns(read.columns | {"time_s": expected["time_s"]}, expected)
+    np.testing.assert_allclose(read.columns["time_s"], expected["time_s"], atol=0.016)
+    assert np.percentile(np.diff(read.columns["time_s"]), [1, 99]) == pytest.approx(0.002, rel=0.05)
+    assert [issue.severity for issue in read.issues] == ["info"]
+
+
+def test_samples_that_were_taken_unevenly_keep_their_times(tmp_path):
+    uneven = {name: each[ROWS % 60 < 4] for name, each in FAST.items()}
+    assert_columns(recording(tmp_path, uneven).columns, uneven)
+
+
+def test_gaps_are_rest_where_the_mapping_says_so_and_the_track_stays_put(tmp_path):
+    rows = np.r_[:500, [499] * 100, 500:1400]
+    parked = CLEAN | {name: CLEAN[name][rows] for name in LEFT}
+    log = without_rows(parked, range(500, 600))
+    assert_columns(recording(tmp_path, log).columns, log)
+    read = recording(tmp_path, log, "kinematics: {gaps_are_rest: true}")
+    assert_columns(
+        read.columns, changed(HAND_COLUMNS[3:], slice(500, 600), lambda _: np.nan, parked), atol=1e-9
+    )

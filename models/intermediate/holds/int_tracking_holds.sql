@@ -155,7 +155,8 @@ wrong_scales as (
                 else 'as if metres were read as millimetres'
             end
         ) as reason,
-        'Correct the unit in the columns'' names, or kinematics.length_unit in study.yml.' as remedy
+        'Correct the unit in the columns'' names, or give its log a true_length_unit under kinematics.files in '
+        || 'study.yml.' as remedy
     from far_scales
     group by case_id
 ),
@@ -181,7 +182,8 @@ wrong_clocks as (
             last_s - first_s, 1 / interval_s, {{ times_words('length_ratio', 'shorter', 'longer') }},
             if(length_ratio > 1, 'counted frames or milliseconds', 'counted minutes, or the others'' counted frames')
         ) as reason,
-        'Give its times in seconds, or set kinematics.time in study.yml.' as remedy
+        'Give its times in seconds, or give its log a true_time_unit or true_rate_hz under kinematics.files in '
+        || 'study.yml.' as remedy
     from usual
     where
         least(interval_ratio, length_ratio) > {{ clock_ratio }}
@@ -196,7 +198,7 @@ hurried_clocks as (
             || '{:.4g} Hz seems wrong.',
             1 / interval_ratio, speed_ratio, 1 / interval_s
         ) as reason,
-        'Correct its times, or kinematics.time in study.yml.' as remedy
+        'Correct its times, or give its log a true_rate_hz under kinematics.files in study.yml.' as remedy
     from usual
     anti join wrong_clocks using (case_id)
     where least(1 / interval_ratio, speed_ratio) > {{ hurried_ratio }} and speed_ratio * interval_ratio > 0.5

@@ -1,0 +1,40 @@
+"""Which of the settings under `kinematics` apply to one log, and how messages advise changing them."""
+
+import json
+import unicodedata
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+from opihouse.settings.files import FileMapping, LogMapping, RecordingSettings
+
+
+def matches(pattern: str, path: PurePath) -> bool:
+    """Whether a key of `kinematics.files` names this file, with or without its ending."""
+    # Brackets are common in names, so only * and ? are special.
+    wanted = pattern.casefold().replace("[", "[[]")
+    names = (unicodedata.normalize("NFC", name).casefold() for name in (path.name, path.stem))
+    return any(fnmatchcase(name, wanted) for name in names)
+
+
+def mapping_of(path: PurePath, settings: RecordingSettings) -> FileMapping:
+    """The study's mapping, changed by each entry that names the file. The most exact has the last word."""
+    mapping = FileMapping.model_construct(
+        **{name: getattr(settings, name) for name in LogMapping.model_fields}
+    )
+    entries = [(pattern, entry) for pattern, entry in settings.files.items() if matches(pattern, path)]
+    entries.sort(key=lambda each: (not each[1].tracks, "*" not in each[0], len(each[0])))
+    for _, entry in entries:
+        if entry.tracks:  # another robot, of which the first one's units and columns say nothing
+            mapping = FileMapping(checks=mapping.checks)
+        stated = {name: getattr(entry, name) for name in entry.model_fields_set}
+        for name in stated.keys() & {"time", "checks"}:
+            changes = stated[name].model_dump(exclude_unset=True)
+            stated[name] = getattr(mapping, name).model_copy(update=changes)
+        mapping = mapping.model_copy(update=stated)
+    return mapping
+
+
+def for_file(file: str, setting: str) -> str:
+    """Words that give one log a setting, and so leave the others as they are."""
+    name = json.dumps(PurePath(file).name, ensure_ascii=False)
+    return f"add `{name}: {{{setting}}}` under kinematics.files in study.yml"

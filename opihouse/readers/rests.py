@@ -1,0 +1,31 @@
+"""Fill the gaps of a robot that logs nothing while its arms are parked."""
+
+import numpy as np
+
+from opihouse.readers.mapping import Track, blanked
+from opihouse.readers.streams import Stream
+from opihouse.readers.tracking import CATCH_UP_RATIO, MIN_BREAK_MM
+from opihouse_udfs.gaps import Clock, usual_interval_s
+
+
+def with_rests(stream: Stream) -> Stream:
+    """A track rests through the rows that are absent, unless it resumes elsewhere: then it moved unseen."""
+    clock = Clock.of(stream.time, usual_interval_s(stream.time), bridge_samples=0, bridge_s=0)
+    if clock.logged_ticks is None:
+        return stream
+    ticks = np.arange(len(clock.time_s))
+    row = np.searchsorted(clock.logged_ticks, ticks, "right") - 1
+    is_filled = clock.logged_ticks[row] != ticks
+    tracks = {}
+    for name, track in stream.tracks.items():
+        steps_mm = np.linalg.norm(np.diff(track.position_mm), axis=0)
+        usual_mm = steps_mm[(np.diff(clock.logged_ticks) == 1) & (steps_mm > 0)]
+        near_mm = max(MIN_BREAK_MM, CATCH_UP_RATIO * np.percentile(usual_mm, 95) if len(usual_mm) else 0)
+        moved = is_filled & ~np.r_[steps_mm <= near_mm, True][row]
+        held = track.take(row)
+        tracks[name] = Track(
+            blanked(held.position_mm, moved),
+            blanked(held.quaternion, moved),
+            None if held.grip is None else blanked([held.grip], moved)[0],
+        )
+    return Stream(stream.file, clock.time_s, tracks)
