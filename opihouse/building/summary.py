@@ -13,7 +13,7 @@ group by all order by 2 desc, 1
 """
 SEGMENTS_LEFT_OUT = """
 select profile, reason, count(*) from fct_feature_exclusions
-semi join (from dim_cases where left_out_reason is null) using (case_id)
+semi join fct_recordings using (case_id)
 group by all order by all
 """
 ISSUES = """

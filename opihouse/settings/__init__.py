@@ -16,5 +16,5 @@ class Settings(PhysiologySettings, StatisticsSettings, OpiSettings, FeatureSetti
     synthetic: bool = Field(False, description="Marks a simulated study wherever it shows.")
     accept: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(
         default_factory=list,
-        description="Cases that you have looked at and found sound, which lifts their holds on suspicion.",
+        description="Cases that you found sound: lifts their holds on suspicion, and their need of a log.",
     )

@@ -26,15 +26,15 @@ def simulate(duration_s=120, rate_hz=50):
     return columns | {"tool_a_grip": 0.5 + 0.5 * np.sin(time_s)}
 
 
-def tally(columns, events=None, pedals=()):
+def tally(columns, events=None, pedals=(), active_start_s=None):
     log = EventLog({name: np.array(times, float) for name, times in (events or {}).items()}, pedals)
-    return tally_case(columns, usual_interval_s(columns["time_s"]), log, GAPS, MOVEMENTS)
+    return tally_case(columns, usual_interval_s(columns["time_s"]), log, GAPS, MOVEMENTS, active_start_s)
 
 
-def opis(columns, *spans, events=None, pedals=(), dominant_hand="right"):
+def opis(columns, *spans, events=None, pedals=(), dominant_hand="right", active_start_s=None):
     """By OPI, the (hard, expected, SD, observed) of the spans' total. Their sigmas default to 2 s."""
     formulas = list(built_in_formulas(columns, events or ["energy_use"], dominant_hand))
-    evaluator = Evaluator(tally(columns, events, pedals), formulas, GAPS)
+    evaluator = Evaluator(tally(columns, events, pedals, active_start_s), formulas, GAPS)
     values = evaluator.step([Span(*(*span, 2.0, 2.0)[:4]) for span in spans])[-1]
     return {formula.name: tuple(found) for formula, found in zip(formulas, values.T, strict=True)}
 

@@ -22,6 +22,16 @@ LOGS = {
     "outlasting": {"energy_use": [-20, 10, 50, 90, 110, 150]},
     "two_clocks": {"energy_use": [15_000, 31_000], "camera_clutch": [10, 20, 30]},
 }
+# The energy presses of cases without a robot log, whose step sew lasts from 20 to 60 s.
+VIDEOS = {
+    "video": [30, 40, 59],
+    "video_2": [25, 35, 45],
+    "video_3": [22, 32, 42],
+    "video_4": [23, 33, 43],
+    "video_aside": [75],
+    "video_ms": [30_000],
+    "video_shifted": [130, 140, 159],
+}
 # A study's own columns may share their names with those of the models that join them.
 OWN_COLUMNS = dict.fromkeys(["step", "start_s", "stop_s", "opi", "pedals"], "x")
 OWN_MODEL = """
@@ -68,6 +78,11 @@ def study(build_once):
         annotations = [row for case_id in recorded for row in marks(case_id, "sew", (20, 60))]
         annotations += marks("logged", "tie", (0, 10), (70, 80), (80, 90))
         annotations += marks("logged", "cut", (95, 99), sigma_s=0.5) + marks("logged", "lost", (900, 950))
+        unlogged = {"lost": "solo", "never_logged": "solo", "stepless": "video"}
+        unlogged |= dict.fromkeys([*VIDEOS, "video_minutes"], "video")
+        for case_id in unlogged.keys() - {"stepless"}:
+            annotations += marks(case_id, "sew", (0 if case_id == "video_minutes" else 20, 60))
+        annotations += marks("video", "tie", (0, 10), (70, 80), (80, 90))
         events = [("logged", at_s, "energy_use") for at_s in ENERGY_S]
         events += [
             ("pedal", 29, "camera_clutch"),
@@ -78,13 +93,15 @@ def study(build_once):
         events += [
             (case_id, at_s, event) for case_id, log in LOGS.items() for event in log for at_s in log[event]
         ]
+        presses = VIDEOS | {"video_minutes": [0.5, 0.7, 0.9], "stepless": [5], "never_logged": [30]}
+        events += [(case_id, at_s, "energy_use") for case_id, times_s in presses.items() for at_s in times_s]
         ratio = {"numerator": "energy_use_count", "denominator": "tool_path_length_mm", "scale": 1000}
         write_study(
             root,
             dict.fromkeys(recorded, columns) | dict.fromkeys(LOGS, columns | {"foot": 0 * columns["foot"]}),
             {
                 "opis": {"ratios": {"energy_ratio": ratio, "misspelt_ratio": ratio | {"numerator": "x"}}},
-                "accept": recorded,  # they share one recording
+                "accept": [*recorded, "never_logged"],  # those that are recorded share one recording
                 "kinematics": {"pedals": {"camera_clutch": {"column": "foot"}}},
             },
             cases=[
@@ -94,7 +111,8 @@ def study(build_once):
             + [
                 {"case_id": name, "surgeon_id": "L", "procedure": "panel"}
                 for name in ["pair", *(f"p{number}" for number in range(PANEL_CASES))]
-            ],
+            ]
+            + [{"case_id": name, "surgeon_id": "L", "procedure": task} for name, task in unlogged.items()],
             surgeons=[{"surgeon_id": "L", "dominant_hand": "left"} | OWN_COLUMNS],
             annotations=annotations + panel_marks(),
             events=[dict(zip(("case_id", "time_s", "event"), row, strict=True)) for row in events],
@@ -111,13 +129,44 @@ def values(study, case_id, step, table="fct_step_opis"):
 
 
 def test_the_marts_hold_the_numerics_values(study):
-    wanted = opis(simulate(), (0, 10, 0, 2), (70, 90), events={"energy_use": ENERGY_S}, dominant_hand="left")
+    active_start_s = values(study, "logged", "active", "fct_opis").start_s.iloc[0]
+    facts = {"events": {"energy_use": ENERGY_S}, "dominant_hand": "left", "active_start_s": active_start_s}
+    wanted = opis(simulate(), (0, 10, 0, 2), (70, 90), **facts)
     found = values(study, "logged", "tie")
     assert set(found.instances) == {3}
     columns = ["hard_value", "expected_value", "boundary_sd", "observed_fraction"]
     for name, row in wanted.items():
         assert tuple(found.loc[name, columns]) == pytest.approx(row, nan_ok=True), name
     assert len(values(study, "logged", "tie", "fct_opis")) == 3 * len(found)
+
+
+def test_a_case_without_a_log_has_the_durations_and_counts_that_a_log_would_give(study):
+    events = {"energy_use": VIDEOS["video"]}
+    for step, spans in {"sew": [(20, 60)], "tie": [(0, 10, 0, 2), (70, 90)]}.items():
+        wanted, found = opis(simulate(), *spans, events=events), values(study, "video", step)
+        for name in ("duration_s", "energy_use_count", "energy_use_per_min"):
+            row = found.loc[name, ["hard_value", "expected_value", "boundary_sd", "observed_fraction"]]
+            assert tuple(row) == pytest.approx(wanted[name], rel=1e-3, abs=1e-6), name
+    verdicts = query(study, "from fct_case_metrics where procedure = 'video' and step = 'sew'")
+    assert set(verdicts[verdicts.metric == "duration_s"].value) == {40, 60}
+    assert not verdicts.metric.str.endswith(("_mm", "_ratio")).any()
+    assert list(query(study, "from dim_steps where procedure = 'video' and is_default").step) == ["sew"]
+
+
+def test_only_a_case_that_should_have_a_log_is_left_out_for_lacking_one(study):
+    assert list(query(study, "from dim_cases where left_out_reason is not null").case_id) == ["lost"]
+    assert values(study, "lost", "sew").empty
+    accepted = values(study, "never_logged", "sew").hard_value
+    assert (accepted["duration_s"], accepted["energy_use_count"]) == (40, 1)
+    assert np.isnan(accepted["camera_clutch_count"])  # the procedure's logs hold it as a pedal
+
+
+def test_events_on_another_clock_than_the_steps_are_held(study):
+    holds = query(
+        study, "from fct_holds where starts_with(case_id, 'video') and 'energy_use_count' in metrics"
+    )
+    assert sorted(holds.case_id) == ["video_minutes", "video_ms", "video_shifted"]
+    assert "nothing to count" in query(study, "from fct_data_issues where case_id = 'stepless'").cause.item()
 
 
 def test_rates_are_null_without_a_usable_log(study):
@@ -196,7 +245,9 @@ def test_the_consensus_counts_each_instance_once(study):
 
 
 def test_sigmas_are_estimated_robustly_and_pooled_when_few(study):
-    sigmas = query(study, "from fct_boundary_sigmas").set_index(["step", "boundary"])
+    sigmas = query(study, "from fct_boundary_sigmas where procedure != 'video'").set_index(
+        ["step", "boundary"]
+    )
     for key, true_s in {("closure", "start"): 1, ("closure", "stop"): 4, ("dissection", "stop"): 2}.items():
         assert (sigmas.sigma_s[key], sigmas.source[key]) == (pytest.approx(true_s, rel=0.3), "estimated")
     assert (sigmas.source["knot", "start"], sigmas.source["sew", "start"]) == ("pooled", "default")
@@ -268,7 +319,8 @@ def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, 
     settings = root / "study.yml"
     settings.write_text(settings.read_text().replace("in_ms", "logged"))
     opihouse.build(root, quiet=True)
-    assert [case_id for case_id, key in work_keys(root).items() if key != before[case_id]] == ["unlogged"]
+    changed = {case_id for case_id, key in work_keys(root).items() if key != before[case_id]}
+    assert changed == {"unlogged", "pedal"}
     assert set(query(root, "from fct_opi_validation_steps").case_id) == {"logged", "in_ms"}
     # Now that in_ms is held as a copy, only the two steps of logged are summed up.
     assert query(root, "from fct_opi_validation").set_index("opi").steps["tool_path_length_mm"] == 2

@@ -37,7 +37,9 @@ def show(warehouse: Warehouse) -> None:
         return
     steps = warehouse.rows(
         """
-        select procedure, step from (from fct_segments where source = 'annotation' and recorded_fraction > 0)
+        select procedure, step from (from fct_segments where source = 'annotation')
+        semi join (from fct_step_opis where opi = 'duration_s' and observed_fraction > 0)
+            using (case_id, step)
         inner join (select case_id, procedure from dim_cases) using (case_id)
         group by procedure, step
         order by count(*) desc, procedure, step
@@ -54,7 +56,7 @@ def show(warehouse: Warehouse) -> None:
 
 def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
     if not steps:
-        ui.note("OPIs need the annotated cases' recordings in `kinematics/`.")
+        ui.note("No annotated step has OPIs. The Data page has the reasons.")
         return
     columns = st.columns(3)
     with columns[0]:

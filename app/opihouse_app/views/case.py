@@ -41,7 +41,8 @@ def show(warehouse: Warehouse) -> None:
     case = cases[case_id]
     segments = sorted(warehouse.table("fct_segments", case_id=case_id), key=lambda row: row["start_s"])
     if not segments:
-        ui.note(f"{case['left_out_reason']} The Data page has the details.", "warning")
+        reason = case["left_out_reason"] or "This case has no recording and no annotated step."
+        ui.note(f"{reason} The Data page has the details.", "warning")
         return
     with columns[1]:
         steps = sorted(distinct(segments, "step"), key=lambda step: step != catalogue.WHOLE)
@@ -77,12 +78,11 @@ def show(warehouse: Warehouse) -> None:
     sections = {"Timeline": lambda: _timeline(warehouse, segments, segment, profile)}
     if recording:
         tracks = recording["tracks"]
-        sections |= {
-            "Trajectories": lambda: trajectories.show(
-                warehouse, case, segment, tracks, _window(segments, segment)
-            ),
-            "OPIs": lambda: _opis(warehouse, segment),
-        }
+        sections["Trajectories"] = lambda: trajectories.show(
+            warehouse, case, segment, tracks, _window(segments, segment)
+        )
+    if warehouse.table("fct_step_opis", case_id=case_id, step=step, opi="duration_s"):
+        sections["OPIs"] = lambda: _opis(warehouse, segment)
     if profile:
         sections["Motion features"] = lambda: _features(warehouse, segment, profile["profile"])
     choices.tabs(sections)

@@ -65,6 +65,17 @@ stray_events as (
     where outside_row_count > 0
 ),
 
+uncounted_events as (
+    select
+        source_file as file,
+        case_id,
+        'The case has no robot log and no step, so there is nothing to count its events in.' as cause,
+        'Give it a row in annotations that covers the task.' as remedy
+    from {{ ref('int_event_logs') }}
+    inner join {{ ref('int_unrecorded_cases') }} using (case_id)
+    where first_s is null
+),
+
 twice_logged as (
     select
         source_file as file,
@@ -98,7 +109,8 @@ empty_ratios as (
 )
 
 {% for issues in [
-    'off_the_recording', 'disagreements', 'stray_events', 'twice_logged', 'silent_pedals', 'empty_ratios'
+    'off_the_recording', 'disagreements', 'stray_events', 'uncounted_events', 'twice_logged', 'silent_pedals',
+    'empty_ratios',
 ] %}
     select 'warning' as severity, * from {{ issues }}
     {% if not loop.last %}union all by name{% endif %}

@@ -7,8 +7,13 @@ models:
     description: >
       One row per case with rows in `events`. It says whether the log, or one event in it, is on another clock than
       the recording, and which events a pedal column logs too.
+  - name: int_unrecorded_cases
+    description: >
+      One row per case that has no robot log and needs none, because most of its procedure's cases have none or it is
+      accepted, with the span of its annotations.
   - name: int_opi_work
-    description: One row per readable recording, with all that its OPIs depend on.
+    description: >
+      One row per readable recording, and per annotated case that needs none, with all that its OPIs depend on.
   - name: int_opi_catalogue
     description: One row per OPI, from the seed `opi_metrics` and the study's tracks, events and ratios.
 

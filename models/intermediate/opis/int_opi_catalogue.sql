@@ -7,7 +7,7 @@ with named as (
 
 found as (
     select distinct opi from {{ ref('int_opi_values') }}
-    where step = 'whole_recording' and opi not in (select name from named)
+    where opi not in (select name from named)
 ),
 
 ratios as (

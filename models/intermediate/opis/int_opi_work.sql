@@ -3,6 +3,24 @@ with recordings as (
     where file is not null
 ),
 
+sources as (
+    select case_id, file, sample_count, interval_s, active_start_s, logged_events, [] as missing_pedals
+    from recordings
+    union all by name
+    select
+        case_id,
+        '' as file,
+        0 as sample_count,
+        [] as logged_events,
+        (
+            select flatten(list(distinct recordings.logged_events))
+            from recordings
+            inner join {{ ref('stg_study__cases') }} as others using (case_id)
+            where others.procedure is not distinct from unrecorded.procedure
+        ) as missing_pedals
+    from {{ ref('int_unrecorded_cases') }} as unrecorded
+),
+
 segments as (
     select
         case_id,
@@ -10,6 +28,8 @@ segments as (
             struct_pack(step, start_s, stop_s, start_sigma_s, stop_sigma_s) order by start_s, stop_s, step
         ) as segments
     from {{ ref('fct_segments') }}
+    -- The whole of an EEG or gaze recording is no measure of the work.
+    where source = 'annotation' or case_id in (select case_id from recordings)
     group by case_id
 ),
 
@@ -21,20 +41,24 @@ names as (
 
 work as (
     select
-        recordings.case_id,
-        recordings.file,
-        recordings.sample_count,
-        recordings.interval_s,
-        recordings.active_start_s,
+        sources.case_id,
+        sources.file,
+        sources.sample_count,
+        sources.interval_s,
+        sources.active_start_s,
         cases.dominant_hand,
         segments.segments,
         logs.digest,
         list_filter(
-            recordings.logged_events, lambda pedal: not list_contains(coalesce(logs.silent_pedals, []), pedal)
+            sources.logged_events, lambda pedal: not list_contains(coalesce(logs.silent_pedals, []), pedal)
         ) as pedals,
-        -- A case with any row in `events` is taken to log every event that the table names.
+        -- A case with any row in `events` is taken to log every event that the table names, but for those that
+        -- only a robot log would have held.
         list_sort(list_distinct(list_concat(pedals, list_filter(
-            names.table_events, lambda event: logs.is_on_clock and not list_contains(logs.off_clock_names, event)
+            names.table_events,
+            lambda event: logs.is_on_clock
+            and not list_contains(logs.off_clock_names, event)
+            and (list_contains(logs.event_names, event) or list_contains(sources.missing_pedals, event) is not true)
         )))) as logged_events,
         list_sort(list_distinct(
             list_concat(['camera_clutch', 'energy_use', 'hand_clutch'], names.table_events, names.pedal_events)
@@ -42,7 +66,7 @@ work as (
         json_merge_patch(
             {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
         )::varchar as rules
-    from recordings
+    from sources
     inner join (select case_id, dominant_hand from {{ ref('dim_cases') }}) as cases using (case_id)
     inner join segments using (case_id)
     left join {{ ref('int_event_logs') }} as logs using (case_id)

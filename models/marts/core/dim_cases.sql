@@ -6,7 +6,13 @@ with cases as (
         surgeons.dominant_hand,
         case
             when cases.case_id in (select case_id from {{ ref('fct_physiology_recordings') }}) then null
-            when recordings.case_id is null then 'It has no usable file in kinematics/.'
+            when
+                cases.case_id in (select case_id from {{ ref('stg_physiology__recordings') }})
+                and cases.case_id not in (select case_id from {{ ref('stg_study__annotations') }})
+                then 'Its EEG or gaze is unreadable.'
+            when cases.case_id in (select case_id from {{ ref('int_unrecorded_cases') }}) then null
+            when recordings.case_id is null
+                then 'It has no usable file in kinematics/. If it never had one, list it under accept in study.yml.'
             when recordings.file is null then 'Its recording is unreadable.'
         end as left_out_reason
     from {{ ref('stg_study__cases') }} as cases

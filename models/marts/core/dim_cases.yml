@@ -20,4 +20,4 @@ models:
       - {name: dominant_hand, data_type: varchar, description: "The surgeon's, left or right; NULL if not stated."}
       - name: left_out_reason
         data_type: varchar
-        description: Why the case has no kinematic results; NULL if it has.
+        description: Why the case lacks the recording that it should have; NULL if it has one or needs none.

@@ -12,6 +12,7 @@ select
     {%- endfor %}
 from {{ ref('stg_validation__steps') }} as steps
 inner join (select case_id, procedure from {{ ref('dim_cases') }}) as cases using (case_id)
--- A row lasts only while its case, segment and hard value are as they were in the run.
+-- A row lasts only while its case, recording, segment and hard value are as they were in the run.
+semi join {{ ref('fct_recordings') }} using (case_id)
 inner join {{ ref('fct_opis') }} as opis using (case_id, step, start_s, stop_s, opi)
 where abs(opis.hard_value - steps.hard_nominal) <= 1e-6 * (1 + opis.hard_value)

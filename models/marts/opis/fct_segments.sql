@@ -24,7 +24,8 @@ segments as (
 located as (
     select
         *,
-        start_s <= first_s + {{ time_tolerance_s() }} as start_is_edge,
+        -- Without a recording, the video's first frame is the edge.
+        coalesce(start_s <= first_s + {{ time_tolerance_s() }}, start_s = 0) as start_is_edge,
         stop_s >= last_s - {{ time_tolerance_s() }} as stop_is_edge,
         -- A boundary within one sample of the recording's edge is on the recording.
         interval_s + {{ time_tolerance_s() }} as margin_s

@@ -2,13 +2,14 @@
 
 import json
 from collections import defaultdict
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from opihouse_udfs.jobs import run_jobs
-from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.case import EventLog, tally_case, tally_unrecorded_case
 from opihouse_udfs.opis.formulas import Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
 from opihouse_udfs.opis.movements import MovementRules
@@ -18,6 +19,7 @@ from opihouse_udfs.opis.values import VALUES, Evaluator, GapRules, is_short
 from opihouse_udfs.sql_functions import SqlFunction
 from opihouse_udfs.traces import read_columns
 
+# A case without a recording has no interval_s, and its path is not read.
 CASE = """struct(
     path varchar, interval_s double, active_start_s double, dominant_hand varchar, rules varchar,
     study_events varchar[], logged_events varchar[], pedals varchar[],
@@ -47,21 +49,24 @@ def case_opis(cases: pa.ChunkedArray) -> pa.Array:
 
 
 def _case_rows(case: dict[str, Any]) -> pa.StructArray:
-    samples, rules = read_columns(case["path"]), json.loads(case["rules"])
+    rules = json.loads(case["rules"])
     gaps = GapRules(**rules["gaps"])
     times_s = {found["event"]: found["times_s"] for found in case["events"] or ()}
     logged = {event: np.array(times_s.get(event, []), float) for event in case["logged_events"]}
     events = EventLog(logged, case["pedals"])
-    movements = MovementRules(**rules["movements"])
-    tally = tally_case(samples, case["interval_s"], events, gaps, movements, case["active_start_s"])
+    steps = defaultdict(list)
+    for segment in case["segments"]:
+        steps[segment["step"]].append(Span(*(segment[name] for name in Span._fields)))
+    if case["interval_s"] is None:
+        samples, tally = {}, tally_unrecorded_case(list(chain(*steps.values())), events)
+    else:
+        samples, movements = read_columns(case["path"]), MovementRules(**rules["movements"])
+        tally = tally_case(samples, case["interval_s"], events, gaps, movements, case["active_start_s"])
     formulas = [*built_in_formulas(samples, case["study_events"], case["dominant_hand"])]
     formulas += [Formula(name, **ratio) for name, ratio in rules["ratios"].items()]
     formulas.sort(key=lambda formula: formula.name)
     evaluator = Evaluator(tally, formulas, gaps)
 
-    steps = defaultdict(list)
-    for segment in case["segments"]:
-        steps[segment["step"]].append(Span(*(segment[name] for name in Span._fields)))
     parts: list[tuple[Any, ...]] = []
     values = []
     for step, spans in steps.items():
