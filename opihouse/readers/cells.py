@@ -16,12 +16,12 @@ from opihouse.readers.names import name_key
 
 # In order of preference: a comma may be a decimal mark, and a space may be part of a name.
 DELIMITERS = ("\t", ";", "|", ",", " ")
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "euc_jp")
 HEAD_BYTES = 2**18
 HEAD_ROWS = 100
 # Read past the header's width, to see rows that are too long.
 SPARE_COLUMNS = 2
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+NUMBERS = re.compile(r"[-+.,\d]+( [-+.,\d]+)+")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Layout:
     delimiter: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    row_length: int = 0
+    """The usual number of cells in a row of text, with any empty ones past the header."""
+    uncalculated: dict[int, int] = field(default_factory=dict)
+    """By column from 1, the first line that holds a formula without a stored result."""
 
 
 @dataclass(frozen=True)
@@ -43,22 +47,8 @@ class Cells:
     layout: Layout
     rows: pl.DataFrame
     lines: np.ndarray
-
-
-def decode(data: bytes, encoding: str | None, name: str, setting: str) -> tuple[str, str]:
-    """Return the text and the encoding that it was read in."""
-    import chardet
-
-    # The setting is for the study's legacy files, which may sit beside Unicode ones.
-    allowed = [*ENCODINGS[:5], encoding] if encoding else ENCODINGS
-    try:
-        found = chardet.detect(
-            data, include_encodings=allowed, max_bytes=len(data) + 1, no_match_encoding=encoding
-        )["encoding"]
-        return data.decode(found or "utf-8"), (found or "utf-8").lower()
-    except ValueError as error:
-        remedy = f"Save it as UTF-8 text, or set {setting}.encoding in study.yml."
-        raise BadFileError(name, f"It is not text in a known encoding ({error}).", remedy) from error
+    lengths: np.ndarray | None = None
+    """How many cells each row of text has, if any may differ from the header."""
 
 
 def _count_expected(row: Sequence[str], expected: Collection[str]) -> int:
@@ -134,13 +124,29 @@ def parse(
         raise_if_empty=False,
         decimal_comma=decimal_comma,
     )
-    return Cells(layout, rows, np.arange(len(rows)) + layout.first_data_line)
+    is_even = not ragged and not rows.to_series(rows.width - 1).has_nulls()
+    lengths = None if is_even else _row_lengths(data, layout, len(rows), ragged)
+    return Cells(layout, rows, np.arange(len(rows)) + layout.first_data_line, lengths)
 
 
-def text_cells(data: bytes, layout: Layout, name: str) -> Cells:
+def _row_lengths(data: bytes, layout: Layout, row_count: int, may_be_long: bool) -> np.ndarray | None:
+    """Polars gives null for an empty cell and for an absent one, so the delimiters are counted."""
+    delimiter, skipped = layout.delimiter or ",", layout.first_data_line - 1
+    head = None if may_be_long or b'"' in data else re.match(rb"(?:.*\n){%d}" % skipped, data)
+    if head and data.count(delimiter.encode(), head.end()) == (len(layout.headers) - 1) * row_count:
+        return None
+    lines = pl.read_lines(data).slice(skipped, row_count).to_series()
+    if b'"' in data:
+        lines = lines.str.replace_all(rf'(^|[{delimiter}])(?:"[^"]*")+', "$1")
+    return lines.str.count_matches(delimiter, literal=True).to_numpy().astype(int) + 1
+
+
+def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> Cells:
     """Split UTF-8 text with plain line ends into cells of text."""
     width = len(layout.headers) + SPARE_COLUMNS
     delimiter = layout.delimiter or ","
+    if delimiter == " " and not log and (aligned := _aligned_cells(data.decode(), layout, width)):
+        return aligned
     if delimiter == " ":
         lines = pl.Series([data.decode()]).str.split("\n").explode()
         data = lines.str.strip_chars().str.replace_all(r"\s+", " ").str.join("\n").item().encode()
@@ -155,6 +161,25 @@ def text_cells(data: bytes, layout: Layout, name: str) -> Cells:
                 return cells
     # Quotes as people type them, and line breaks inside cells, which shift the line numbers.
     return _quoted_cells(data.decode(), layout, width, name)
+
+
+def _aligned_cells(text: str, layout: Layout, width: int) -> Cells | None:
+    """Where spaces line the columns up, a cell's place tells its column, even beside an empty one."""
+    if not layout.header_line or '"' in text or "  " not in text:
+        return None
+    header, *body = text.expandtabs().split("\n")[layout.header_line - 1 :]
+    used = bytearray(b" " * max(map(len, [header, *body])))
+    for line in (header, *body):
+        for word in re.finditer(r"\S+", line):
+            used[word.start() : word.end()] = b"x" * len(word[0])
+    # One space may lie between the words of a cell, and two lie between columns.
+    for column in (rb"x+", rb"x+( x+)*"):
+        spans = [slice(*found.span()) for found in re.finditer(column, used)]
+        if [header[span].strip() for span in spans] == layout.headers:
+            rows = [[line[span].strip() for span in spans] for line in body]
+            if not any("  " in cell or NUMBERS.fullmatch(cell) for row in rows for cell in row):
+                return Cells(layout, text_frame(rows, width), np.arange(len(rows)) + layout.first_data_line)
+    return None
 
 
 def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
@@ -175,7 +200,8 @@ def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
         raise BadFileError(
             name, cause, "Close or remove the quote.", start + layout.first_data_line
         ) from error
-    return Cells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line)
+    lengths = np.array([len(row) for row in rows], int)
+    return Cells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line, lengths)
 
 
 def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from opihouse.readers import dates, values
+from opihouse.readers import dates, time_units, values
 from opihouse.readers.names import quoted, spelling_key
+from opihouse.readers.quantities import AMOUNT, UNITS, Note, read_quantities
 from opihouse.readers.table import Table
 
-# Leading zeros, more digits than a float holds, and grades such as Clavien-Dindo 3a.
-CODE = r"^(0[0-9]+|[0-9]{16,}|[0-9][a-dA-D])$"
+# More digits than a float holds, and grades such as Clavien-Dindo 3a.
+CODE = r"^([0-9]{16,}|[0-9][a-dA-D])$"
+# 05 is a number padded to two digits, unless the header says that it names something. 007 is a code.
+CODE_HEADER = r"(^|_)(code|no|nr|number|mrn|zip|site|room|centre|center|hospital|ward|group|arm)$"
+# Alone in a column, these are a sex, a tumour or a da Vinci Si as likely as a yes or a no.
+UNSURE_WORDS = {"f", "t", "si"}
 MAX_STRAY_SHARE = 0.1
 _SURELY_MISSING = tuple(set(values.MISSING) - set(values.NO_OR_MISSING))
 
@@ -51,7 +56,7 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
     if raw.dtype == pl.Date:
         return raw
     if re.search(r"(^|_)id$", table.label(column)):
-        return table.text(column)
+        return table.ids(column, values.NAMES[1:])
     written = set(table.written(column).drop_nulls())
     if "+" in written:
         # Test results, where a dash is a finding.
@@ -59,11 +64,13 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
         return signs == "+" if set(signs.drop_nulls()) <= {"+", "-"} else signs
     cells = table.text(column, missing=values.NO_VALUE)
     present = cells.drop_nulls()
-    if raw.dtype == pl.String and present.str.contains(CODE).any():
+    if raw.dtype == pl.String and _holds_codes(table.label(column), present):
         return table.text(column)
+    if present.str.contains(values.CLOCK).sum() > len(present) / 2:
+        return _durations(table, column, present)
     reading = _typed_reading(table, column, cells) if len(present) else None
     if reading:
-        read, kind = reading
+        read, kind, notes = reading
         if _loses_something(table, column, read):
             return one_spelling(table, column, table.text(column, missing=_SURELY_MISSING))
         if read.dtype.is_numeric():
@@ -81,6 +88,8 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
                 "Correct the cell.",
                 case_ids,
             )
+            for row, note in notes:
+                table.report("info", [row], note, "To use another value, write it as a plain number.")
             return read
         kept = f"With {len(strays)} such cells, the column is kept as text."
         table.report(
@@ -91,6 +100,26 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
     return one_spelling(table, column, text) if (text.str.len_chars() > 2).any() else text
 
 
+def _holds_codes(name: str, cells: pl.Series) -> bool:
+    if cells.str.contains(CODE).any():
+        return True
+    if re.search(CODE_HEADER, name):
+        return cells.str.contains(r"^0[0-9]+$").any()
+    return name.rpartition("_")[2] not in UNITS and cells.str.contains(r"^0[0-9]{2,}$").any()
+
+
+def _durations(table: Table, column: int, cells: pl.Series) -> pl.Series:
+    """h:mm:ss in the unit that the header names. 2:15 may be hours, minutes or a time of day."""
+    unit = time_units.header_unit(table.headers[column - 1])
+    if unit in time_units.SECONDS and values.clock_parts(cells)["hours"].count() == len(cells):
+        times, per = time_units.SECONDS[unit]
+        return (table.seconds(column, strict=False) * per / times).round(9)
+    cause = f"{table.label(column)} holds times like {quoted(cells[0])}, which enter no statistics."
+    remedy = "If they are durations, write them as numbers, or as h:mm:ss under a header that ends in (min)."
+    table.report("warning", table.text(column).is_not_null().arg_true()[:1], cause, remedy)
+    return table.text(column)
+
+
 def _loses_something(table: Table, column: int, read: pl.Series) -> bool:
     """Whether the type would drop the times of day, or the only cells that may say no."""
     written = table.written(column)
@@ -99,17 +128,26 @@ def _loses_something(table: Table, column: int, read: pl.Series) -> bool:
     return read.dtype == pl.Boolean and read.all() and values.is_one_of(written, values.NO_OR_MISSING).any()
 
 
-def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Series, str] | None:
+def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Series, str, list[Note]] | None:
     """The column read as the kind of value that at least half of its cells are."""
     half = cells.count() / 2
     words = set(cells.drop_nulls().str.to_lowercase())
     booleans = values.to_booleans(cells)
-    # Bare 0 and 1 may be counts, and a bare F may be a sex.
-    if booleans.count() > half and words.intersection(values.YES + values.NO) - {"0", "1", "f"}:
-        return booleans, "yes or no"
-    if (numbers := table.numbers(column, strict=False)).count() >= half:
+    answers = words.intersection(values.YES + values.NO)
+    # Bare 0 and 1 may be counts.
+    if booleans.count() > half and (answers - {"0", "1"} - UNSURE_WORDS or {"t", "f"} <= answers):
+        return booleans, "yes or no", []
+    numbers, notes = read_quantities(table, column)
+    if numbers.count() >= half:
         is_whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-        return numbers.cast(pl.Int64) if is_whole else numbers, "a number"
+        return (
+            numbers.cast(pl.Int64) if is_whole else numbers,
+            "a number in the column's unit" if notes else "a number",
+            notes,
+        )
     if sum(bool(dates.readings(cell)) for cell in values.plain_digits(cells).drop_nulls()) >= half:
-        return table.dates(column, strict=False), "a date"
+        return table.dates(column, strict=False), "a date", []
+    if len(rows := cells.str.contains(AMOUNT).arg_true()) >= half:
+        cause = f"{table.label(column)} mixes units or differs from the unit in its header, so it is text."
+        table.report("warning", rows[:1], cause, "To use it in statistics, write every cell in one unit.")
     return None

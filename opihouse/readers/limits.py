@@ -9,6 +9,7 @@ MAX_RATE_HZ = 5000
 MAX_SAMPLES = 25_000_000
 MAX_RECORDING_BYTES = 8 * 2**30
 MAX_TABLE_BYTES = 2**30
+MAX_TABLE_CELLS = 100_000_000
 MAX_WORKBOOK_BYTES = 2**30  # once unpacked
 MAX_WORKBOOK_CELLS = 25_000_000
 # No unit makes a position, an angle or a grip so large. Loggers write the largest float for a lost sample.

@@ -14,6 +14,12 @@ SIGNS = {
     r"[+\uff0b](?=[\s)+]*$)": "plus",
     r"[-\u2212](?=[\s)]*$)": "minus",
 }
+SUMMARY_WORDS = (
+    *("total", "totals", "subtotal", "sum", "overall", "count", "n", "mean", "average", "avg", "median"),
+    *("sd", "std", "stdev", "stddev", "deviation", "sem", "iqr", "range", "min", "max", "minimum", "maximum"),
+    *("summe", "gesamt", "mittelwert", "moyenne", "合計", "総計", "平均", "中央値", "標準偏差"),
+)
+SUMMARY_FILLERS = ("grand", "standard", "dev", "all", "of", "cases")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -42,14 +48,19 @@ def narrow(text: str) -> str:
     )
 
 
+def signs_as_words(text: str) -> str:
+    for sign, words in SIGNS.items():
+        text = re.sub(sign, f" {words} ", text)
+    return text
+
+
 def event_name(text: str) -> str:
     """In snake_case, and `CAMERACLUTCH` is `camera_clutch` too. Signs that tell events apart become words.
 
     >>> event_name("Bleeding <50 mL"), event_name("margin +"), event_name("re-grasp")
     ('bleeding_under_50_ml', 'margin_plus', 're_grasp')
     """
-    for sign, words in SIGNS.items():
-        text = re.sub(sign, f" {words} ", text)
+    text = signs_as_words(text)
     built_in = {name_key(name): name for name in ("camera_clutch", "energy_use", "hand_clutch")}
     return built_in.get(name_key(text)) or snake_case(text) or text
 
@@ -65,6 +76,14 @@ def named_time_unit(header: str) -> str | None:
     }
     last_word = snake_case(header).rpartition("_")[2]
     return next((unit for unit, words in units.items() if re.fullmatch(words, last_word)), None)
+
+
+def is_summary_label(text: str) -> bool:
+    """Whether a row that starts so may sum up the others: `Total:`, `Mean (SD)`, `n = 12`."""
+    words = snake_case(text).split("_")
+    return any(word in SUMMARY_WORDS for word in words) and all(
+        word in SUMMARY_WORDS or word in SUMMARY_FILLERS or (word.isdigit() and "=" in text) for word in words
+    )
 
 
 @functools.lru_cache(maxsize=4096)

@@ -9,8 +9,10 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers.handedness import move_hands_to_surgeons
 from opihouse.readers.names import (
     id_key,
+    is_summary_label,
     unknown_case,
 )
+from opihouse.readers.table import Table
 from opihouse.readers.table_files import TABLES, column_type, misnamed_files, open_table
 from opihouse.readers.table_holds import TableHold, doubled_surgeons, lost_rows
 from opihouse.readers.table_rows import SOURCE, TableRows
@@ -41,14 +43,15 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
     # How the tables read so far spell the values of each column.
     known: dict[str, list[str]] = {"surgeon_id": [], "case_id": [], "step": []}
     order: tuple[TableName, ...] = ("surgeons", "cases", "annotations", "events", "ratings", "outcomes")
+    cases = open_table(study, "cases", settings.tables)
     for name in order:
         schema = {column: column_type(column) for column in TABLES[name].columns}
         frames[name] = pl.DataFrame(schema=schema | SOURCE)
-        table = open_table(study, name, settings.tables)
+        table = cases if name == "cases" else open_table(study, name, settings.tables)
         if table is None or not len(table):
             issues += misnamed_files(study, name)
             continue
-        rows = TableRows(name, table, known)
+        rows = TableRows(name, table, known, _operators(cases) if name == "surgeons" else ())
         frames[name] = _on_robot_clock(rows.read(), name, settings.clock_offsets)
         if name in ("annotations", "events"):
             holds += lost_rows(name, table, rows.lost_lines, frames[name], known["case_id"])
@@ -67,6 +70,14 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
     issues += conflicts
     tables = {name: _to_arrow(frame) for name, frame in frames.items()}
     return StudyTables(**tables, issues=issues, holds=holds)
+
+
+def _operators(cases: Table | None) -> set[str]:
+    """The surgeons that cases names, outside its summary rows."""
+    if not cases:
+        return set()
+    ids = zip(cases.text("case_id"), cases.text("surgeon_id"), strict=True)
+    return {surgeon for case_id, surgeon in ids if case_id and surgeon and not is_summary_label(case_id)}
 
 
 def _unused_offsets(offsets: ClockOffsets, case_ids: list[str]) -> list[DataIssue]:

@@ -2,22 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import dates, limits, values
+from opihouse.readers import dates, limits, time_units, values
 from opihouse.readers.cells import Layout
-from opihouse.readers.names import did_you_mean, name_key, quoted, snake_case
-from opihouse.settings.files import TextFormat
+from opihouse.readers.names import did_you_mean, name_key, quoted, signs_as_words, snake_case
+from opihouse.settings.files import TableFormat, TextFormat
 
 Severity = Literal["error", "warning", "info"]
 # Enough rows to see how a column writes its numbers.
 SAMPLE_ROWS = 2000
+BIRTH = re.compile(r"birth|born|(^|_)dob|geb|naissance|nacimiento|生年")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Table:
     issues: list[DataIssue] = field(default_factory=list)
     is_broken_off: bool = False
     """Whether the file ends as one does whose writing or copying was cut short."""
+    study_format: TableFormat | None = None
+    """Of one of the study's own tables. A cell that contradicts it is refused."""
+    units: Mapping[str, str | None] = field(default_factory=dict)
+    """The columns of times that do not count seconds, and their units: None where nothing says."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -44,16 +52,21 @@ class Table:
     def headers(self) -> list[str]:
         return self.layout.headers
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
-        return [snake_case(header) for header in self.headers]
+        """The headers in snake_case. Where only signs tell two apart, as in ER+ and ER-, those are words."""
+        counts = Counter(map(snake_case, self.headers))
+        return [
+            snake_case(signs_as_words(header) if counts[snake_case(header)] > 1 else header)
+            for header in self.headers
+        ]
 
     def position(self, column: str | int) -> int | None:
         if isinstance(column, int):
             return column if 1 <= column <= len(self.headers) else None
         found = [at for at, header in enumerate(self.headers, 1) if header == column]
         if not found and (key := name_key(column)):
-            found = [at for at, header in enumerate(self.headers, 1) if name_key(header) == key]
+            found = [at for at, name in enumerate(self.columns, 1) if name.replace("_", "") == key]
         if len(found) > 1:
             cause = f"Columns {found[0]} and {found[1]} are both called {quoted(column)}."
             raise BadFileError(self.name, cause, "Rename or remove one.", self.layout.header_line)
@@ -127,6 +140,17 @@ class Table:
                 changes[cell] = clean
         return cells.replace(changes) if changes else cells
 
+    def ids(
+        self, column: str | int, names: Collection[str], missing: tuple[str, ...] = values.MISSING
+    ) -> pl.Series:
+        """The column as text, in which `names` are ids although they look like empty cells."""
+        cells, written = self.text(column, missing=missing), self.written(column)
+        return (
+            written.zip_with(written.is_in(list(names)).fill_null(False), cells)
+            if cells.has_nulls()
+            else cells
+        )
+
     def unreadable(self, column: str | int, read: pl.Series) -> pl.Series:
         """The rows whose cell holds something that `read` lacks."""
         rows = read.is_null().arg_true()
@@ -150,6 +174,17 @@ class Table:
         cause = f"{self.label(column)} holds {quoted(self.raw(column)[row])}, and nothing settles {doubt}."
         return BadFileError(self.name, cause, remedy, int(self.lines[row]))
 
+    def _contradicts(self, column: str | int, row: int, setting: str) -> BadFileError:
+        stated = getattr(self.text_format, setting)
+        cell = quoted(self.raw(column)[row])
+        cause = f"{self.label(column)} holds {cell}, but study.yml says {setting}: {stated}."
+        remedy = f"Correct the cell, or set {self.format_setting(setting)} to what this table uses."
+        return BadFileError(self.name, cause, remedy, int(self.lines[row]))
+
+    def format_setting(self, setting: str) -> str:
+        """Where study.yml states something for this one of the study's tables."""
+        return f"{self.setting}.formats.{self.name.rpartition('.')[0].lower()}.{setting}"
+
     def numbers(self, column: str | int, *, strict: bool = True) -> pl.Series:
         cells = self.raw(column)
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
@@ -159,6 +194,17 @@ class Table:
         return self._checked(column, values.finite(read), "a number", strict)
 
     def _parse_numbers(self, column: str | int, cells: pl.Series) -> pl.Series:
+        if self.study_format and (mark := self.study_format.decimal):
+            cells = values.plain_digits(cells)
+            read = values.to_numbers(cells, mark)
+            contrary = (read.is_not_null() & ~values.fits(cells, mark)).arg_true()
+            # A column of words may hold a version number.
+            if (
+                len(contrary)
+                and read.count() >= (~values.is_one_of(cells.drop_nulls(), values.NO_VALUE)).sum() / 2
+            ):
+                raise self._contradicts(column, contrary[0], "decimal")
+            return read.scatter(contrary, None)
         plain = cells.cast(pl.Float64, strict=False)
         others = cells.filter(plain.is_null())
         if not others.str.contains(r"\d").any():
@@ -196,21 +242,62 @@ class Table:
         if shown == {"comma"} or (shown == {"point"} and delimiter != ";"):
             return shown.pop()
         remedy = f"Set {self.setting}.decimal to point or comma in study.yml."
+        if self.study_format:
+            remedy += f" If the study's other tables differ, set {self.format_setting('decimal')} instead."
         raise self._ambiguous(
             column, (commas if len(commas) else points)[0], "whether that marks decimals or thousands", remedy
         )
 
     def seconds(self, column: str | int, *, strict: bool = True) -> pl.Series:
-        """Numbers of seconds, h:mm:ss, and a spreadsheet's time cells."""
+        """Numbers in the column's unit or their own, h:mm:ss, and a spreadsheet's time cells."""
         cells = self.raw(column)
         read = self.numbers(column, strict=False)
-        if cells.dtype == pl.String and len(self.unreadable(column, read)):
+        unreadable = self.unreadable(column, read)
+        # Zero is the same in every unit.
+        if self.label(column) in self.units and len(rows := (read != 0).arg_true()):
+            times, per = self.unit_s(column, rows[0])
+            read = pl.Series(read.to_numpy() * times / per, nan_to_null=True)
+        if cells.dtype == pl.String and len(unreadable):
             cells = values.plain_digits(cells)
-            with_unit = cells.str.extract(r"^(.*\d) ?(?:s|sec|秒)$")
-            read = read.fill_null(self._parse_numbers(column, with_unit)).fill_null(
+            read = read.fill_null(self._seconds_with_units(column, cells)).fill_null(
                 self._clock_seconds(column, cells)
             )
-        return self._checked(column, read, "seconds or h:mm:ss", strict)
+        return self._checked(column, values.finite(read), "seconds or h:mm:ss", strict)
+
+    def unit_s(self, column: str | int, row: int = 0) -> tuple[float, float | np.ndarray]:
+        """The seconds that 1 stands for in a column of times, as a fraction. Messages point to `row`."""
+        unit = self.units.get(self.label(column), "s")
+        if unit is None:
+            remedy = (
+                f"Put the unit in its header, as in {self.label(column)} or {self.label(column)[:-1]}ms, "
+                f"or set "
+                f"{self.format_setting('time_unit')} in study.yml to s, ms, minutes, hours or frames."
+            )
+            raise self._ambiguous(column, row, "its unit", remedy)
+        if unit != "frames":
+            return time_units.SECONDS[unit]
+        stated = self.study_format and self.study_format.frame_rate_hz
+        header = next((each for each in time_units.RATE_HEADERS if each in self), None)
+        rates = self.numbers(header) if header else pl.Series([None] * len(self), dtype=pl.Float64)
+        rates = rates.fill_null(stated or 0)
+        if len(rows := ((rates <= 0) & self.raw(column).is_not_null()).arg_true()):
+            remedy = (
+                f"Set {self.format_setting('frame_rate_hz')} in study.yml, "
+                "or give each row its video's rate in a column fps."
+            )
+            raise self._ambiguous(column, rows[0], "how many frames make a second", remedy)
+        return 1, np.where(rates > 0, rates, np.nan) if header or not stated else stated
+
+    def _seconds_with_units(self, column: str | int, cells: pl.Series) -> pl.Series:
+        number, word = cells.str.extract_groups(r"^(.*\d) ?(\p{L}+)$").struct.unnest()
+        units = word.str.to_lowercase().replace_strict(time_units.UNITS, default=None)
+        times, per = (
+            units.replace_strict(
+                {unit: float(each[part]) for unit, each in time_units.SECONDS.items()}, default=None
+            )
+            for part in (0, 1)
+        )
+        return (self._parse_numbers(column, number) * times / per).round(9)
 
     def _clock_seconds(self, column: str | int, cells: pl.Series) -> pl.Series:
         parts = values.clock_parts(cells)
@@ -237,17 +324,23 @@ class Table:
                 )
         total = sign * (hours.fill_null(0) * 3600 + minutes * 60 + seconds)
         if meaning == "hours_minutes":
+            if self.study_format and len(rows := (two_parts & (seconds % 1 > 0)).arg_true()):
+                raise self._contradicts(column, rows[0], "two_part_times")
             total = total * (1 + 59 * two_parts.cast(pl.Int8))
         # As 60 + 1.01 is not the float that "61.01" gives.
         return pl.select(pl.when(hours.is_null() | (minutes < 60)).then(total.round(9))).to_series()
 
     def dates(self, column: str | int, *, strict: bool = True) -> pl.Series:
         cells = values.plain_digits(self.written(column))
-        readings = {cell: dates.readings(cell) for cell in cells.drop_nulls().unique(maintain_order=True)}
-        orders = dates.possible_orders(readings.values())
-        if self.text_format.date_order and (not orders or self.text_format.date_order in orders):
-            orders = [self.text_format.date_order]
+        stated = self.text_format.date_order
+        readings = {
+            cell: dates.readings(cell, stated == "year_first")
+            for cell in cells.drop_nulls().unique(maintain_order=True)
+        }
+        orders = [stated] if stated else dates.possible_orders(readings.values())
         for cell, by_order in readings.items():
+            if stated and by_order and stated not in by_order:
+                raise self._contradicts(column, (cells == cell).arg_true()[0], "date_order")
             if len({by_order.get(order) for order in orders or dates.ORDERS}) > 1:
                 remedy = (
                     f"Write dates like 2024-03-31, or set {self.setting}.date_order to day_first, "
@@ -257,4 +350,13 @@ class Table:
                     column, (cells == cell).arg_true()[0], "the order of day, month and year", remedy
                 )
         read = pl.Series([readings[cell].get(orders[0]) if cell else None for cell in cells], dtype=pl.Date)
-        return self._checked(column, read, "a date", strict)
+        return self._checked(column, self._in_their_century(column, cells, read), "a date", strict)
+
+    def _in_their_century(self, column: str | int, cells: pl.Series, read: pl.Series) -> pl.Series:
+        """Two digits leave the century open. A birth lies in the past, but another date may be a plan."""
+        is_birth = bool(BIRTH.search(self.label(column)))
+        latest = date.today() + timedelta(days=0 if is_birth else 366)
+        rows = [row for row in (read > latest).arg_true() if dates.lacks_century(cells[row])]
+        if rows and not is_birth:
+            raise self._ambiguous(column, rows[0], "its century", "Write the year with four digits.")
+        return read.scatter(rows, read.gather(rows).dt.offset_by("-100y")) if rows else read

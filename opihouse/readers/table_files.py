@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers.names import name_key, named_time_unit, quoted
+from opihouse.readers import time_units
+from opihouse.readers.names import name_key, quoted
 from opihouse.readers.tables import SUFFIXES, Table, is_clutter, read_table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
@@ -53,7 +54,6 @@ ALIASES = {
     "surgeon_id": ("surgeon",),
     "annotator_id": ("annotator", "annotator_name", "observer", "coder", "rater_id", "rater"),
     "rater_id": ("rater", "rater_name", "reviewer", "assessor", "evaluator"),
-    "stop_s": ("end_s",),
     "dominant_hand": ("handedness",),
 }
 
@@ -102,21 +102,36 @@ def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
         cause = f"tables.columns.{name} maps {unknown[0]}, which is not a column of that table."
         raise BadFileError("study.yml", cause, f"Its columns are {', '.join(spec.columns)}.")
     aliases = {column: ALIASES.get(column, ()) for column in spec.columns if column not in mapped}
-    expected = [*spec.columns, *chain(*aliases.values()), *mapped.values()]
-    table = read_table(path, path.name, settings, expected=expected)
-    headers = list(table.headers)
-    for column, others in aliases.items():
-        if column not in table and (at := next(filter(None, map(table.position, others)), None)):
-            headers[at - 1] = column
+    times = {column: time_units.header_keys(column) for column in spec.columns if column.endswith("_s")}
+    expected = [*spec.columns, *chain(*aliases.values(), *times.values()), *mapped.values()]
+    stated = settings.format_of(name)
+    table = replace(read_table(path, path.name, stated, expected=expected), study_format=stated)
+    found = {}
+    for column in spec.columns:
+        others = [header for header in table.headers if name_key(header) in times.get(column, ())]
+        # Of several, the one that names its unit, and frames last of those, since they need a rate.
+        others.sort(key=lambda header: {None: 2, "frames": 1}.get(time_units.header_unit(header), 0))
+        found[column] = next(
+            filter(None, map(table.position, [column, *aliases.get(column, ()), *others])), None
+        )
     for column, header in mapped.items():
-        if at := table.position(header):
-            headers[at - 1] = column
-            if column.endswith("_s") and (unit := named_time_unit(header)):
-                cause = f"{quoted(header)} is mapped to {column}, but its name says that it counts {unit}."
-                remedy = f"Convert it to seconds or h:mm:ss, and call it {column}."
-                raise BadFileError(table.name, cause, remedy, table.layout.header_line)
-        elif column not in table:
+        found[column] = table.position(header) or table.position(column)
+        if not found[column]:
             table.raw(header)
+    headers = list(table.headers)
+    # A mapping comes last, so it has the last word on a header that an alias matches too.
+    for column, at in sorted(found.items(), key=lambda each: each[0] in mapped):
+        if at:
+            headers[at - 1] = column
+    written = {column: table.headers[at - 1] for column in times if (at := found[column])}
+    units = {column: time_units.header_unit(header) or stated.time_unit for column, header in written.items()}
+    own_unit = name in settings.formats and settings.formats[name].time_unit
+    if own_unit and units and own_unit not in units.values():
+        column, header = next(iter(written.items()))
+        cause = f"The header {quoted(header)} says {units[column]}, but study.yml says time_unit: {own_unit}."
+        remedy = f"Correct the header, or remove {table.format_setting('time_unit')}."
+        raise BadFileError(table.name, cause, remedy, table.layout.header_line)
     keys = {name_key(column): column for column in spec.columns}
     headers = [keys.get(name_key(header), header) for header in headers]
-    return replace(table, layout=replace(table.layout, headers=headers))
+    in_other_units = {column: unit for column, unit in units.items() if unit != "s"}
+    return replace(table, layout=replace(table.layout, headers=headers), units=in_other_units)

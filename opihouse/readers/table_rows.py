@@ -1,17 +1,18 @@
 """Type and check the rows of one of a study's tables."""
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import values
+from opihouse.readers import time_units, values
 from opihouse.readers.extra_columns import one_spelling, typed_column
 from opihouse.readers.handedness import HANDS
 from opihouse.readers.names import (
     event_name,
     id_key,
+    is_summary_label,
     name_key,
     narrow,
     quoted,
@@ -26,7 +27,6 @@ from opihouse.settings.files import TableName
 SOURCE = {"source_file": pl.String(), "source_line": pl.Int64()}
 # The warehouse adds columns with these names to a user's own.
 RESERVED = (*SOURCE, "case_id", "left_out_reason")
-SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average", "summe", "合計", "平均")
 # Steps that all end within this many seconds are a spreadsheet's fractions of a day.
 DAY_FRACTION_STEP_S = 0.05
 # Beyond any clock in seconds, Unix time included.
@@ -36,7 +36,11 @@ WILD_TIME_S = 1e11
 class TableRows:
     """One table on its way to clean rows. `frame` holds the columns read so far, row for row with `table`."""
 
-    def __init__(self, name: TableName, table: Table, known: dict[str, list[str]]) -> None:
+    def __init__(
+        self, name: TableName, table: Table, known: dict[str, list[str]], in_use: Collection[str] = ()
+    ) -> None:
+        """`known` holds the values that earlier tables define, and `in_use` the ids that later ones name."""
+        self.in_use = in_use
         self.name, self.spec, self.table, self.known = name, TABLES[name], table, known
         self.frame = pl.DataFrame()
         self.lost_lines: list[int] = []
@@ -44,6 +48,8 @@ class TableRows:
     def read(self) -> pl.DataFrame:
         for column in self.spec.required:
             self.table.raw(column)
+        self._refuse_uncalculated()
+        self._drop_summaries()
         self._read_ids()
         for column in self.spec.columns[1:]:
             self._add(column, self._read_column(column) if column in self.table else None)
@@ -85,13 +91,52 @@ class TableRows:
         self.table.report(severity, unusable.arg_true(), worded, remedy, self.case_ids)
         self._keep(~unusable)
 
+    def _refuse_uncalculated(self) -> None:
+        for at, line in self.table.layout.uncalculated.items():
+            name = self.table.columns[at - 1] if at <= len(self.table.headers) else ""
+            if name in (*self.spec.columns, *time_units.RATE_HEADERS) or (name and self.spec.takes_extras):
+                cause = f"{name} holds a formula whose result is not stored in the file."
+                remedy = "Open the workbook in Excel or LibreOffice, recalculate it, and save it."
+                raise BadFileError(self.table.name, cause, remedy, line)
+
+    def _drop_summaries(self) -> None:
+        """Pass over rows such as Total and SD. Such a word is an id wherever the study uses it as one."""
+        column = self.spec.columns[0]
+        labels = self.table.text(column)
+        if self.spec.takes_extras and labels.has_nulls():
+            # The word may stand beside the numbers, in the first cell that is filled.
+            labels = labels.fill_null(
+                self.table.cells.select(pl.coalesce(pl.all().cast(pl.String))).to_series()
+            )
+        ids = {*self.known[column], *self.in_use}
+        is_summary = labels.is_in([each for each in set(labels.drop_nulls()) - ids if is_summary_label(each)])
+        is_summary = is_summary.fill_null(False)
+        if not is_summary.any():
+            return
+        if self.name == "cases":
+            surgeons = self.table.text("surgeon_id")
+            others = [*surgeons.filter(~is_summary).drop_nulls(), *self.known["surgeon_id"]]
+            is_named = surgeons.is_in(others) | (surgeons.str.contains(r"\p{L}") & (surgeons != labels))
+            is_summary &= ~is_named.fill_null(False)
+        elif self.name == "surgeons":
+            for each in filter(self.table.__contains__, self.spec.optional):
+                is_summary &= ~self.table.text(each).str.contains(r"\p{L}").fill_null(False)
+        cause = "This row sums up the others, and is passed over."
+        self.table.report("info", is_summary.arg_true(), cause, "Nothing needs doing.")
+        self.table = self.table.filter(~is_summary)
+
     def _ids(self, column: str, defined_here: bool) -> pl.Series:
-        # NA may be someone's initials.
-        listed = {"na"} if defined_here or "NA" in self.known[column] else set()
-        # The cases of unknown surgeons are not one person's.
-        unknown = values.UNKNOWN if column == "surgeon_id" and not defined_here else ()
-        cells = self.table.text(column, missing=(*set(values.MISSING) - listed, *unknown))
-        return cells if defined_here else one_spelling(self.table, column, cells, self.known[column])
+        if defined_here:
+            return self.table.ids(column, (*values.NAMES, "na"))
+        names = {*self.known[column]} & {*values.NAMES, "na"}
+        missing: tuple[str, ...] = values.MISSING
+        if column == "surgeon_id":
+            # The cases of unknown surgeons are not one person's. R writes NA for those, so NA needs company.
+            missing += values.UNKNOWN
+            others = self.table.text(column, missing=missing).drop_nulls()
+            has_initials = not self.known[column] and others.str.contains("^[A-Z]{2}$").any()
+            names |= {name for name in values.NAMES if name != "NA" or has_initials}
+        return one_spelling(self.table, column, self.table.ids(column, names, missing), self.known[column])
 
     def _read_ids(self) -> None:
         column = self.spec.columns[0]
@@ -99,8 +144,6 @@ class TableRows:
         self.frame = self._ids(column, defined_here).to_frame(column)
         self._drop("error", pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row.")
         if defined_here:
-            is_summary = pl.col(column).str.to_lowercase().is_in(SUMMARY_ROWS)
-            self._drop("info", is_summary, "This row sums up the others.", "Nothing needs doing.")
             return
         ids, case_ids = self.frame[column], self.known[column]
         unknown = ~ids.is_in(case_ids)
@@ -126,7 +169,7 @@ class TableRows:
             return self._hands(column)
         if column == "expertise":
             return _respelt(self.table.text(column, missing=values.MISSING + values.UNKNOWN), spelling_key)
-        cells = self.table.text(column)
+        cells = self.table.ids(column, values.NAMES if column.endswith("_id") else ())
         if column == "event":
             return _respelt(cells, event_name)
         return one_spelling(self.table, column, _respelt(cells, narrow), self.known.get(column, ()))
@@ -169,6 +212,14 @@ class TableRows:
 
     def _check_annotations(self) -> None:
         start, stop = pl.col("start_s"), pl.col("stop_s")
+        units = [self.table.units.get(column, "s") for column in ("start_s", "stop_s")]
+        if (
+            units[0] != units[1]
+            and len(rows := (self.frame["stop_s"] <= self.frame["start_s"]).arg_true()) > len(self.frame) / 2
+        ):
+            cause = f"With starts in {units[0]} and stops in {units[1]}, most steps end before they start."
+            remedy = "Correct the unit in the header that is wrong."
+            raise BadFileError(self.table.name, cause, remedy, int(self.table.lines[rows[0]]))
         self._drop("error", stop <= start, "stop_s is not after start_s.", "Correct the times.")
         wild = pl.max_horizontal(start.abs(), stop.abs()) > WILD_TIME_S
         self._drop("error", wild, "These times are too large to be seconds.", "Correct the times.")
@@ -186,7 +237,11 @@ class TableRows:
         steps = self.frame.with_row_index().sort("start_s")
         previous_stop = pl.col("stop_s").shift().over("case_id", "step")
         rows = steps.filter(previous_stop > (pl.col("start_s") + pl.col("stop_s")) / 2)["index"].sort()
-        unread = [name for name in self.table.columns if name and name not in self.spec.columns]
+        unread = [
+            name
+            for name in self.table.columns
+            if name and name not in (*self.spec.columns, *time_units.RATE_HEADERS)
+        ]
         if unread:
             cause = f"{len(rows)} row(s) mostly overlap another of their step, yet count as new instances."
             remedy = f"If one of {', '.join(unread)} names the annotator, call that column annotator_id."
@@ -195,7 +250,8 @@ class TableRows:
     def _check_surgeons(self) -> None:
         ids, listed = self.frame["surgeon_id"], self.known["surgeon_id"]
         cause = "surgeon_id is empty, so the case is in no surgeon's results."
-        self.table.report("warning", ids.is_null().arg_true(), cause, "Fill it in.", self.case_ids)
+        remedy = "Fill it in. If NA stands for a surgeon, list that id in surgeons."
+        self.table.report("warning", ids.is_null().arg_true(), cause, remedy, self.case_ids)
         first: dict[str, str] = {}
         for surgeon in [*listed, *ids.drop_nulls()]:
             first.setdefault(id_key(surgeon), surgeon)

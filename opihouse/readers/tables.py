@@ -15,12 +15,14 @@ from opihouse.readers.cells import (
     HEAD_ROWS,
     Cells,
     Layout,
-    decode,
     parse,
     text_cells,
     text_layout,
 )
+from opihouse.readers.decoding import decode
+from opihouse.readers.file_sizes import refuse_large_parquet, refuse_large_text
 from opihouse.readers.names import name_key, quoted
+from opihouse.readers.row_lengths import with_even_rows
 from opihouse.readers.table import Table
 from opihouse.readers.workbooks import workbook_cells
 from opihouse.settings.files import TextFormat
@@ -68,12 +70,16 @@ def read_table(
         size_limit = limits.MAX_RECORDING_BYTES if log else limits.MAX_TABLE_BYTES
         before = path.stat()
         limits.refuse_above(size_limit, before.st_size, "bytes", name)
+        if suffix == ".parquet" and before.st_size:
+            refuse_large_parquet(path, name, size_limit, log)
+        elif not log and suffix not in WORKBOOK_SUFFIXES:
+            refuse_large_text(path, name, keys, header)
         # Not mapped into memory: a mapped file that shrinks while it is read kills the process.
-        data = path.read_bytes()
-        if not data or data.isspace():
+        data = b"" if suffix in WORKBOOK_SUFFIXES else path.read_bytes()
+        if not before.st_size or data.isspace():
             raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
         if suffix in WORKBOOK_SUFFIXES:
-            cells = workbook_cells(path, name, keys, header)
+            cells = workbook_cells(path, name, keys, header, text_format, setting)
         elif suffix == ".parquet":
             cells = _parquet_cells(data, name)
         elif log and (plain := _plain_log(data, keys, header)):
@@ -83,7 +89,7 @@ def read_table(
             layout = text_layout(data[:HEAD_BYTES].decode(errors="ignore"), keys, header)
             limits.refuse_above(limits.MAX_COLUMNS, len(layout.headers), "columns", name)
             limits.refuse_above(limits.MAX_SAMPLES, data.count(b"\n"), "lines", name)
-            cells = text_cells(data, replace(layout, encoding=encoding), name)
+            cells = text_cells(data, replace(layout, encoding=encoding), name, log)
         after = path.stat()
         if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
             raise BadFileError(name, "It changed while it was being read.", "Try again once it is complete.")
@@ -110,7 +116,9 @@ def read_table(
         cause = "It ends in empty bytes, as a file does whose writing was cut short."
         issues.append(DataIssue("warning", name, cause, "Copy the file again if the recording ran longer."))
         table = replace(table, is_broken_off=True)
-    return _without_long_rows(_without_repeated_headers(_without_blank_rows(table, data, log)), log)
+    table = _without_repeated_headers(_without_blank_rows(table, data, log))
+    lengths = None if cells.lengths is None else cells.lengths[np.searchsorted(cells.lines, table.lines)]
+    return with_even_rows(table, lengths, keys, log)
 
 
 def _as_utf8(
@@ -133,8 +141,6 @@ def _as_utf8(
 
 def _parquet_cells(data: bytes, name: str) -> Cells:
     try:
-        scan = pl.scan_parquet(data)
-        limits.refuse_above(limits.MAX_SAMPLES, scan.select(pl.len()).collect().item(), "rows", name)
         rows = pl.read_parquet(data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadFileError(name, f"It cannot be read as Parquet ({error}).", "Export it again.") from error
@@ -234,22 +240,3 @@ def _without_repeated_headers(table: Table) -> Table:
         "Nothing needs doing.",
     )
     return table.filter(~repeats)
-
-
-def _without_long_rows(table: Table, log: bool) -> Table:
-    """A cell past the header means that an unquoted delimiter may have shifted the cells before it."""
-    width = len(table.headers)
-    if table.cells.width == width:
-        return table
-    while table.layout.header_line and width > 1 and not table.headers[width - 1]:
-        width -= 1
-    too_long = table.cells[:, width:].select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    cells = table.cells[:, :width]
-    if len(rows := too_long.arg_true()):
-        cause = f"This row has more cells than the table's {width} columns."
-        if not log or len(rows) > max(1, len(table) // 100):
-            remedy = "Name every column, and put quotes around cells that hold the delimiter, such as 12,5."
-            raise BadFileError(table.name, cause, remedy, int(table.lines[rows[0]]))
-        table.report("warning", rows, f"{cause} It is left out.", "Repair the line to use it.")
-        cells = cells.select(pl.when(~too_long).then(pl.all()))
-    return replace(table, layout=replace(table.layout, headers=table.headers[:width]), cells=cells)

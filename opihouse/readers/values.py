@@ -10,6 +10,8 @@ MISSING = (
     *("na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "-", "--", "\u2013", "\u2014", "?", "."),
     *("#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
+# In a column of ids, these spellings are initials and given names.
+NAMES = ("NA", "Na", "Nan", "Nat")
 # These may be a category of their own in a column of text, but not among numbers, dates or yes/no.
 UNKNOWN = ("unknown", "missing", "不明")
 NO_VALUE = (*MISSING, *UNKNOWN, "none", "nd")
@@ -61,6 +63,11 @@ def decimal_marks(cells: pl.Series) -> set[DecimalMark]:
     point, comma = (cells.str.contains(pattern) for pattern in _WRITTEN_WITH.values())
     shown: dict[DecimalMark, pl.Series] = {"point": point & ~comma, "comma": comma & ~point}
     return {mark for mark, cells_showing in shown.items() if cells_showing.any()}
+
+
+def fits(cells: pl.Series, mark: DecimalMark) -> pl.Series:
+    """Whether each cell can be a number with that decimal mark."""
+    return cells.str.contains(_WRITTEN_WITH[mark])
 
 
 def to_numbers(cells: pl.Series, mark: DecimalMark) -> pl.Series:

@@ -36,7 +36,7 @@ class TextFormat(Section):
     """What a file cannot always say about itself."""
 
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
-        default=None, description="Such as cp1251. Unicode, Western Windows and Japanese files need none."
+        default=None, description="Such as cp1251, where the guess is wrong. Unicode files need none."
     )
     decimal: Literal["point", "comma"] | None = Field(default=None, description="Settles numbers like 1,234.")
     date_order: Literal["day_first", "month_first", "year_first"] | None = Field(
@@ -47,12 +47,31 @@ class TextFormat(Section):
     )
 
 
-class TableSettings(TextFormat):
+class TableFormat(TextFormat):
+    """How one table is written."""
+
+    time_unit: Literal["s", "ms", "us", "ns", "minutes", "hours", "frames"] | None = Field(
+        default=None, description="Of the times under a header that names no unit, such as Start."
+    )
+    frame_rate_hz: float | None = Field(
+        default=None, gt=0, description="Of times that count frames, in a table without a column fps."
+    )
+
+
+class TableSettings(TableFormat):
     """How cases, surgeons, annotations, events, ratings and outcomes are written."""
 
     columns: dict[TableName, dict[str, str]] = Field(
         default_factory=dict, description="Your own headers, such as {cases: {case_id: Case number}}."
     )
+    formats: dict[TableName, TableFormat] = Field(
+        default_factory=dict,
+        description="By table: the settings above, for a table that differs from the rest.",
+    )
+
+    def format_of(self, table: TableName) -> TableFormat:
+        own = self.formats.get(table, TableFormat()).model_dump(exclude_none=True)
+        return TableFormat(**self.model_dump(include=set(TableFormat.model_fields)) | own)
 
 
 class CaseOffsets(Section):

@@ -17,6 +17,26 @@ from tests.readers.sample_tables import CASES, CLEAN, rows
         ("1 2 3a", ["1", "2", "3a"], 0),
         ("1.5 2 ~3", [1.5, 2.0, None], 1),
         ("1.5 inf 2", [1.5, None, 2.0], 1),
+        ("04 11 2", [4, 11, 2], 0),
+        ("250mL 80cc 40", [250, 80, 40], 1),
+        ("250mL 80ml 1.2L", [250, 80, None], 2),
+        ("52% 61.5% 0.4", [52.0, 61.5, None], 2),
+        ("€900 €1500 NA", [900, 1500, None], 1),
+        ("1day 3days 2days", [1, 3, 2], 1),
+        ("250mL 1L 3kg", ["250mL", "1L", "3kg"], 1),
+        ("120/80 130/80 125/80", ["120/80", "130/80", "125/80"], 0),
+        ("0\xa0none 0\xa0none 1\xa0leak", ["0\xa0none", "0\xa0none", "1\xa0leak"], 0),
+        ("2\xa0Tage 3\xa0Tage 4", [2, 3, 4], 1),
+        ("1st 2nd 2nd", ["1st", "2nd", "2nd"], 0),
+        ("<0.1 0.4 <0.1", [0.05, 0.4, 0.05], 1),
+        ("<0.1 0.04 2", [0.02, 0.04, 2.0], 1),
+        (">90 90 45", [90.09, 90.0, 45.0], 1),
+        ("<65 >=65 <65", ["<65", ">=65", "<65"], 0),
+        ("2:15 3:05 NA", ["2:15", "3:05", None], 1),
+        ("Si Si Si", ["Si", "Si", "Si"], 0),
+        ("Si Si Xi", ["Si", "Si", "Xi"], 0),
+        ("si no si", [True, False, True], 0),
+        ("T F T", [True, False, True], 0),
         ("F F F", ["F", "F", "F"], 0),
         ("+ - -", [True, False, False], 0),
         ("yes no unknown", [True, False, None], 0),
@@ -32,10 +52,17 @@ from tests.readers.sample_tables import CASES, CLEAN, rows
     ],
 )
 def test_types_of_users_own_columns(tmp_path, cells, expected, warnings):
-    lines = [f"{case[0]},{cell}\n" for case, cell in zip(CLEAN, cells.split(), strict=True)]
+    lines = [f"{case[0]},{cell}\n" for case, cell in zip(CLEAN, cells.split(" "), strict=True)]
     read = tables(tmp_path, {"cases.csv": CASES, "outcomes.csv": "case_id,own\n" + "".join(lines)})
     assert repr(read.outcomes["own"].to_pylist()) == repr(expected)
     assert len(read.issues) == warnings
+
+
+def test_a_header_tells_columns_apart_and_says_what_they_hold(tmp_path):
+    text = "case_id,Age<70,Age>70,ER+,ER-,Site,Loss (mL),Urine (mL)\nb2,1,0,0,1,02,050,1.5 L\n"
+    read = tables(tmp_path, {"cases.csv": CASES, "outcomes.csv": text}).outcomes
+    assert read.column_names[1:5] == ["age_under_70", "age_over_70", "er_plus", "er_minus"]
+    assert rows(read) == [("b2", 1, 0, 0, 1, "02", 50, "1.5 L")]
 
 
 def test_offsets_and_own_headers(tmp_path):

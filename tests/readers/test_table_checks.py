@@ -21,13 +21,6 @@ from tests.readers.sample_tables import CASES, HEADER, STEPS, dated, rows, workb
         ({"cases.csv": CASES.replace("leak", "SITE")}, "already taken"),
         ({"cases.csv": dated(r"\3/\2/\1").replace("03/04/", "04/23/")}, "date_order"),
         ({"cases.csv": CASES, "study.yml": "clock_offsets: {cases: {7: {events_s: 1}}}"}, "but '007' has"),
-        (
-            {
-                "annotations.csv": "case_id,step,Start (min),stop_s\n",
-                "study.yml": "tables: {columns: {annotations: {start_s: Start (min)}}}",
-            },
-            "counts minutes",
-        ),
         ({"cases.csv": CASES, "cases.tsv": CASES}, "holds the cases table too"),
         ({"cases.csv": workbook([["case_id"]])}, "not text"),
         ({"cases.xlsx": CASES}, "cannot be read as a workbook"),

@@ -184,7 +184,7 @@ def test_what_is_ambiguous_names_the_setting_that_settles_it(
 ):
     with pytest.raises(BadFileError, match=rf"{name}.csv, line 2: .*tables\.{setting}"):
         tables(tmp_path, {"cases.csv": CASES} | {f"{name}.csv": text})
-    read = tables(tmp_path, {"study.yml": f"tables: {{{setting}: {value}}}"})
+    read = tables(tmp_path, {"study.yml": f"tables: {{formats: {{{name}: {{{setting}: {value}}}}}}}"})
     assert rows(getattr(read, name))[0][column] == expected
 
 

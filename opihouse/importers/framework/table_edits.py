@@ -35,13 +35,13 @@ def edit_text(source: Path, target: Path, table: Table, edits: Edits) -> None:
     lines = io.StringIO(source.read_bytes().decode(layout.encoding), newline="").readlines()
     line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
     lines[-1] = lines[-1].rstrip("\r\n") + line_end
-    width = len(table.headers) + len(edits.headers)
+    width = max(len(table.headers) + len(edits.headers), 0 if edits.headers else layout.row_length)
     comma = _has_decimal_commas(table)
 
     def write(row: list[str], cells: Cells) -> str:
         row += [""] * (width - len(row))
         for at, cell in cells.items():
-            row[at] = _cell_text(cell, comma)
+            row[at] = cell_text(cell, comma)
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerow(row)
         return text.getvalue().removesuffix("\r\n") + line_end
@@ -61,15 +61,16 @@ def edit_text(source: Path, target: Path, table: Table, edits: Edits) -> None:
 
 
 def _has_decimal_commas(table: Table) -> bool:
+    if table.text_format.decimal:
+        return table.text_format.decimal == "comma"
     times_and_scores = [name for name in table.columns if name.endswith("_s") or name == "score"]
     shown = {mark for name in times_and_scores for mark in decimal_marks(table.written(name))}
     if len(shown) == 1:
         return shown == {"comma"}
-    delimiter = table.layout.delimiter
-    return delimiter != "," and (table.text_format.decimal or ("comma" * (delimiter == ";"))) == "comma"
+    return table.layout.delimiter == ";"
 
 
-def _cell_text(cell: Cell, decimal_comma: bool) -> str:
+def cell_text(cell: Cell, decimal_comma: bool) -> str:
     if not isinstance(cell, float):
         return str(cell)
     # A fourth decimal shows that the mark in 1.234 is not one of thousands.

@@ -7,7 +7,7 @@ import polars as pl
 
 from opihouse.errors import BadFileError, OpihouseError
 from opihouse.importers.framework.contribution import Cell, Row
-from opihouse.importers.framework.table_edits import Edits, edit_parquet, edit_text
+from opihouse.importers.framework.table_edits import Edits, cell_text, edit_parquet, edit_text
 from opihouse.importers.framework.workbook_edits import edit_workbook
 from opihouse.readers.table_files import TABLES, column_type, open_table, table_files
 from opihouse.readers.tables import Table
@@ -60,7 +60,14 @@ class TableFile:
                 with target.open("w", encoding="utf-8", newline="") as file:
                     writer = csv.DictWriter(file, names, extrasaction="ignore", lineterminator="\n")
                     writer.writeheader()
-                    writer.writerows(self.new_rows)
+                    comma = self.settings.format_of(self.kind).decimal == "comma"
+                    for row in self.new_rows:
+                        writer.writerow(
+                            {
+                                name: cell_text(cell, comma) if comma and isinstance(cell, float) else cell
+                                for name, cell in row.items()
+                            }
+                        )
                 return
             editors = {".xlsx": edit_workbook, ".xlsm": edit_workbook, ".parquet": edit_parquet}
             if self.table.layout.delimiter is None and target.suffix.lower() not in editors:
@@ -82,7 +89,13 @@ class TableFile:
         for (index, name), cell in self.new_cells.items():
             edits.cells.setdefault(int(table.lines[index]), {})[positions[name]] = cell
         for row in self.new_rows:
-            edits.rows.append({positions[name]: cell for name, cell in row.items() if cell is not None})
+            edits.rows.append(
+                {
+                    positions[name]: _in_unit(table, name, cell)
+                    for name, cell in row.items()
+                    if cell is not None
+                }
+            )
         return edits
 
     def _verify(self, before: Table, after: Table | None) -> None:
@@ -103,6 +116,16 @@ class TableFile:
                     expected[index] = _rounded(cell)
             if _values(after, at, numeric) != expected:
                 raise ValueError(f"the column {name} would be read differently")
+
+
+def _in_unit(table: Table, column: str, cell: Cell) -> Cell:
+    """Seconds as the column counts them."""
+    if not table.units.get(column) or not isinstance(cell, int | float):
+        return cell
+    times, per = table.unit_s(column)
+    if not isinstance(per, int | float):
+        raise ValueError("its times count frames at each row's own rate")
+    return round(cell * per / times, 12)
 
 
 def _values(table: Table, column: str | int, numeric: bool) -> list[Cell]:
