@@ -160,3 +160,22 @@ def test_a_linked_table_stays_linked(source, study, tmp_path):
     (study / "cases.csv").symlink_to(kept_elsewhere)
     import_source("anvil", source, study)
     assert kept_elsewhere.read_text() == "case_id,surgeon_id\n007,\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "settings"),
+    [
+        ("case_id,step,start_ms,End (min)\nP1,Nähen,2500,1.5\n", ""),
+        ("case_id,step,start,end\nP1,Nähen,50,1800\n", "time_unit: frames, frame_rate_hz: 20"),
+        ("case_id;step;start_s;stop_s;annotator_id\nP1;Nähen;2,5;90;;\n", ""),
+        ('case_id,step,start_s,stop_s\nP1,Nähen,"2,5",90\n', "decimal: comma"),
+        (None, "decimal: comma"),
+    ],
+)
+def test_rows_are_added_in_the_tables_own_units_and_format(source, own_study, table, settings):
+    write(own_study / "study.yml", f"tables: {{{settings}}}")
+    if table:
+        write(own_study / "annotations.csv", table)
+    import_source("anvil", source, own_study)
+    times = [time for row in rows(own_study, "annotations", *STEP) for time in row[2:4]]
+    assert times == pytest.approx([30, 45, 1.234, 20.5, *([2.5, 90] if table else [])])
