@@ -6,6 +6,14 @@ from opihouse.errors import DataIssue
 from opihouse.readers.table import Table
 from opihouse.settings.files import Pedal
 
+STANDARD_SUFFIX = "_pedal_press"
+
+
+def standard_pedals(table: Table) -> dict[str, Pedal]:
+    """By event, the columns such as hand_clutch_pedal_press, which need no mapping."""
+    names = [name for name in table.columns if name.endswith(STANDARD_SUFFIX)]
+    return {name.removesuffix(STANDARD_SUFFIX): Pedal(column=name) for name in names}
+
 
 def press_times(table: Table, time: np.ndarray, state: np.ndarray, pedal: Pedal) -> list[float] | None:
     """When the pedal goes down, or None if the column cannot say. One that starts down was pressed before."""

@@ -14,7 +14,7 @@ from opihouse.readers.cells import NUMBER
 from opihouse.readers.file_mappings import for_file, mapping_of
 from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks, state_values
 from opihouse.readers.names import event_name, quoted, snake_case
-from opihouse.readers.pedals import press_times
+from opihouse.readers.pedals import press_times, standard_pedals
 from opihouse.readers.recording_files import file_role, find_recordings
 from opihouse.readers.rests import with_rests
 from opihouse.readers.streams import Stream, on_one_clock
@@ -221,6 +221,7 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
             table.issues.append(
                 DataIssue("warning", table.name, cause, "Check kinematics.pedals in study.yml.")
             )
+    settings = settings.model_copy(update={"pedals": standard_pedals(table) | settings.pedals})
     for rows, own in groups:
         if len(rows) >= 2 or len(groups) == 1:
             yield _part(rows, own, settings)
