@@ -135,7 +135,8 @@ def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Seri
     booleans = values.to_booleans(cells)
     answers = words.intersection(values.YES + values.NO)
     # Bare 0 and 1 may be counts.
-    if booleans.count() > half and (answers - {"0", "1"} - UNSURE_WORDS or {"t", "f"} <= answers):
+    is_sure = {"t", "f"} <= answers or (answers - {"0", "1"} - UNSURE_WORDS and "t" not in answers)
+    if booleans.count() > half and is_sure:
         return booleans, "yes or no", []
     numbers, notes = read_quantities(table, column)
     if numbers.count() >= half:

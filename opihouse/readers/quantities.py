@@ -1,5 +1,6 @@
 """Numbers as a clinical table holds them: with a unit, a percent sign or a detection limit."""
 
+import calendar
 from dataclasses import replace
 
 import polars as pl
@@ -20,6 +21,7 @@ QUANTITY = (
     r"(?<gap> ?)(?<unit>[%\p{Sc}]|[°/]?\p{L}[\p{L}\d°/.^]*|°)?$"
 )
 AMOUNT = rf"(?i)^[\d.,]+ ?({'|'.join(UNITS)})s?$"
+MONTHS = [name.lower() for name in (*calendar.month_abbr, *calendar.month_name) if name]
 # A value above a limit counts as this much above it, which is enough to rank it there.
 ABOVE_LIMIT = 1e-3
 
@@ -36,6 +38,13 @@ def read_quantities(table: Table, column: int) -> tuple[pl.Series, list[Note]]:
         return plain, []
     cells = values.plain_digits(table.written(column))
     parts = cells.str.extract_groups(QUANTITY).struct.unnest()
+    # No price has three decimals.
+    is_price = cells.str.contains(r"\p{Sc}") & parts["number"].str.contains(
+        "|".join(values.AMBIGUOUS.values())
+    )
+    parts = parts.with_columns(
+        number=pl.when(is_price).then(pl.col("number").str.replace("[.,]", "")).otherwise("number")
+    )
     bare = replace(table, cells=table.cells.with_columns(parts["number"].alias(table.raw(column).name)))
     parts = parts.with_columns(
         number=bare.numbers(column, strict=False),
@@ -43,9 +52,13 @@ def read_quantities(table: Table, column: int) -> tuple[pl.Series, list[Note]]:
     )
     # A word that always follows one number explains a code, as in "0 none" and "1 leak".
     counts_something = (pl.col("gap") != "") & (pl.col("number").n_unique().over("key") > 1)
+    counts_something &= ~pl.col("key").is_in(MONTHS)
     is_unit = counts_something | pl.col("key").is_in(UNITS) | pl.col("key").str.contains(r"[\p{Sc}°/]")
     # $5k is not 5.
     is_unit &= pl.col("currency").is_null() | pl.col("unit").is_null()
+    if parts.select((~is_unit & (pl.col("gap") == "") & (pl.col("unit").str.len_chars() == 1)).any()).item():
+        # Beside 2R and 55F, 1L is no litre and 65M no metre.
+        is_unit &= pl.col("unit").str.len_chars().fill_null(0) != 1
     unit = _column_unit(table.headers[column - 1], parts.filter(is_unit)["key"], parts["number"].count())
     # Beside 55%, 0.6 may be 60%.
     is_bare = pl.col("key").is_null() & ~(pl.lit(unit == "%") & pl.col("number").is_between(0, 1, "right"))

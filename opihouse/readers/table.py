@@ -21,6 +21,7 @@ from opihouse.settings.files import TableFormat, TextFormat
 Severity = Literal["error", "warning", "info"]
 # Enough rows to see how a column writes its numbers.
 SAMPLE_ROWS = 2000
+NO_BREAK = re.compile("[\xa0\u202f]")
 BIRTH = re.compile(r"birth|born|(^|_)dob|geb|naissance|nacimiento|生年")
 
 
@@ -135,7 +136,7 @@ class Table:
         for cell in cells.drop_nulls().unique():
             # Exports write ="007" to keep a spreadsheet from dropping the zeros.
             bare = re.sub(r'^="([^"]+)"$', r"\1", cell)
-            clean = None if cell.lower() in missing else unicodedata.normalize("NFC", bare)
+            clean = None if cell.lower() in missing else unicodedata.normalize("NFC", NO_BREAK.sub(" ", bare))
             if clean != cell:
                 changes[cell] = clean
         return cells.replace(changes) if changes else cells

@@ -1,5 +1,6 @@
 """Find the file of each of a study's tables, and open it under the standard column names."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -9,6 +10,7 @@ import polars as pl
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers import time_units
 from opihouse.readers.names import name_key, quoted
+from opihouse.readers.quantities import UNITS
 from opihouse.readers.tables import SUFFIXES, Table, is_clutter, read_table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
@@ -124,7 +126,11 @@ def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
         if at:
             headers[at - 1] = column
     written = {column: table.headers[at - 1] for column in times if (at := found[column])}
-    units = {column: time_units.header_unit(header) or stated.time_unit for column, header in written.items()}
+    table, row_of_units = _without_row_of_units(table, found[spec.columns[0]])
+    units = {
+        column: _named_unit(table, header, row_of_units.get(header)) or stated.time_unit
+        for column, header in written.items()
+    }
     own_unit = name in settings.formats and settings.formats[name].time_unit
     if own_unit and units and own_unit not in units.values():
         column, header = next(iter(written.items()))
@@ -135,3 +141,29 @@ def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
     headers = [keys.get(name_key(header), header) for header in headers]
     in_other_units = {column: unit for column, unit in units.items() if unit != "s"}
     return replace(table, layout=replace(table.layout, headers=headers), units=in_other_units)
+
+
+def _without_row_of_units(table: Table, id_column: int | None) -> tuple[Table, dict[str, str]]:
+    """A first row with no id, and only cells such as `ms` and `[mL]`, is the header's second line."""
+    if not id_column or not len(table) or table.cells.row(0)[id_column - 1] is not None:
+        return table, {}
+    cells = {
+        header: str(cell)
+        for header, cell in zip(table.headers, table.cells.row(0), strict=True)
+        if cell is not None
+    }
+    words = (*UNITS, *(f"{unit}s" for unit in UNITS), "-")
+    if not all(
+        cell.lower() in words or re.fullmatch(r"[(\[]\D.*[)\]]|\w+/\w+", cell) for cell in cells.values()
+    ):
+        return table, {}
+    table.report("info", [0], "This row gives the columns' units.", "Nothing needs doing.")
+    return table.filter(table.lines > table.lines[0]), cells
+
+
+def _named_unit(table: Table, header: str, below: str | None) -> str | None:
+    named = {time_units.header_unit(header), time_units.header_unit(below or "")} - {None}
+    if len(named) > 1:
+        cause = f"The header {quoted(header)} and the {quoted(below)} below it name different units."
+        raise BadFileError(table.name, cause, "Correct one of them.", table.layout.header_line)
+    return next(iter(named), None)

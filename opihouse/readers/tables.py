@@ -136,6 +136,9 @@ def _as_utf8(
         data = text.encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith(b"```"):
+        # Pasted from Markdown. The opening fence passes for a title.
+        data = data.rstrip().removesuffix(b"```")
     return data, encoding
 
 

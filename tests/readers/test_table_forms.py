@@ -37,6 +37,8 @@ FORMS = {
     "CR": CASES.replace("\n", "\r"),
     "no last line end": CASES.rstrip(),
     "title": "Cases of 2024; urology\nExported,today\n\n" + CASES,
+    "Markdown fence": f"```csv\n{CASES}```\n",
+    "row of units": f"{HEADER}\n,,-,,[mL],,\n{BODY}",
     "padded title": "Cases,,,,,,\n,,,,,,\n" + CASES,
     "blank rows": CASES.replace("\nb2", "\n\n  \n,,,,,,\nb2") + "\n\n",
     "trailing delimiters": CASES.replace("\n", ",\n"),

@@ -27,6 +27,7 @@ def steps(root, headers, cells, settings=""):
         ("begin_hours,stop_s", "0.025,270", ""),
         ("Start,End", "0:01:30,4.5 min", ""),
         ("Start,start_us,End,stop_us", "1,9e7,2,27e7", ""),
+        ("Start,End\n,,ms,(min)", "90000,4.5", ""),
         ("StartFrame,endframe", "2250,6750", "frame_rate_hz: 25"),
         ("start_frame,stop_frame,FPS", "2700,8100,30", "frame_rate_hz: 25"),
         ("From (min),To (min)", "1.5,4.5", MAPPED % ("From (min)", "To (min)")),
@@ -60,6 +61,7 @@ def test_times_without_a_unit_are_refused_until_it_is_stated(
     [
         ("Start (hours),stop_s", "3,40", "", "starts in hours and stops in s"),
         ("start_s,stop_s", "3,40", "formats: {annotations: {time_unit: ms}}", "'start_s' says s"),
+        ("start_s,stop_s\n,,ms,ms", "3,40", "", "name different units"),
         ("start_s,stop_s", "1:01.5,2:00", "two_part_times: hours_minutes", "says two_part_times"),
     ],
 )
