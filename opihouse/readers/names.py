@@ -65,19 +65,6 @@ def event_name(text: str) -> str:
     return built_in.get(name_key(text)) or snake_case(text) or text
 
 
-def named_time_unit(header: str) -> str | None:
-    """What a header such as `Start (min)` says that its numbers count, if not seconds."""
-    units = {
-        "ms": "ms|msec|millis|milliseconds",
-        "us": "us|μs|usec|micros|microseconds",
-        "ns": "ns|nsec|nanos|nanoseconds",
-        "minutes": "min|mins|minutes",
-        "frames": "frames?",
-    }
-    last_word = snake_case(header).rpartition("_")[2]
-    return next((unit for unit, words in units.items() if re.fullmatch(words, last_word)), None)
-
-
 def is_summary_label(text: str) -> bool:
     """Whether a row that starts so may sum up the others: `Total:`, `Mean (SD)`, `n = 12`."""
     words = snake_case(text).split("_")

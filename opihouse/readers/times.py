@@ -7,8 +7,9 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers import limits, values
 from opihouse.readers.clock import UNITS_PER_S, is_coarse, keeps_rate, median_interval
 from opihouse.readers.file_mappings import for_file
-from opihouse.readers.names import named_time_unit, quoted, snake_case
+from opihouse.readers.names import quoted
 from opihouse.readers.table import Severity, Table
+from opihouse.readers.time_units import header_unit
 from opihouse.settings.files import FileMapping, TimeMapping
 
 DAY_S = 86_400
@@ -72,10 +73,7 @@ def _note(table: Table, severity: Severity, cause: str, remedy: str) -> None:
 
 
 def _named_unit(table: Table, column: str | int) -> str | None:
-    name = table.headers[(table.position(column) or 0) - 1]
-    if snake_case(name).rpartition("_")[2] in ("s", "sec", "secs", "seconds"):
-        return "s"
-    unit = named_time_unit(name)
+    unit = header_unit(table.headers[(table.position(column) or 0) - 1])
     return "min" if unit == "minutes" else unit
 
 
