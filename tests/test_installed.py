@@ -3,11 +3,15 @@
 import os
 import shutil
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
+from packaging.requirements import Requirement
 
-from tests.studies import query
+from tests.studies import hands, query, steps, write_study
 
 CHECKOUT = Path(__file__).parents[1]
 UV = shutil.which("uv") or shutil.which("uv", path=CHECKOUT / ".bootstrap" / "bin")
@@ -43,6 +47,10 @@ def test_the_oldest_supported_duckdb_reads_everything_without_opihouse(demo_stud
     assert output.stdout.split() == ["1.4.0", str(speeds)], output.stderr
 
 
+def uv(*arguments):
+    subprocess.run([UV, "--quiet", *map(str, arguments)], cwd=CHECKOUT, check=True)
+
+
 def files_under(*folders):
     found = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     return {path: path.stat().st_mtime_ns for path in found if path.suffix != ".pyc"}
@@ -50,9 +58,6 @@ def files_under(*folders):
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source):
-    def uv(*arguments):
-        subprocess.run([UV, "--quiet", *map(str, arguments)], cwd=CHECKOUT, check=True)
-
     environment, home, here = (tmp_path / name for name in ("environment", "home", "here"))
     home.mkdir()
     here.mkdir()
@@ -76,3 +81,78 @@ def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source
         .value.notna()
         .any()
     )
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "count"),
+    [
+        ("linux", "x86_64", 1),
+        ("linux", "aarch64", 1),
+        ("darwin", "arm64", 1),
+        ("win32", "AMD64", 1),
+        ("darwin", "x86_64", 0),
+        ("win32", "ARM64", 0),
+    ],
+)
+@pytest.mark.parametrize("extra", ["multimodal", "multimodal-gpu"])
+def test_an_extra_asks_for_tensorflow_exactly_where_it_has_a_wheel(extra, system, machine, count):
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    needs = [Requirement(text) for text in project["optional-dependencies"][extra] if "tensorflow" in text]
+    assert (
+        sum(need.marker.evaluate({"sys_platform": system, "platform_machine": machine}) for need in needs)
+        == count
+    )
+
+
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, antio, distributed, mne, python_calamine, rosbags.highlevel, statsmodels.api
+for name in ("opihouse", "opihouse_udfs", "opihouse_ml"):
+    for found in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
+        importlib.import_module(found.name)
+import opihouse_app.server
+"""
+
+
+@pytest.mark.slow
+def test_the_lowest_allowed_versions_build_and_train(tmp_path):
+    environment, time_s = tmp_path / "environment", np.arange(120 * 30) / 30
+    uv("venv", "--python", sys.executable, environment)
+    extras = [f"--extra={name}" for name in ("multimodal", "cluster", "ros")]
+    uv(
+        "pip",
+        "install",
+        "--python",
+        environment,
+        "--resolution=lowest-direct",
+        "-r",
+        "pyproject.toml",
+        *extras,
+    )
+    uv("pip", "install", "--python", environment, "--no-deps", ".")
+    cases = [
+        {"case_id": f"C{n}", "surgeon_id": f"S{n % 8}", "expertise": ["expert", "novice"][n % 2]}
+        for n in range(16)
+    ]
+    study = write_study(
+        tmp_path / "study",
+        {f"C{n}": hands(time_s, n) for n in range(16)},
+        cases=cases,
+        annotations=steps(*[(f"C{n}", "sew", 2, 100 + n) for n in range(16)]),
+    )
+    for arguments in (
+        ["-c", IMPORT_EVERYTHING],
+        ["-m", "opihouse", "build", study],
+        ["-m", "opihouse", "train", "skill", study],
+        ["-m", "opihouse", "report", study, "--surgeon", "S1"],
+    ):
+        command = [environment / "bin" / "python", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, env={"PATH": os.defpath}, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    durations = query(
+        study, "select distinct case_id, duration_s from fct_kinematic_features where step = 'sew'"
+    )
+    assert durations.set_index("case_id").duration_s.to_dict() == {
+        f"C{n}": pytest.approx(98 + n) for n in range(16)
+    }
+    assert len(query(study, "from fct_group_comparisons where p_value is not null"))
+    assert len(query(study, "from fct_model_runs")) == 1

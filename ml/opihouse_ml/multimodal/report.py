@@ -1,6 +1,7 @@
 """What `opihouse train multimodal` prints."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,12 @@ from opihouse_ml.multimodal.cohort import SEGMENT_KEY, Cohort
 from opihouse_ml.multimodal.learners import NETWORK, Split
 from opihouse_ml.multimodal.search import Plan
 from opihouse_ml.multimodal.tables import CHOSEN, HEADLINE_LEVEL
+
+GPU_ON_LINUX = (
+    "This TensorFlow cannot use the GPU. In a checkout, run `uv sync --extra multimodal-gpu`, or install "
+    "that extra with pip in a new environment."
+)
+GPU_ELSEWHERE = "TensorFlow uses an NVIDIA GPU only on Linux, which on Windows means within WSL 2."
 
 COLUMNS = {
     ("window", "precision"): "precision",
@@ -53,7 +60,7 @@ def estimate(seconds: float, plan: Plan | None, minutes: float, is_over: bool, r
             f"{best_precision()} on the {device}."
         )
         if not has_gpu() and shutil.which("nvidia-smi"):
-            lines.append("This TensorFlow cannot use the GPU: install the `multimodal-gpu` extra instead.")
+            lines.append(GPU_ON_LINUX if sys.platform == "linux" else GPU_ELSEWHERE)
         if cuts := budget.left_out(plan):
             lines.append(f"{cuts} --minutes buys more.")
         if is_over:
