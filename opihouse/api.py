@@ -38,7 +38,8 @@ def build(study: str | os.PathLike[str], *, full_refresh: bool = False, quiet: b
         for line in process.stdout or ():
             output.append(line)
             if not quiet:
-                print(line, end="", flush=True)
+                encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+                print(line.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
     if process.returncode:
         _, marker, message = "".join(output).rpartition("opihouse: ")
         raise OpihouseError(message.strip() if marker else f"The build stopped early.\n{message}")

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 MOST_TABLE_ROWS = 1000
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# Where a cell could start as a formula. A spreadsheet that splits on semicolons or tabs ignores the quotes
+# of comma-separated text, so for it a cell also starts after each of those and after a line break.
+FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\t\r])")
 
 
 def print_query(connection: "DuckDBPyConnection", query: str, output_format: str) -> None:
@@ -35,5 +37,7 @@ def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[obj
 
 
 def _as_text(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
-    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+    """An apostrophe keeps a spreadsheet from running a user's text, even within a list, as a formula."""
+    if isinstance(value, str | bytes | list | tuple | dict):
+        return FORMULA.sub("'", str(value))
+    return value

@@ -11,7 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from opihouse.errors import BadFileError
+from opihouse.privacy import keep_private
 from opihouse.study import Study
+
+# Starts the id that stands for an erased case among a run's inputs, so that the run stays stale.
+ERASED = "(erased) "
 
 
 @contextmanager
@@ -21,10 +25,20 @@ def new_run(study: Study, kind: str) -> Iterator[tuple[str, Path]]:
     draft = study.results / f".{run_id}"
     draft.mkdir(parents=True)
     try:
+        keep_private(study, study.results)
         yield run_id, draft
+        keep_private(study, draft, *draft.iterdir())
         draft.rename(study.results / run_id)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def cases_in_runs(study: Study) -> set[str]:
+    """The ids of the cases that any run was trained or validated on."""
+    schema = pa.schema({"case_id": pa.string()})
+    tables = (read_runs(study, name, schema) for name in ("inputs", "validation_steps"))
+    named = {case_id for table in tables for case_id in table["case_id"].unique().drop_null().to_pylist()}
+    return {case_id for case_id in named if not case_id.startswith(ERASED)}
 
 
 def read_runs(study: Study, table: str, schema: pa.Schema) -> pa.Table:

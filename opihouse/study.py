@@ -8,6 +8,7 @@ from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
 FORMAT_VERSION = 2
+RECORDING_FOLDERS = ("kinematics", "eeg", "gaze")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class Study:
     @property
     def warehouse(self) -> Path:
         return self.root / "warehouse.duckdb"
+
+    @property
+    def edited_warehouses(self) -> list[Path]:
+        """Earlier warehouses, which builds kept for what users had written into them."""
+        return sorted(self.root.glob("warehouse_edited_*.duckdb"))
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
 
     @property
     def results(self) -> Path:

@@ -60,3 +60,8 @@ def all_marts(study):
     names = query(study, "select table_name from duckdb_tables()").table_name
     with opihouse.connect(study) as connection:
         return {name: connection.execute(f'from "{name}" order by all').fetchall() for name in names}
+
+
+def holding(folder, secret):
+    """The files whose bytes include the secret."""
+    return [path for path in folder.rglob("*") if path.is_file() and secret in path.read_bytes()]

@@ -1,21 +1,20 @@
 """Copies the marts into a new warehouse file and swaps it in, so that readers never see a build."""
 
-import filecmp
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import connect, sql_name, sql_text
+from opihouse.api import sql_name, sql_text
 from opihouse.building.context import Build
+from opihouse.building.edits import log_of, set_aside_edits
+from opihouse.building.seal import seal
+from opihouse.building.swapping import swap_in
 from opihouse.errors import OpihouseError
-from opihouse.study import Study
 
 OLDEST_READER = "v1.4.0"
 COPIES_AT_ONCE = 4
@@ -33,7 +32,7 @@ def publish(cursor: DuckDBPyConnection, build: Build, marts: list[dict[str, Any]
     """Returns notes for the user. `marts` are as the `describe_mart` macro gives them."""
     study = build.study
     draft, draft_copy = study.state / "draft.duckdb", study.state / "draft_copy.duckdb"
-    for leftover in (draft, _log_of(draft)):
+    for leftover in (draft, log_of(draft), draft_copy):
         leftover.unlink(missing_ok=True)
     built = {(schema, name): rest for schema, name, *rest in cursor.execute(RELATIONS).fetchall()}
     # Tables and macros first, then each layer of views.
@@ -44,7 +43,9 @@ def publish(cursor: DuckDBPyConnection, build: Build, marts: list[dict[str, Any]
             layers[mart["depth"]].append(";\n".join(_copy_statements(mart, *found)))
     # A draft that is cut short is thrown away, so it needs no log.
     options = f"storage_version '{OLDEST_READER}', recovery_mode no_wal_writes"
-    cursor.execute(f"attach {sql_text(draft)} as draft ({options}); use draft")
+    attach = f"attach {sql_text(draft)} as draft ({options}); use draft"
+    detach = "checkpoint draft; use work; detach draft"
+    cursor.execute(attach)
     for schema in {schema for schema, _ in built} & {mart["schema"] for mart in marts}:
         cursor.execute(f"create schema if not exists {sql_name(schema)}")
 
@@ -56,21 +57,23 @@ def publish(cursor: DuckDBPyConnection, build: Build, marts: list[dict[str, Any]
     with ThreadPoolExecutor(COPIES_AT_ONCE) as pool:
         for depth in sorted(layers):
             list(pool.map(run, layers[depth]))
-    cursor.execute("checkpoint draft; use work; detach draft")
+    # DuckDB words a view differently once it has been saved, which is how a later build will see it.
+    cursor.execute(f"{detach}; {attach}")
+    seal(cursor)
+    cursor.execute(detach)
     shutil.copyfile(draft, draft_copy)
-    notes = _set_aside_edits(study, {mart["name"] for mart in marts})
     if study.warehouse.exists():
         shutil.copymode(study.warehouse, draft)
-    draft.replace(study.warehouse)
-    draft_copy.replace(study.warehouse_copy)
+    try:
+        notes = set_aside_edits(study, draft)
+        swap_in(study, draft, study.warehouse)
+        swap_in(study, draft_copy, study.warehouse_copy)
+    except PermissionError as error:
+        raise OpihouseError(
+            f"{error}. Close the programs that have {study.warehouse.name} open, check that you may write "
+            "in the study's folder, and build again."
+        ) from error
     return notes
-
-
-def is_as_published(study: Study) -> bool:
-    warehouse, copy = study.warehouse, study.warehouse_copy
-    if not warehouse.exists() or not copy.exists() or _log_of(warehouse).exists():
-        return False
-    return filecmp.cmp(warehouse, copy, shallow=False)
 
 
 def _copy_statements(mart: dict[str, Any], columns: list[str], view_sql: str | None) -> Iterator[str]:
@@ -86,39 +89,3 @@ def _copy_statements(mart: dict[str, Any], columns: list[str], view_sql: str | N
     for column in columns:
         if description := mart["columns"].get(column, mart["other_columns"]):
             yield f"comment on column {name}.{sql_name(column)} is {sql_text(description.strip())}"
-
-
-def _set_aside_edits(study: Study, marts: set[str]) -> list[str]:
-    """Keep a warehouse that someone may have written into, since publishing would lose what they made."""
-    warehouse, log = study.warehouse, _log_of(study.warehouse)
-    if not warehouse.exists() or _is_untouched(study, marts):
-        log.unlink(missing_ok=True)
-        return []
-    kept = study.root / f"warehouse_edited_{datetime.now():%Y%m%d_%H%M%S}.duckdb"
-    try:
-        # A link, so that a session which still has the file open goes on writing into the kept one.
-        kept.hardlink_to(warehouse)
-    except OSError:
-        shutil.copy(warehouse, kept)
-    if log.exists():
-        log.replace(_log_of(kept))
-    return [
-        f"{warehouse.name} was written to, or is open for writing, so that version is kept as {kept.name}. "
-        "Tables of your own last when they are models in the study's models/ folder."
-    ]
-
-
-def _is_untouched(study: Study, marts: set[str]) -> bool:
-    try:
-        with connect(study.warehouse) as connection:  # fails while a session has it open for writing
-            tables = {name for (name,) in connection.execute("show tables").fetchall()}
-    except OpihouseError:
-        return False
-    if study.warehouse_copy.exists() or _log_of(study.warehouse).exists():
-        return is_as_published(study)
-    # With the state folder gone there is nothing to compare with but the tables' names.
-    return tables <= marts
-
-
-def _log_of(database: Path) -> Path:
-    return database.with_name(database.name + ".wal")

@@ -1,28 +1,28 @@
 """The study's state folder: one build at a time, in a format that this release knows."""
 
+import os
 import shutil
 from functools import cache
+from pathlib import Path
 
 import duckdb
 from filelock import BaseFileLock, FileLock, Timeout
 
 from opihouse.api import OFFLINE, sql_text
+from opihouse.building.edits import log_of
 from opihouse.building.store import write_whole
+from opihouse.building.swapping import swap_in
 from opihouse.errors import OpihouseError
+from opihouse.privacy import private_bits, restrict
 from opihouse.study import FORMAT_VERSION, Study
 
 
 @cache
 def take_state(study: Study) -> BaseFileLock:
     """Lock the state folder until this process ends, and make it fit to build in."""
-    study.state.mkdir(exist_ok=True)
-    lock = FileLock(study.state / "build.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        print("Waiting for another build of this study to finish.", flush=True)
-        lock.acquire()
-    _check_format(study)
+    if not study.scratch:
+        _build_privately(study)
+    lock = lock_state(study)
     if not study.work_database.exists():
         _delete_work_database(study)
     try:
@@ -31,6 +31,26 @@ def take_state(study: Study) -> BaseFileLock:
         # Cut short by a kill or a full disk. It only holds what a build can compute again.
         _delete_work_database(study)
     return lock
+
+
+def lock_state(study: Study) -> BaseFileLock:
+    study.state.mkdir(exist_ok=True)
+    lock = FileLock(study.state / "build.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for another build of this study to finish.", flush=True)
+        lock.acquire()
+    _check_format(study)
+    return lock
+
+
+def _build_privately(study: Study) -> None:
+    """The umask also reaches what DuckDB, dbt and the workers write."""
+    bits = private_bits(study)
+    os.umask(os.umask(0o077) | bits)
+    for path in (study.state, study.warehouse, *study.edited_warehouses, study.results, study.reports):
+        restrict(path, bits)
 
 
 def _check_format(study: Study) -> None:
@@ -54,13 +74,15 @@ def _delete_work_database(study: Study) -> None:
         study.work_database.with_suffix(suffix).unlink(missing_ok=True)
 
 
-def compact_work_database(study: Study) -> None:
-    """Rewrite the closed work database, since DuckDB leaves deleted rows' bytes in the file."""
+def compact(study: Study, database: Path, options: str = "type duckdb") -> None:
+    """Rewrite a closed database, since DuckDB leaves deleted rows' bytes in the file."""
     fresh = study.state / "compacted.duckdb"
-    fresh.unlink(missing_ok=True)
+    for leftover in (fresh, log_of(fresh)):
+        leftover.unlink(missing_ok=True)
     with duckdb.connect(config=dict(OFFLINE)) as connection:
         connection.execute(
-            f"attach {sql_text(study.work_database)} as work; attach {sql_text(fresh)} as fresh;"
+            f"attach {sql_text(database)} as work; attach {sql_text(fresh)} as fresh ({options});"
             "copy from database work to fresh; detach fresh; checkpoint work; detach work"
         )
-    fresh.replace(study.work_database)
+    shutil.copymode(database, fresh)
+    swap_in(study, fresh, database)

@@ -6,11 +6,17 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
+from opihouse.building.swapping import delete_if_free
 from opihouse.study import Study
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def case_key(case_id: str) -> str:
+    """What the names of a case's files start with."""
+    return digest(case_id)[:12]
 
 
 def signature(study: Study, files: Iterable[Path]) -> list[tuple[str, int, int, int]]:
@@ -28,13 +34,13 @@ class Store:
         self._code_version = code_version
         self._generation_file = study.state / "store_generation"
         self._generation = self._generation_file.read_text() if self._generation_file.exists() else ""
-        self._claimed: set[str] = set()
+        self.claimed: set[str] = set()
         self._found: dict[str, set[str]] = {}
 
     def claim(self, folder: str, case_id: str, *inputs: object) -> Path:
         """The path, less any suffixes, of what `inputs` give for this case. It exists if already made."""
-        name = f"{folder}/{digest(case_id)[:12]}-{digest(self._code_version, self._generation, *inputs)}"
-        self._claimed.add(name)
+        name = f"{folder}/{case_key(case_id)}-{digest(self._code_version, self._generation, *inputs)}"
+        self.claimed.add(name)
         if folder not in self._found:
             (self.root / folder).mkdir(parents=True, exist_ok=True)
             self._found[folder] = {path.name for path in (self.root / folder).iterdir()}
@@ -53,19 +59,18 @@ class Store:
         self._generation = secrets.token_hex(8)
         write_whole(self._generation_file, self._generation)
 
-    def sweep(self) -> bool:
-        """Delete unclaimed files, and say whether any case lost all of its files in a folder.
+    def sweep(self) -> None:
+        """Delete unclaimed files.
 
         A replaced file stays for one more build, since a reader of the last warehouse may be using it.
         """
-        live_cases = {name.rpartition("-")[0] for name in self._claimed}
+        live_cases = {name.rpartition("-")[0] for name in self.claimed}
         previous = json.loads(self._index.read_text()) if self._index.exists() else []
-        kept = self._claimed | {name for name in previous if name.rpartition("-")[0] in live_cases}
+        kept = self.claimed | {name for name in previous if name.rpartition("-")[0] in live_cases}
         for path in self.root.glob("*/*"):
             if self.name(path).partition(".")[0] not in kept or path.suffix == ".draft":
-                path.unlink()
-        write_whole(self._index, json.dumps(sorted(self._claimed)))
-        return not kept.issuperset(previous)
+                delete_if_free(path)
+        write_whole(self._index, json.dumps(sorted(self.claimed)))
 
 
 def write_whole(path: Path, text: str) -> None:

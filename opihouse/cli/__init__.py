@@ -7,6 +7,7 @@ adds the arguments and `run(arguments)` does the work. They import libraries ins
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -32,7 +33,15 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _print_any_text() -> None:
+    """Windows gives redirected output a code page such as cp1252, which lacks most letters and all rules."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    _print_any_text()
     words = sys.argv[1:] if argv is None else argv
     arguments = make_parser().parse_args(words or ["--help"])
     try:

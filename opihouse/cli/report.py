@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from opihouse.building.store import write_whole
+    from opihouse.privacy import keep_private
     from opihouse_app.report import render_report
     from opihouse_app.warehouse import open_warehouse
 
@@ -36,7 +37,8 @@ def run(arguments: Namespace) -> None:
             raise OpihouseError(f"A report is an HTML file, so its name must end in .html, unlike {output}.")
     else:
         name = re.sub(r"[^\w -]", lambda found: f"%{ord(found[0]):02X}", arguments.surgeon)
-        output = study.root / "reports" / f"{name}.html"
+        output = study.reports / f"{name}.html"
     output.parent.mkdir(parents=True, exist_ok=True)
     write_whole(output, html)
+    keep_private(study, output)
     print(f"Wrote {output}")

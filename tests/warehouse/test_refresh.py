@@ -10,7 +10,7 @@ import pytest
 
 import opihouse
 from opihouse.cli import main
-from tests.studies import all_marts, hands, query, steps, write_recording, write_study
+from tests.studies import all_marts, hands, holding, query, steps, write_recording, write_study
 
 TIME_S = np.arange(110 * 50) / 50
 CASES = ["007", "kept", "edited", "swapped", "secret_case_to_delete", "broken"]
@@ -79,15 +79,19 @@ def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
     os.utime(swapped, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert swapped.stat().st_size == stat.st_size
 
+    (study / "kinematics" / "added.csv").chmod(0o600)
+
     opihouse.build(study)
 
     assert "Cases built: 5 of 6." in capsys.readouterr().out
+    derived = [study / "warehouse.duckdb", study / ".opihouse", *study.glob(".opihouse/**/*")]
+    assert not [path for path in derived if path.stat().st_mode & 0o077]
     assert all_marts(study) == rebuilt(study, tmp_path / "full") != marts_before
     assert len(stored(study).items() - before.items()) == 3 * 3  # samples and two grids of three cases
     assert reader.execute("select count(*) from dim_cases where case_id = 'added'").fetchall() == [(0,)]
     assert reader.execute("select count(*) from samples('edited')").fetchall() == [(len(TIME_S),)]
     assert "added" in set(query(study, "from my_paths").case_id)
-    assert not [path for path in study.rglob("*") if path.is_file() and b"secret_case" in path.read_bytes()]
+    assert not holding(study, b"secret_case")
 
 
 def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
@@ -101,17 +105,19 @@ def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     assert all_marts(study) == rebuilt(study, tmp_path / "full")
 
 
-def test_an_edit_to_one_cell_is_published_and_an_analysts_table_is_kept(study):
-    for loss_ml in (100, 250):
-        (study / "outcomes.csv").write_text(f"case_id,r,loss_ml\nkept,0,{loss_ml}\n")
+def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_table_is_kept(study):
+    for loss_ml, column, name in ((100, ",patient", ",Zebedee Quux"), (250, "", "")):
+        (study / "outcomes.csv").write_text(f"case_id,r,loss_ml{column}\nkept,0,{loss_ml}{name}\n")
         opihouse.build(study, quiet=True)
         assert query(study, "select loss_ml from fct_outcomes").loss_ml.item() == loss_ml
+        assert (study / ".opihouse" / "work.duckdb" in holding(study, b"Zebedee")) == bool(name)
         if loss_ml == 100:
             with duckdb.connect(study / "warehouse.duckdb") as shell:
                 shell.execute("create table my_notes as select 'mine' as note")
     [kept] = study.glob("warehouse_edited_*.duckdb")
     assert query(kept, "from my_notes").note.item() == "mine"
     kept.unlink()
+    assert not holding(study, b"Zebedee")
 
 
 def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):

@@ -1,27 +1,71 @@
+import csv
+import io
+import os
 import shutil
+import subprocess
+import sys
 
 import duckdb
-import numpy as np
 import pytest
 
 import opihouse
 from opihouse.cli import main
-from tests.studies import hands, write_study
+from opihouse.exports import write_csv
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    root = write_study(tmp_path_factory.mktemp("sql"), {"=it's~1": hands(np.arange(120.0))})
-    opihouse.build(root, quiet=True)
-    return str(root)
+def study(small_study):
+    return str(small_study)
 
 
 def test_csv_keeps_text_from_becoming_a_formula_and_leaves_numbers_alone(study, capsys):
     assert (
-        main(["sql", study, "select case_id, -1.5 as value, null as empty from dim_cases", "--format", "csv"])
+        main(
+            [
+                "sql",
+                study,
+                "select case_id, -1.5 as value, null as empty from dim_cases limit 1",
+                "--format",
+                "csv",
+            ]
+        )
         == 0
     )
     assert capsys.readouterr().out == "case_id,value,empty\n'=it's~1,-1.5,\n"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "value",
+    ["a;=1+15", "a\t@SUM(1)", "a\n+1", "a\r-1", 'a;"=1"', "a; =1", " =1", "\uff1d1", ["a;=1"], {"k": ";=1"}],
+)
+def test_no_cell_is_a_formula_however_a_spreadsheet_splits_the_csv(value, delimiter):
+    stream = io.StringIO()
+    write_csv(stream, ["first", "b;=2"], [["x", value], [value, "x"]])
+    rows = csv.reader(io.StringIO(stream.getvalue(), newline=""), delimiter=delimiter)
+    assert not [cell for row in rows for cell in row if cell.lstrip(' "').startswith(tuple("=+-@\uff1d"))]
+
+
+def test_csv_leaves_harmless_text_alone():
+    stream = io.StringIO()
+    write_csv(stream, ["a-b"], [["x=1; y=2"], [-3], [[-1, 2]]])
+    assert stream.getvalue() == 'a-b\nx=1; y=2\n-3\n"[-1, 2]"\n'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["select 'Łukasz 手術'"], 0),
+        (["select 'Łukasz 手術'", "--format", "csv"], 0),
+        (['from "Łukasz 手術"'], 1),
+    ],
+)
+def test_redirected_output_keeps_every_letter_under_a_windows_code_page(study, arguments, status):
+    command = [sys.executable, "-m", "opihouse", "sql", study, *arguments]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == status
+    assert "Łukasz 手術" in (done.stdout + done.stderr).decode()
+    assert b"Traceback" not in done.stderr
 
 
 def test_a_warehouse_opens_by_itself_under_any_name(study, tmp_path):

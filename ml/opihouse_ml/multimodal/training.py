@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from opihouse.api import connect, rebuild_if_outdated
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row, write_model_run
+from opihouse.privacy import keep_private
 from opihouse.progress import with_progress
 from opihouse.results import new_run
 from opihouse.study import Study
@@ -77,6 +78,7 @@ def train(
     started = time.perf_counter()
     tasks = _make_tasks(study, options, say)
     study.results.mkdir(exist_ok=True)
+    keep_private(study, study.results)
     folder = study.results / f".multimodal-{fingerprint(options, [task.identity for task in tasks])}"
     try:
         lock = FileLock(study.state / f"{folder.name}.lock").acquire(timeout=0)

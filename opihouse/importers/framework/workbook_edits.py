@@ -21,8 +21,8 @@ from opihouse.readers.tables import Table
 def edit_workbook(source: Path, target: Path, table: Table, edits: Edits) -> None:
     try:
         with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
-            part = _sheet_part(old, table.layout.sheet)
-            sheet = _Sheet(_parse(old, part))
+            part = sheet_part(old, table.layout.sheet)
+            sheet = _Sheet(parse_part(old, part))
             for line, cells in (
                 edits.by_line(table) | dict(enumerate(edits.rows, sheet.last_line + 1))
             ).items():
@@ -33,20 +33,20 @@ def edit_workbook(source: Path, target: Path, table: Table, edits: Edits) -> Non
         raise ValueError("it is not laid out as Excel lays out a workbook") from error
 
 
-def _parse(workbook: zipfile.ZipFile, part: str) -> Document:
+def parse_part(workbook: zipfile.ZipFile, part: str) -> Document:
     # minidom keeps namespace prefixes, which Excel relies on and ElementTree would rename.
     return parse(io.BytesIO(workbook.read(part)))
 
 
-def _all(parent: Document | Element, tag: str) -> list[Element]:
+def elements(parent: Document | Element, tag: str) -> list[Element]:
     return list(parent.getElementsByTagNameNS("*", tag))
 
 
-def _sheet_part(workbook: zipfile.ZipFile, sheet_name: str | None) -> str:
-    sheets = _all(_parse(workbook, "xl/workbook.xml"), "sheet")
+def sheet_part(workbook: zipfile.ZipFile, sheet_name: str | None) -> str:
+    sheets = elements(parse_part(workbook, "xl/workbook.xml"), "sheet")
     sheet = {each.getAttribute("name"): each for each in sheets}[sheet_name or ""]
     link_id = {name.rpartition(":")[2]: value for name, value in sheet.attributes.items()}["id"]
-    links = _all(_parse(workbook, "xl/_rels/workbook.xml.rels"), "Relationship")
+    links = elements(parse_part(workbook, "xl/_rels/workbook.xml.rels"), "Relationship")
     location = {link.getAttribute("Id"): link.getAttribute("Target") for link in links}[link_id]
     return posixpath.join("/xl", location).lstrip("/")
 
@@ -58,10 +58,12 @@ def _column_letters(index: int) -> str:
 class _Sheet:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.data = _all(document, "sheetData")[0]
+        self.data = elements(document, "sheetData")[0]
         self.prefix = self.data.tagName.removesuffix("sheetData")
-        self.rows = {int(row.getAttribute("r")): row for row in _all(self.data, "row")}
-        used = [line for line, row in self.rows.items() if any(_all(row, tag) for tag in ("v", "f", "is"))]
+        self.rows = {int(row.getAttribute("r")): row for row in elements(self.data, "row")}
+        used = [
+            line for line, row in self.rows.items() if any(elements(row, tag) for tag in ("v", "f", "is"))
+        ]
         self.last_line = max(used)
 
     def _element(self, tag: str, child: Element | str | None = None, **attributes: str) -> Element:
@@ -84,14 +86,14 @@ class _Sheet:
 
     def set_cells(self, line: int, cells: Cells) -> None:
         row = self.rows.setdefault(line, self._element("row", r=str(line)))
-        held = {each.getAttribute("r"): each for each in _all(row, "c")}
+        held = {each.getAttribute("r"): each for each in elements(row, "c")}
         if "" in held:
             raise ValueError("its cells have no addresses")
         for each in held.values():
             row.removeChild(each)
         for column, cell in cells.items():
             reference = f"{_column_letters(column)}{line}"
-            if reference in held and _all(held[reference], "f"):
+            if reference in held and elements(held[reference], "f"):
                 raise ValueError(f"cell {reference} holds a formula")
             held[reference] = self._cell(reference, cell)
         for reference in sorted(held, key=lambda reference: (len(reference), reference)):
@@ -102,6 +104,6 @@ class _Sheet:
     def to_bytes(self) -> bytes:
         self.data.childNodes[:] = [self.rows[line] for line in sorted(self.rows)]
         # Like spans, this is an optional hint, and now out of date.
-        for extent in _all(self.document, "dimension"):
-            _all(self.document, "worksheet")[0].removeChild(extent)
+        for extent in elements(self.document, "dimension"):
+            elements(self.document, "worksheet")[0].removeChild(extent)
         return self.document.toxml("UTF-8", standalone=True)

@@ -1,0 +1,145 @@
+"""Erases a case from the warehouse, from the copies that hold users' own tables, and from the state."""
+
+import json
+import re
+from functools import partial
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from opihouse.api import OFFLINE, connect, sql_text
+from opihouse.building.edits import is_untouched, keep_warehouse, log_of
+from opihouse.building.project import PROJECT
+from opihouse.building.publishing import OLDEST_READER
+from opihouse.building.seal import HERE, table_names
+from opihouse.building.state import compact
+from opihouse.building.store import case_key
+from opihouse.erasing.plan import Plan, Removal, delete
+from opihouse.errors import BadFileError, OpihouseError
+from opihouse.results import ERASED
+
+# Their sentences name other cases and their files.
+MESSAGE_TABLES = ('"main"."fct_data_issues"', '"main"."fct_holds"')
+SCRUBBED = "the case's rows in every table, and the statistics that were computed with them"
+OWN_TABLES = "what you made of the case in tables of your own that have no case_id column"
+LOOKUPS = f"""
+select function_name, array_to_string(parameters, ', '), macro_definition from duckdb_functions()
+where {HERE} and schema_name = 'traces' and function_name in ('recording', 'grid')
+"""
+
+
+def plan_copies(plan: Plan) -> None:
+    for path in plan.study.edited_warehouses:
+        if _rows_in(plan, path):
+            plan.removals.append(Removal(f"{path.name}: {SCRUBBED}", partial(_scrub, plan, path)))
+            plan.left.append(f"{path.name}: {OWN_TABLES}.")
+
+
+def is_in_warehouse(plan: Plan) -> bool:
+    return plan.study.warehouse.exists() and _rows_in(plan, plan.study.warehouse) > 0
+
+
+def plan_warehouse(plan: Plan) -> None:
+    study = plan.study
+    if study.warehouse.exists():
+        is_edited = not is_untouched(study)
+        description = f"{study.warehouse.name}: the whole file, which is then built again"
+        if is_edited:
+            description += f". You wrote into it, so a warehouse_edited_ copy is kept, less {SCRUBBED}"
+            plan.left.append(f"In the new warehouse_edited_ copy: {OWN_TABLES}.")
+        if study.warehouse.is_symlink():
+            plan.left.append(f"{study.warehouse.resolve()}: {study.warehouse.name} is only a link to it.")
+        plan.removals.append(Removal(description, lambda: _delete_warehouse(plan, is_edited)))
+    description = f"{study.state.name}: the work database, the warehouse's copy and the case's samples"
+    plan.removals.append(Removal(description, lambda: _clear_state(plan)))
+
+
+def _rows_in(plan: Plan, database: Path) -> int:
+    try:
+        with connect(database) as connection:
+            surgeons = connection.execute(
+                "select surgeon_id from dim_cases where case_id = ?", [plan.case_id]
+            )
+            plan.surgeons |= {surgeon for (surgeon,) in surgeons.fetchall() if surgeon}
+            return sum(
+                connection.execute(f"select count(*) {rows}").fetchall()[0][0]
+                for rows in _selections(plan, connection)
+            )
+    except (OpihouseError, duckdb.Error) as error:
+        remedy = "Close the program that has it open, or delete the file if it is damaged."
+        raise BadFileError(database.name, f"It cannot be read ({error}).", remedy) from error
+
+
+def _selections(plan: Plan, connection: DuckDBPyConnection) -> list[str]:
+    """A `from ... where ...` for each table that can have rows of the case."""
+    selections = []
+    for table in table_names(connection):
+        if _has_cases(connection, table):
+            condition = f"case_id::varchar = {sql_text(plan.case_id)}"
+            if table in MESSAGE_TABLES and plan.mention:
+                condition += f" or {_mentions(plan)}"
+            selections.append(f"from {table} as whole_row where {condition}")
+    return selections
+
+
+def _statistics(connection: DuckDBPyConnection) -> list[str]:
+    """opihouse's own tables over many cases, where a group of one still shows the case's values."""
+    facts = {f'"main"."{path.stem}"' for path in (PROJECT / "models" / "marts").rglob("fct_*")}
+    return [table for table in facts & set(table_names(connection)) if not _has_cases(connection, table)]
+
+
+def _has_cases(connection: DuckDBPyConnection, table: str) -> bool:
+    return "case_id" in map(str.lower, connection.sql(f"from {table}").columns)
+
+
+def _mentions(plan: Plan) -> str:
+    return f"regexp_matches(whole_row::varchar, {sql_text(plan.mention)})"
+
+
+def tables_that_mention(plan: Plan, database: Path) -> list[str]:
+    with connect(database) as connection:
+        return [
+            table.replace('"', "").removeprefix("main.")
+            for table in table_names(connection)
+            if connection.execute(f"from {table} as whole_row where {_mentions(plan)} limit 1").fetchall()
+        ]
+
+
+def _scrub(plan: Plan, database: Path) -> None:
+    key = re.escape(json.dumps(plan.case_id, ensure_ascii=False)[1:-1].replace("'", "''"))
+    try:
+        with duckdb.connect(config=dict(OFFLINE)) as connection:
+            connection.execute(f"attach {sql_text(database)} as warehouse; use warehouse; begin")
+            for rows in _selections(plan, connection):
+                connection.execute(f"delete {rows}")
+            for table in _statistics(connection):
+                connection.execute(f"delete from {table}")
+            for name, parameters, body in connection.execute(LOOKUPS).fetchall():
+                body = re.sub(f'(?<=["/]){key}(?=":)', ERASED, body)
+                connection.execute(f"create or replace macro traces.{name}({parameters}) as {body}")
+            connection.execute("commit")
+        compact(plan.study, database, f"storage_version '{OLDEST_READER}'")
+    except duckdb.Error as error:
+        remedy = "Copy out what you need, delete the file, and run the command again."
+        raise BadFileError(database.name, f"The case cannot be taken out of it ({error}).", remedy) from error
+
+
+def _delete_warehouse(plan: Plan, is_edited: bool) -> None:
+    kept = keep_warehouse(plan.study) if is_edited else None
+    delete(plan.study.warehouse)
+    delete(log_of(plan.study.warehouse))
+    if kept:
+        _scrub(plan, kept)
+
+
+def _clear_state(plan: Plan) -> None:
+    """All but the other cases' store files, which take longest to make again."""
+    study = plan.study
+    for path in study.state.iterdir():
+        if path != study.store and path.suffix != ".lock" and path.name not in ("format", "store_generation"):
+            delete(path)
+    others = set(map(case_key, plan.other_cases))
+    for path in study.store.glob("*/*"):
+        if path.name.partition("-")[0] not in others:
+            delete(path)

@@ -1,0 +1,189 @@
+"""`opihouse erase` removes all of one case, and nothing else."""
+
+import io
+import json
+import zipfile
+
+import duckdb
+import openpyxl
+import pandas as pd
+import pytest
+
+from opihouse.cli import main
+from opihouse.erasing import erase, plan_erasure
+from opihouse.erasing.mentions import remaining_mentions
+from opihouse.errors import OpihouseError
+from opihouse.model_runs import write_model_run
+from opihouse.results import cases_in_runs, new_run
+from opihouse.study import Study
+from tests.studies import holding, query
+
+OTHER = "=it's~1"
+
+
+def contents(root):
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in root.rglob("*")
+        if path.is_file() and ".opihouse" not in path.parts
+    }
+
+
+def erased(root, case_id="C1"):
+    plan = plan_erasure(Study(root), case_id)
+    erase(plan, lambda _: None)
+    return plan
+
+
+def write(root, files):
+    for name, content in {"cases.csv": "case_id,surgeon_id\nC1,S1\nC10,S2\n", **files}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def test_no_byte_of_the_case_is_left_and_everything_else_is(built, capsys):
+    rows = [{"case_id": name, "name": "surgeon_id", "text": "S1"} for name in (OTHER, "secret_case")]
+    with new_run(built, "skill") as (_, folder):
+        evaluation = {"model": "ridge", "feature_set": "all", "validation": "leave_one_surgeon_out"}
+        predictions = [evaluation | {"case_id": row["case_id"], "predicted_value": 1.0} for row in rows]
+        write_model_run(folder, {"kind": "skill"}, {"inputs": rows, "predictions": predictions})
+        model = {"surgeon_of_case": {OTHER: "S1", "secret_case": "S2"}}
+        model["surgeon_of_fingerprint"] = {"kept": "S1", "secret_print": "S2"}
+        (folder / "model.json").write_text(json.dumps(model))
+    built.reports.mkdir()
+    for surgeon in ("S1", "S2"):
+        (built.reports / f"{surgeon}.html").write_text(f"<title>Report card: {surgeon}</title>")
+    with duckdb.connect(built.warehouse) as shell:
+        shell.execute("create table notes as select case_id, case_id || ' bled' as note from dim_cases")
+        shell.execute("create view my_samples as from samples('=it''s~1'); create macro twice(x) as 2 * x")
+    assert holding(built.state, b"secret_remark")
+    built.warehouse.chmod(0o600)
+
+    assert main(["erase", str(built.root), "secret_case", "--yes"]) == 0
+
+    assert not holding(built.root, b"secret")
+    assert built.warehouse.stat().st_mode & 0o777 == 0o600
+    assert cases_in_runs(built) == {OTHER}
+    assert list(query(built.root, "from fct_model_predictions").case_id) == [OTHER]
+    assert (
+        query(built.root, "from fct_model_runs").stale_reason.item().startswith("Training cases deleted: 1.")
+    )
+    assert set(query(built.root, "from fct_kinematic_features").case_id) == {OTHER}
+    assert len({path.name[:12] for path in built.store.glob("*/*")}) == 1
+    assert [path.name for path in built.reports.iterdir()] == ["S1.html"]
+    [kept] = built.edited_warehouses
+    assert query(kept, "select note, twice(2) from notes").to_numpy().tolist() == [[f"{OTHER} bled", 4]]
+    assert len(query(kept, "from duckdb_views() where view_name = 'my_samples'")) == 1
+    removed, left = capsys.readouterr().out.split("Not removed:")
+    for name in ("kinematics/secret_case.csv", "cases.csv: line 3", "reports/S2.html", "predictions.parquet"):
+        assert name in removed
+    assert "weights" in left
+    assert "names the case" not in left
+
+
+@pytest.mark.parametrize(("typed", "is_terminal"), [("C1\n", False), ("y\n", True), ("", True)])
+def test_nothing_changes_without_consent(tmp_path, monkeypatch, capsys, typed, is_terminal):
+    before = contents(write(tmp_path, {"kinematics/C1.csv": "x"}))
+    monkeypatch.setattr("sys.stdin", stdin := io.StringIO(typed))
+    stdin.isatty = lambda: is_terminal
+    assert main(["erase", str(tmp_path), "C1"]) == 1
+    assert "kinematics/C1.csv" in capsys.readouterr().out
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("case_id", ["C", "c1", "C*", "", "../kinematics", "."])
+def test_a_mistyped_id_erases_nothing(tmp_path, case_id):
+    with pytest.raises(OpihouseError, match="has no case"):
+        erased(write(tmp_path, {"kinematics/C1.csv": "x"}), case_id)
+
+
+def test_a_warehouse_that_is_open_for_writing_stops_it_before_any_change(built, writing_session, capsys):
+    before = contents(built.root)
+    with writing_session(built.warehouse):
+        assert main(["erase", str(built.root), "secret_case", "--yes"]) == 1
+    assert "Close the program" in capsys.readouterr().err
+    assert contents(built.root) == before
+
+
+def test_a_table_saved_while_the_user_decides_stops_it(tmp_path):
+    plan = plan_erasure(Study(write(tmp_path, {})), "C1")
+    before = contents(write(tmp_path, {"events.csv": "case_id,time_s,event\nC1,1,cut\n"}))
+    with pytest.raises(OpihouseError, match="changed meanwhile"):
+        erase(plan, print)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_other_rows_stay_byte_for_byte(tmp_path, encoding):
+    head, tail = "Étude\r\nCase;Time (s);Event\r\nC10;1,50;  coupé\r\n", "C10;3;C1\r\nC01;4;x"
+    own = 'C1;2;"two\r\nlines"\r\n c1 ;2,5;y\r\n'
+    write(tmp_path, {"events.csv": (head + own + tail).encode(encoding)})
+    (tmp_path / "study.yml").write_text("tables: {encoding: cp1252}" * (encoding == "cp1252"))
+    (tmp_path / "events.csv").chmod(0o640)
+    erased(tmp_path)
+    assert (tmp_path / "events.csv").read_bytes() == (head + tail).encode(encoding)
+    assert (tmp_path / "events.csv").stat().st_mode & 0o777 == 0o640
+
+
+def workbook(root, *rows):
+    book = openpyxl.Workbook()
+    for row in (["case_id", "remark"], *rows):
+        book.active.append(row)
+    book.create_sheet("Lists").append(["shared", "=1+1"])
+    book.save(write(root, {}) / "outcomes.xlsx")
+    return root / "outcomes.xlsx"
+
+
+def test_a_workbook_loses_the_row_and_its_texts(tmp_path):
+    path = workbook(tmp_path, ["C1", "private"], ["C10", "shared"])
+    erased(tmp_path)
+    book = openpyxl.load_workbook(path)
+    assert list(book.active.values) == [("case_id", "remark"), (None, None), ("C10", "shared")]
+    assert list(book["Lists"].values) == [("shared", "=1+1")]
+    with zipfile.ZipFile(path) as archive:
+        assert not [name for name in archive.namelist() if b"private" in archive.read(name)]
+
+
+def test_a_parquet_table_loses_the_row_and_its_levels(tmp_path):
+    rows = pd.DataFrame({"case_id": ["C1", "C10"], "remark": pd.Categorical(["private", "fine"])})
+    rows.to_parquet(write(tmp_path, {}) / "outcomes.parquet")
+    erased(tmp_path)
+    assert pd.read_parquet(tmp_path / "outcomes.parquet").to_numpy().tolist() == [["C10", "fine"]]
+    assert not holding(tmp_path, b"private")
+
+
+def test_a_row_that_may_be_the_cases_stops_it(tmp_path):
+    before = contents(write(tmp_path, {"events.csv": "case_id,time_s,event\nC10,1,a\nC1,1,a\n,2,b\n"}))
+    with pytest.raises(OpihouseError, match=r"events\.csv, line 4.*Fill in"):
+        erased(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_cell_shared_with_another_case_stops_it(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, ["C1", "both"], ["C10"]))
+    book.active.merge_cells("B2:B3")
+    book.save(path)
+    with pytest.raises(OpihouseError, match=r"Delete them yourself \(line 2\)"):
+        erased(tmp_path)
+
+
+def test_only_the_cases_own_recordings_go_and_what_is_left_is_named(tmp_path):
+    gone = {
+        "kinematics/c1.CSV": "",
+        "eeg/C1.vhdr": "DataFile=raw7.eeg\nMarkerFile=C10.vmrk",
+        "eeg/raw7.eeg": "",
+    }
+    gone |= {"gaze/C1/gazedata.gz": "", "results/.multimodal-0a/fit.npz": ""}
+    stay = {"kinematics/C10.csv": "", "kinematics/C1.2.csv": "", "eeg/C10.vmrk": "", "eeg/C1.vmrk": ""}
+    stay |= {"eeg/C10.vhdr": "", "eeg/C2.vhdr": "MarkerFile=C1.vmrk", "reports/mine.html": "About C1."}
+    stay |= {"study.yml": "accept: [C1]", "C10 notes.txt": "C10", "imported.json": "{}", "../far.tsv": ""}
+    (root := tmp_path / "study").mkdir()
+    write(root, gone | stay)
+    (root / "gaze" / "C1.tsv").symlink_to(tmp_path / "far.tsv")
+    plan = erased(root)
+    assert [name for name in gone | stay if (root / name).exists()] == list(stay)
+    assert {line.split(": ")[0] for line in [*plan.left, *remaining_mentions(plan)]} == {
+        *("eeg/C1.vmrk", "kinematics/C1.2.csv", "reports/mine.html", "study.yml", "imported.json"),
+        str(tmp_path / "far.tsv"),
+    }
