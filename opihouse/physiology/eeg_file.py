@@ -1,9 +1,12 @@
-"""Reads EDF, BDF, BrainVision and ANT Neuro files through MNE."""
+"""Reads an EEG onto its true clock, with its triggers and the stretches that are marked bad."""
 
 import re
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,62 +14,90 @@ import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.physiology import INSTALL
-from opihouse.readers.limits import MAX_RECORDING_S
+from opihouse.physiology.eeg_formats import EXPORT_AGAIN, SHORTEST_S, most_samples, open_format, start_time
+from opihouse.physiology.eeg_pauses import PAUSE, Mark, Pauses, Piece, lay_out, placed, with_marked_pauses
 
-SUFFIXES = (".edf", ".bdf", ".vhdr", ".cnt")
-COMPANION_SUFFIXES = (".eeg", ".dat", ".vmrk", ".evt", ".seg", ".sen", ".trg", ".json")
-EXPORT_AGAIN = "Copy or export the recording again."
-MAX_VALUES = 2**31  # channels times samples: 9 hours of 128 channels at 512 Hz
-LOWEST_RATE_HZ = 32
-SHORTEST_S = 1
 BLOCK_VALUES = 2**23
-PAUSE = re.compile(r"(?i)^(new segment|bad.(boundary|disconnection)|amplifier)")
-NOT_A_TRIGGER = re.compile(r"(?i)impedance|^(new segment|bad|edge|amplifier)")
+NOT_A_TRIGGER = re.compile(r"(?i)impedance|^(bad|edge)")
+# BioSemi's Status channel: 16 bits of trigger, and then one that is high when a new epoch is started.
+TRIGGER_BITS, NEW_EPOCH_BIT = 0xFFFF, 0x10000
 
 
 @dataclass(frozen=True)
 class EegFile:
+    path: Path
     name: str
-    labels: list[str]
-    samples_uv: np.ndarray  # (channels, time), if the unit that the file states is right
-    rate_hz: float
-    started_at: datetime | None
+    raw: Any
+    pieces: list[Piece]
     triggers_s: list[float]
     bad_spans_s: list[tuple[float, float]]
     issues: list[DataIssue]
 
     @property
+    def labels(self) -> list[str]:
+        return [self.raw.ch_names[at] for at in np.flatnonzero(~_is_trigger(self.raw))]
+
+    @property
+    def rate_hz(self) -> float:
+        return float(self.raw.info["sfreq"])
+
+    @property
+    def started_at(self) -> datetime | None:
+        return start_time(self.raw)
+
+    @property
     def duration_s(self) -> float:
-        return self.samples_uv.shape[1] / self.rate_hz
+        return self.pieces[-1].end / self.rate_hz
+
+    @property
+    def recorded_s(self) -> float:
+        return sum(piece.stop - piece.first for piece in self.pieces) / self.rate_hz
+
+    @cached_property
+    def samples_uv(self) -> np.ndarray:
+        """(channels, time), if the unit that the file states is right, and NaN during a pause.
+
+        Loaded when first asked for, as float32: half of what MNE would hold.
+        """
+        picks = np.flatnonzero(~_is_trigger(self.raw))
+        samples = np.full((len(picks), self.pieces[-1].end), np.nan, np.float32)
+        with _reading(self.path, self.name):
+            for first, stop, place in self.pieces:
+                for start, block in _blocks(self.raw, picks, first, stop):
+                    samples[:, start - first + place :][:, : block.shape[1]] = block * 1e6
+        return samples
 
     def warn(self, cause: str, remedy: str) -> None:
         self.issues.append(DataIssue("warning", self.name, cause, remedy))
 
 
-def files_of(path: Path) -> list[Path]:
-    """Every file that reading this one may open."""
-    if path.suffix.lower() != ".vhdr":
-        return [path]
-    return [path, *filter(None, (_companion(path, "Data", ".eeg"), _companion(path, "Marker", ".vmrk")))]
+def open_eeg(path: Path, name: str, keep_after_pause: bool) -> EegFile:
+    """Everything but the EEG's samples, so that what is too large is refused before it is in memory."""
+    with _reading(path, name) as warned:
+        opened = open_format(path, name)
+        raw, rate_hz, count = opened.raw, opened.raw.info["sfreq"], int(opened.raw.n_times)
+        marks = opened.marks + _trigger_marks(raw, is_bdf=path.suffix.lower() == ".bdf")
+    pauses = {} if keep_after_pause else with_marked_pauses(opened.pauses, marks, rate_hz, count)
+    pieces = lay_out(pauses, rate_hz, count, most_samples(rate_hz, len(raw.ch_names)))
+    marks = placed([mark for mark in marks if not PAUSE.search(mark.text)], pieces, rate_hz)
+    triggers_s = sorted(mark.onset_s for mark in marks if not NOT_A_TRIGGER.search(mark.text))
+    bad_spans_s = [(onset, onset + length) for onset, length, text in marks if text.lower().startswith("bad")]
+    file = EegFile(path, name, raw, pieces, triggers_s, bad_spans_s, opened.issues)
+    if any("does not match the file size" in str(warning.message) for warning in warned):
+        cause = f"Its length is not what its header says; the {count / rate_hz:.0f} s in it were read."
+        file.warn(cause, "If it was cut short in copying, copy it again.")
+    _report_pauses(file, pauses)
+    return file
 
 
-def _companion(header: Path, kind: str, suffix: str) -> Path | None:
-    """A renamed header still names its old companions, which may by now be another case's."""
-    with header.open(encoding="utf-8", errors="replace") as file:
-        named = re.search(rf"(?m)^{kind}File=(?:.*[/\\])?([^/\\\0\n]{{1,200}}?)\s*$", file.read(2**16))
-    stated = [header.with_suffix(Path(named[1]).suffix), header.parent / named[1]] if named else []
-    return next((path for path in (header.with_suffix(suffix), *stated) if path.is_file()), None)
-
-
-def read_eeg(path: Path, name: str, keep_after_pause: bool) -> EegFile:
+@contextmanager
+def _reading(path: Path, name: str) -> Iterator[list[warnings.WarningMessage]]:
     try:
         import mne
 
         with warnings.catch_warnings(record=True) as warned, mne.use_log_level("warning"):
             warnings.simplefilter("always")
-            raw = _open(path, name)
-            _check_size(raw, name)
-            labels, samples, triggers_s = _load(raw)
+            yield warned
     except ImportError as error:
         raise BadFileError(name, "Reading EEG needs the `multimodal` extra.", INSTALL) from error
     except (BadFileError, MemoryError):
@@ -76,91 +107,51 @@ def read_eeg(path: Path, name: str, keep_after_pause: bool) -> EegFile:
         detail = " ".join(str(error).replace(str(path.parent), "").split())[:200] or type(error).__name__
         raise BadFileError(name, f"It cannot be read as {path.suffix} ({detail}).", EXPORT_AGAIN) from error
 
-    marks = [(float(mark["onset"]), float(mark["duration"]), mark["description"]) for mark in raw.annotations]
-    triggers_s += [onset for onset, _, text in marks if not NOT_A_TRIGGER.search(text)]
-    bad_spans_s = [(onset, onset + length) for onset, length, text in marks if text.lower().startswith("bad")]
-    rate_hz, started_at = float(raw.info["sfreq"]), raw.info["meas_date"]
-    file = EegFile(name, labels, samples, rate_hz, started_at, sorted(triggers_s), bad_spans_s, [])
-    if any("does not match the file size" in str(warning.message) for warning in warned):
-        cause = f"Its length is not what its header says; the {file.duration_s:.0f} s in it were read."
-        file.warn(cause, "If it was cut short in copying, copy it again.")
-    pauses_s = [onset for onset, _, text in marks if PAUSE.search(text) and 0 < onset < raw.times[-1]]
-    return _until(file, min(pauses_s)) if pauses_s and not keep_after_pause else file
 
-
-def _until(file: EegFile, pause_s: float) -> EegFile:
-    """The file closes up a pause, so later samples would be paired with earlier steps and gaze."""
-    cause = (
-        f"Recording was interrupted at {pause_s:.1f} s, so the {file.duration_s - pause_s:.1f} s after that "
-        "cannot be put on the case's clock, and were left out."
-    )
+def _report_pauses(file: EegFile, pauses: Pauses) -> None:
     remedy = "If the steps' times count recorded time only, set eeg.keep_after_pause to true in study.yml."
-    if pause_s < SHORTEST_S:
-        raise BadFileError(file.name, cause, remedy)
-    file.warn(cause, remedy)
-    return replace(
-        file,
-        samples_uv=file.samples_uv[:, : round(pause_s * file.rate_hz)],
-        triggers_s=[time_s for time_s in file.triggers_s if time_s < pause_s],
-    )
+    if untimed := pauses.keys() - {piece.first for piece in file.pieces}:
+        cause = (
+            f"Recording was interrupted at {min(untimed) / file.rate_hz:.1f} s for an unknown time, so "
+            f"{file.raw.n_times / file.rate_hz - file.recorded_s:.1f} s after that cannot be put on the "
+            "case's clock, and were left out."
+        )
+        has_no_segments = file.path.suffix.lower() == ".cnt" and not file.path.with_suffix(".seg").exists()
+        copy = f"If the recorder wrote a .seg file, put it beside this one as {file.path.stem}.seg. "
+        if file.recorded_s < SHORTEST_S:
+            raise BadFileError(file.name, cause, copy * has_no_segments + remedy)
+        file.warn(cause, copy * has_no_segments + remedy)
+    if resumed := [
+        piece for piece in file.pieces if piece.place > piece.first and piece.first not in untimed
+    ]:
+        cause = (
+            f"Recording was paused at {resumed[0].first / file.rate_hz:.1f} s, and went on at "
+            f"{resumed[0].place / file.rate_hz:.1f} s. In all, {file.duration_s - file.recorded_s:.1f} s "
+            "count as unobserved."
+        )
+        file.warn(cause, remedy)
 
 
-def _open(path: Path, name: str) -> Any:
-    import mne
-
-    suffix = path.suffix.lower()
-    with path.open("rb") as file:
-        head = file.read(256)
-    if not head:
-        raise BadFileError(name, "It is empty.", EXPORT_AGAIN)
-    if suffix == ".vhdr":
-        data = _companion(path, "Data", ".eeg")
-        if data is None:
-            raise BadFileError(name, "Its data file is missing.", f"Put that beside it as {path.stem}.eeg.")
-        companions = {"data_fname": data, "marker_fname": _companion(path, "Marker", ".vmrk") or False}
-        return mne.io.read_raw_brainvision(path, eog=(), overrides=companions)
-    if suffix == ".cnt":
-        import antio  # noqa: F401 (MNE would turn its absence into an error like any other)
-
-        if head[:4] not in (b"RIFF", b"RF64"):
-            cause = "It is not an ANT Neuro file; Neuroscan's .cnt is not read."
-            raise BadFileError(name, cause, "Export it as EDF.")
-        # antio's C library can crash on a cut file, and the build with it.
-        if int.from_bytes(head[4 : 8 if head[:4] == b"RIFF" else 12], "little") > path.stat().st_size:
-            raise BadFileError(name, "It is cut short.", EXPORT_AGAIN)
-        return mne.io.read_raw_ant(path)
-    if head[192:197] in (b"EDF+D", b"BDF+D"):
-        cause = "It is discontinuous (EDF+D), so its samples cannot be put on the case's clock."
-        raise BadFileError(name, cause, "Export it as one continuous recording.")
-    if not head.startswith(b"\xffBIOSEMI" if suffix == ".bdf" else b"0"):
-        cause = f"Its content is not {suffix[1:].upper()}."
-        raise BadFileError(name, cause, "Give it the extension of its format, or export it again.")
-    read = mne.io.read_raw_bdf if suffix == ".bdf" else mne.io.read_raw_edf
-    return read(path, encoding="latin1")
+def _is_trigger(raw: Any) -> np.ndarray:
+    return np.asarray(np.array(raw.get_channel_types()) == "stim")
 
 
-def _check_size(raw: Any, name: str) -> None:
-    rate_hz = raw.info["sfreq"]
-    if rate_hz < LOWEST_RATE_HZ:
-        cause = f"Its rate of {rate_hz:g} Hz is too low for EEG."
-        raise BadFileError(name, cause, f"Export it at {LOWEST_RATE_HZ} Hz or more.")
-    if raw.n_times < SHORTEST_S * rate_hz:
-        raise BadFileError(name, f"It lasts under {SHORTEST_S} s.", EXPORT_AGAIN)
-    if int(raw.n_times) * len(raw.ch_names) > MAX_VALUES or raw.n_times > MAX_RECORDING_S * rate_hz:
-        cause = f"It holds over {MAX_VALUES:,} values or {MAX_RECORDING_S // 3600} hours."
-        raise BadFileError(name, cause, "Export a shorter stretch, or at a lower rate.")
+def _blocks(raw: Any, picks: np.ndarray, first: int, stop: int) -> Iterator[tuple[int, np.ndarray]]:
+    length = BLOCK_VALUES // len(raw.ch_names)
+    for start in range(first, stop, length):
+        yield start, raw.get_data(picks, start=start, stop=min(start + length, stop))
 
 
-def _load(raw: Any) -> tuple[list[str], np.ndarray, list[float]]:
-    """The labels, the samples as float32 (half of what MNE would hold), and the trigger channels' onsets."""
-    is_trigger = np.array(raw.get_channel_types()) == "stim"
-    samples = np.empty(((~is_trigger).sum(), raw.n_times), np.float32)
-    codes = np.empty((is_trigger.sum(), raw.n_times), np.uint16)
-    length = BLOCK_VALUES // len(is_trigger)
-    for start in range(0, raw.n_times, length):
-        block = raw.get_data(start=start, stop=min(start + length, raw.n_times))
-        samples[:, start : start + length] = block[~is_trigger] * 1e6
-        # BioSemi keeps the amplifier's state in the bits above the 16 of the trigger.
-        codes[:, start : start + length] = block[is_trigger].astype(np.int64) & 0xFFFF
-    onsets = np.flatnonzero((codes[:, 1:] > codes[:, :-1]).any(axis=0)) + 1
-    return np.array(raw.ch_names)[~is_trigger].tolist(), samples, (onsets / raw.info["sfreq"]).tolist()
+def _trigger_marks(raw: Any, is_bdf: bool) -> list[Mark]:
+    """Where a trigger channel's code rises, and where BioSemi's recorder was resumed."""
+    picks = np.flatnonzero(_is_trigger(raw))
+    is_status = [is_bdf and raw.ch_names[at].lower() == "status" for at in picks]
+    marks: list[Mark] = []
+    last = None
+    for start, block in _blocks(raw, picks, 0, raw.n_times) if len(picks) else ():
+        codes = np.hstack([block[:, :1] if last is None else last, block]).astype(np.int64)
+        last = block[:, -1:]
+        for text, bits in (("trigger", codes & TRIGGER_BITS), ("boundary", codes[is_status] & NEW_EPOCH_BIT)):
+            onsets = start + np.flatnonzero((np.diff(bits) > 0).any(axis=0))
+            marks += [Mark(onset_s, 0, text) for onset_s in (onsets / raw.info["sfreq"]).tolist()]
+    return marks

@@ -25,9 +25,7 @@ class Inspection:
 def inspect_eeg(file: EegFile, channels: Channels, settings: EegSettings) -> Inspection:
     """Also gives each faulty channel its status."""
     montage = channels.montage
-    if not len(montage):
-        remedy = "Check eeg.channel_names and eeg.exclude_channels in study.yml."
-        raise BadFileError(file.name, "It has no EEG channels.", remedy)
+    require_channels(file, channels)
     dropouts = _find_dropouts(file, montage)
     observed = file.samples_uv[:, ~dropouts] if dropouts.any() else file.samples_uv
     spectrum = quality.Spectrum.of(observed, file.rate_hz)
@@ -48,13 +46,19 @@ def inspect_eeg(file: EegFile, channels: Channels, settings: EegSettings) -> Ins
     return Inspection(dropouts, scale, amplitude * scale, eog, _choose_mains(file, good, settings))
 
 
+def require_channels(file: EegFile, channels: Channels) -> None:
+    if not len(channels.montage):
+        remedy = "Check eeg.channel_names and eeg.exclude_channels in study.yml."
+        raise BadFileError(file.name, "It has no EEG channels.", remedy)
+
+
 def _find_dropouts(file: EegFile, montage: np.ndarray) -> np.ndarray:
     dropouts = quality.find_dropouts([file.samples_uv[index] for index in montage], file.rate_hz)
     for start_s, stop_s in file.bad_spans_s:
         dropouts[max(0, round(start_s * file.rate_hz)) : round(stop_s * file.rate_hz)] = True
     if (~dropouts).sum() < round(file.rate_hz):
         raise BadFileError(file.name, "It is flat or marked bad throughout.", "Check the export's channels.")
-    if (lost_s := dropouts.sum() / file.rate_hz) > 1:
+    if (lost_s := file.recorded_s - (~dropouts).sum() / file.rate_hz) > 1:
         cause = f"{lost_s:.1f} s of it are flat on every channel or marked bad, and were left out."
         file.warn(cause, "Check the amplifier's connection.")
     return dropouts

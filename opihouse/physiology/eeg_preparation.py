@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from opihouse.physiology.eeg_channels import FAULTS, Channels, Montages, identify_channels
-from opihouse.physiology.eeg_file import EegFile, read_eeg
+from opihouse.physiology.eeg_file import EegFile, open_eeg
 from opihouse.physiology.eeg_inspection import inspect_eeg
 from opihouse.physiology.stored import Row, StoredRecording
 from opihouse.settings.physiology import EegSettings
@@ -20,7 +20,7 @@ BLOCK_SAMPLES = 2**16
 def prepare_eeg(
     path: Path, name: str, settings: EegSettings, montages: Montages, stored: StoredRecording
 ) -> None:
-    file = read_eeg(path, name, settings.keep_after_pause)
+    file = open_eeg(path, name, settings.keep_after_pause)
     channels = identify_channels(file.labels, settings, montages)
     found = inspect_eeg(file, channels, settings)
     rate_hz = min(file.rate_hz, float(settings.model_rate_hz))
@@ -30,10 +30,10 @@ def prepare_eeg(
     filtered *= found.scale
     eeg_uv, eog_uv = np.split(filtered, [len(channels.montage)])
 
-    cleaning, removed = _cleaning_matrix(file, channels, settings, eeg_uv, eog_uv, rate_hz)
+    dropouts = found.dropouts[(np.arange(eeg_uv.shape[1]) * (file.rate_hz / rate_hz)).astype(int)]
+    cleaning, removed = _cleaning_matrix(file, channels, settings, eeg_uv, eog_uv, rate_hz, dropouts)
     for block in np.split(eeg_uv, range(BLOCK_SAMPLES, eeg_uv.shape[1], BLOCK_SAMPLES), axis=1):
         block[:] = cleaning.astype(np.float32) @ block
-    dropouts = found.dropouts[(np.arange(eeg_uv.shape[1]) * (file.rate_hz / rate_hz)).astype(int)]
     stored.save_band_power(frame_band_power(eeg_uv, rate_hz, dropouts))
 
     has_laplacian = _takes_laplacian(file, channels, settings)
@@ -52,7 +52,7 @@ def prepare_eeg(
         "scale": found.scale,
         "mains_hz": found.mains_hz,
         "triggers_s": file.triggers_s,
-        "started_at": file.started_at and file.started_at.replace(tzinfo=None).isoformat(),
+        "started_at": file.started_at and file.started_at.isoformat(),
     }
     stored.finish(signal, summary | removed, file.issues)
 
@@ -64,6 +64,7 @@ def _cleaning_matrix(
     eeg_uv: np.ndarray,
     eog_uv: np.ndarray,
     rate_hz: float,
+    dropouts: np.ndarray,
 ) -> tuple[np.ndarray, Row]:
     """Re-references the good channels, removes artefacts from them, and fills in the faulty ones."""
     is_good, removed = channels.is_good, {}
@@ -72,11 +73,13 @@ def _cleaning_matrix(
     if is_referenced:
         matrix = spatial.average_reference(len(matrix)) @ matrix
 
-    is_enough = is_good.sum() >= components.FEWEST_CHANNELS and file.duration_s >= components.SHORTEST_S
+    is_enough = (
+        is_good.sum() >= components.FEWEST_CHANNELS and (~dropouts).sum() / rate_hz >= components.SHORTEST_S
+    )
     if (settings.remove_ocular or settings.remove_muscle) and is_enough:
         found = components.find_components(
-            matrix @ components.excerpt(eeg_uv, rate_hz),
-            components.excerpt(eog_uv, rate_hz) if len(eog_uv) else eog_uv,
+            matrix @ components.excerpt(eeg_uv, rate_hz, dropouts),
+            components.excerpt(eog_uv, rate_hz, dropouts) if len(eog_uv) else eog_uv,
             rate_hz,
             channels.positions[is_good] if channels.has_positions else None,
         )

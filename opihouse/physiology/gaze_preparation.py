@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from opihouse.errors import DataIssue
+from opihouse.physiology.fixation_filters import Source, own_source, possible_sources, with_movements
 from opihouse.physiology.gaze_clock import UNALIGNED, find_clock
 from opihouse.physiology.gaze_file import read_gaze
 from opihouse.physiology.stored import Row, StoredRecording
 from opihouse.settings.physiology import GazeSettings
-from opihouse_udfs.physiology.gaze import SIGNALS, moving_average, resample
+from opihouse_udfs.physiology.gaze import DIRECTIONS, SIGNALS, moving_average, resample
 
 
 def prepare_gaze(
@@ -19,14 +20,19 @@ def prepare_gaze(
     settings: GazeSettings,
     eeg: Row | None,
     highest_rate_hz: int,
+    source: Source | None,
     stored: StoredRecording,
 ) -> None:
+    """`source` is that of the fixations, where the study needs another than the file's own."""
     file = read_gaze(path, name, settings)
     clock = find_clock(file, settings, eeg)
-    raw = file.gaze
+    possible = possible_sources(file)
+    raw, fixation_filter = with_movements(file, source or own_source(possible, settings), settings)
     measured = moving_average(raw.time_s, raw.measured, settings.smoothing_samples, settings.max_gap_s)
     gaze = replace(raw, time_s=clock.slope * raw.time_s + clock.offset_s, measured=measured)
-    stored.save_gaze(gaze, settings.entropy_bin_px)
+    for_features = measured.copy()
+    for_features[:, DIRECTIONS] = raw.measured[:, DIRECTIONS]
+    stored.save_gaze(replace(gaze, measured=for_features), settings.entropy_bin_px)
 
     start_s, stop_s = float(gaze.time_s[0]), float(gaze.time_s[-1] + gaze.interval_s)
     origin_s, rate_hz = start_s, float(min(max(1, round(1 / raw.interval_s)), highest_rate_hz))
@@ -47,7 +53,8 @@ def prepare_gaze(
         "model_rate_hz": rate_hz,
         "model_start_s": float(model_time_s[0]),
         "channels": SIGNALS,
+        "fixation_filter": fixation_filter,
         "alignment": clock.alignment,
         "offset_s": None if clock.alignment == UNALIGNED else clock.offset_s,
     }
-    stored.finish(resample(gaze, model_time_s, settings.max_gap_s), summary, file.issues)
+    stored.finish(resample(gaze, model_time_s, settings.max_gap_s), summary | possible, file.issues)

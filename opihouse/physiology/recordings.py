@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from opihouse.building.context import Build
 from opihouse.building.store import signature
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.physiology import eeg_file, gaze_file
+from opihouse.physiology import eeg_formats, gaze_file, glasses3
 from opihouse.physiology.eeg_channels import Montages
+from opihouse.physiology.fixation_filters import Source, choose_sources, own_source
 from opihouse.physiology.stored import Row, StoredRecording
 from opihouse.progress import with_progress
 from opihouse.readers.names import unknown_case
@@ -26,6 +27,7 @@ from opihouse_udfs.jobs import run_jobs
 # Below this, starting processes takes longer than it saves; above the other, they would not fit in memory.
 PARALLEL_BYTES = 64 * 2**20
 AT_ONCE_BYTES = 2**30
+GZIP_RATIO = 4  # a guess, which decides only how many files are read at once
 
 
 class Job(NamedTuple):
@@ -39,12 +41,7 @@ class Job(NamedTuple):
 
 def load_recordings(build: Build, montages: Montages) -> list[Row]:
     """One row per file in eeg/ and gaze/. That of an unusable file holds only its issues."""
-    rows: list[Row] = []
-    found = {
-        signal: _find_files(build, signal, suffixes, rows)
-        for signal, suffixes in (("eeg", eeg_file.SUFFIXES), ("gaze", gaze_file.SUFFIXES))
-    }
-    rows += _unknown_offsets(build)
+    found, rows = find_recordings(build)
     eeg = {row["case_id"]: row for row in _run("Preprocessing EEG", _eeg_jobs(build, found["eeg"], montages))}
     for case_id, row in eeg.items():
         if "store_name" in row:
@@ -52,7 +49,33 @@ def load_recordings(build: Build, montages: Montages) -> list[Row]:
             start_s = offsets_s.get(case_id, 0.0)
             row |= {"start_s": start_s, "stop_s": start_s + row["duration_s"], "model_start_s": start_s}
             row |= {"offset_s": start_s, "alignment": "stated_offset" if case_id in offsets_s else "assumed"}
-    return [*rows, *eeg.values(), *_run("Preprocessing gaze", _gaze_jobs(build, found["gaze"], eeg))]
+    return [*rows, *eeg.values(), *_load_gaze(build, found["gaze"], eeg)]
+
+
+def find_recordings(build: Build) -> tuple[dict[str, dict[str, Path]], list[Row]]:
+    """The paths by signal and case, and a row of issues for each that no case can use."""
+    refused: list[Row] = []
+    found = {
+        signal: _find_files(build, signal, suffixes, refused)
+        for signal, suffixes in (("eeg", eeg_formats.SUFFIXES), ("gaze", gaze_file.SUFFIXES))
+    }
+    return found, [*refused, *_unknown_offsets(build)]
+
+
+def _load_gaze(build: Build, paths: dict[str, Path], eeg: dict[str, Row]) -> list[Row]:
+    """A file's fixation filter is known only once it is read, so those that must change are done twice."""
+    settings = build.settings.gaze
+    rows = {row["case_id"]: row for row in _run("Preprocessing gaze", _gaze_jobs(build, paths, eeg, {}))}
+    usable = [rows[case_id] for case_id in paths if "store_name" in rows[case_id]]
+    sources, issue = choose_sources(usable, settings)
+    changed = {
+        row["case_id"]: source
+        for row, source in zip(usable, sources, strict=True)
+        if source != own_source(row, settings)
+    }
+    again = _gaze_jobs(build, {case_id: paths[case_id] for case_id in changed}, eeg, changed)
+    rows |= {row["case_id"]: row for row in _run("Finding fixations", again)}
+    return [*rows.values(), *([_refusal(issue)] if issue else [])]
 
 
 def _find_files(build: Build, signal: str, suffixes: tuple[str, ...], refused: list[Row]) -> dict[str, Path]:
@@ -61,8 +84,12 @@ def _find_files(build: Build, signal: str, suffixes: tuple[str, ...], refused: l
     for path in sorted(filterfalse(is_clutter, (study.root / signal).glob("*"))):
         if path.suffix.lower() in suffixes and not path.is_dir():
             by_case[unicodedata.normalize("NFC", path.stem)].append(path)
+        elif signal == "gaze" and any(path.glob(glasses3.GAZE)):
+            by_case[unicodedata.normalize("NFC", path.name)].append(path)
         elif not _is_companion(path):
             remedy = f"Recordings lie directly in {signal}/, as <case_id> with one of {', '.join(suffixes)}."
+            if signal == "gaze":
+                remedy += f" One from Tobii Glasses 3 is a folder <case_id> that holds {glasses3.GAZE}."
             refused.append(_refusal(DataIssue("warning", study.relative(path), "It was not read.", remedy)))
     usable = {}
     for case_id, paths in by_case.items():
@@ -82,7 +109,7 @@ def _find_files(build: Build, signal: str, suffixes: tuple[str, ...], refused: l
 
 
 def _is_companion(path: Path) -> bool:
-    return path.parent.name == "eeg" and path.suffix.lower() in eeg_file.COMPANION_SUFFIXES
+    return path.parent.name == "eeg" and path.suffix.lower() in eeg_formats.COMPANION_SUFFIXES
 
 
 def _refusal(issue: DataIssue) -> Row:
@@ -102,10 +129,12 @@ def _eeg_jobs(build: Build, paths: dict[str, Path], montages: Montages) -> Itera
     key = settings.model_dump_json(exclude={"offsets_s"}), montages
     for case_id, path in paths.items():
         prepare = partial(_prepare, "eeg", path, build.study.relative(path), settings, montages)
-        yield _job(build, case_id, path, eeg_file.files_of, key, prepare)
+        yield _job(build, case_id, path, eeg_formats.files_of, key, prepare)
 
 
-def _gaze_jobs(build: Build, paths: dict[str, Path], eeg_rows: dict[str, Row]) -> Iterator[Job]:
+def _gaze_jobs(
+    build: Build, paths: dict[str, Path], eeg_rows: dict[str, Row], sources: dict[str, Source]
+) -> Iterator[Job]:
     shared, rate_hz = build.settings.gaze, build.settings.eeg.model_rate_hz
     for case_id, path in paths.items():
         offset_s = shared.offsets_s.get(case_id, shared.offset_s)
@@ -114,10 +143,9 @@ def _gaze_jobs(build: Build, paths: dict[str, Path], eeg_rows: dict[str, Row]) -
         if eeg is not None:
             clock = ("start_s", "stop_s", "duration_s", "model_rate_hz", "triggers_s", "started_at")
             eeg = {name: eeg[name] for name in clock if name in eeg}
-        prepare = partial(_prepare, "gaze", path, build.study.relative(path), settings, eeg, rate_hz)
-        yield _job(
-            build, case_id, path, lambda path: [path], (settings.model_dump_json(), eeg, rate_hz), prepare
-        )
+        others = eeg, rate_hz, sources.get(case_id)
+        prepare = partial(_prepare, "gaze", path, build.study.relative(path), settings, *others)
+        yield _job(build, case_id, path, glasses3.files_of, (settings.model_dump_json(), *others), prepare)
 
 
 def _prepare(signal: str, *arguments: Any) -> None:
@@ -162,14 +190,20 @@ def _run(label: str, all_jobs: Iterable[Job]) -> list[Row]:
         )
     rows = [_row(job) for job in done]
     if pending:
-        sizes = [sum(file.stat().st_size for file in job.files) for job in pending]
+        sizes = [sum(map(_unpacked_bytes, job.files)) for job in pending]
         is_parallel = sum(sizes) >= PARALLEL_BYTES and max(sizes) * (os.cpu_count() or 1) <= AT_ONCE_BYTES
         # Never threads: MNE reports through warnings, whose capture is shared by a whole process.
-        results = run_jobs(_work, pending, "processes" if is_parallel else "in_turn", if_lost=_crashed)
+        results = run_jobs(
+            _work, pending, "processes" if is_parallel else "in_turn", if_lost=lambda job: crashed(job.row)
+        )
         rows += with_progress(results, len(pending), label, "file")
     for row in rows:
         row["issues"] = [issue | {"case_id": row["case_id"]} for issue in row["issues"]]
     return rows
+
+
+def _unpacked_bytes(file: Path) -> int:
+    return file.stat().st_size * (GZIP_RATIO if file.suffix.lower() == ".gz" else 1)
 
 
 def _row(job: Job) -> Row:
@@ -180,22 +214,29 @@ def _row(job: Job) -> Row:
     )
 
 
-def _crashed(job: Job) -> Row:
+def crashed(row: Row) -> Row:
     cause = "Reading it crashed the reader, or took more memory than there is."
     remedy = "Export it again, in another format or as a shorter stretch."
-    return job.row | _refusal(DataIssue("error", job.row["source_file"], cause, remedy))
+    return row | _refusal(DataIssue("error", row["source_file"], cause, remedy))
 
 
 def _work(job: Job) -> Row:
-    name = job.row["source_file"]
-    try:
+    def prepared() -> Row:
         job.prepare(job.stored)
         if signature(job.study, job.files) == job.stamp:
             return _row(job)
         job.stored.summary_file.unlink()
-        issue = DataIssue(
-            "error", name, "It changed while it was being read.", "Build again once it is complete."
-        )
+        cause = "It changed while it was being read."
+        raise BadFileError(job.row["source_file"], cause, "Build again once it is complete.")
+
+    return or_refusal(prepared, job.row)
+
+
+def or_refusal(read: Callable[[], Row], row: Row) -> Row:
+    """What `read` gives, or else the file's `row` with the reason that it cannot be used."""
+    name = row["source_file"]
+    try:
+        return read()
     except BadFileError as error:
         issue = error.issue
     except MemoryError:
@@ -203,7 +244,10 @@ def _work(job: Job) -> Row:
     except OSError as error:
         if error.errno == errno.ENOSPC:
             raise
-        issue = DataIssue(
-            "error", name, f"It cannot be opened: {error.strerror}.", "Check the file and its access."
-        )
-    return job.row | _refusal(issue)
+        cause = f"It cannot be opened: {error.strerror}."
+        issue = DataIssue("error", name, cause, "Check the file and its access.")
+    # How NumPy and SciPy refuse values that no reader foresaw.
+    except (ValueError, ArithmeticError) as error:
+        cause = f"Its values cannot be processed ({' '.join(str(error).split())[:200]})."
+        issue = DataIssue("error", name, cause, "Export it again.")
+    return row | _refusal(issue)

@@ -48,7 +48,7 @@ class StoredRecording:
         return np.asarray(np.load(self.stem.with_suffix(".power.npy"), mmap_mode="r"))
 
     def gaze(self) -> tuple[Gaze, float]:
-        """The smoothed samples as the tracker timed them, and the size of an entropy bin in pixels."""
+        """The samples as the tracker timed them, smoothed but for directions, and an entropy bin's pixels."""
         with np.load(self.stem.with_suffix(".gaze.npz")) as saved:
             return Gaze(*(saved[field.name] for field in fields(Gaze))), float(saved["entropy_bin_px"])
 

@@ -1,4 +1,4 @@
-"""What the dbt models call. A study without EEG or gaze gets empty tables and imports nothing more."""
+"""What dbt and `check` call. A study without EEG or gaze gets empty tables and imports nothing more."""
 
 from collections import defaultdict
 
@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from opihouse.building.context import Build
 from opihouse.building.issues import ISSUE
+from opihouse.errors import DataIssue
 
 TEXT, NUMBER = pa.string(), pa.float64()
 CHANNEL = pa.struct(
@@ -20,6 +21,7 @@ RECORDINGS = pa.schema(
     | dict.fromkeys(("start_s", "stop_s", "offset_s", "observed_share", "rate_hz", "scale"), NUMBER)
     | dict.fromkeys(("model_rate_hz", "model_start_s"), NUMBER)
     | dict.fromkeys(("mains_hz", "ocular_components", "muscle_components"), pa.int64())
+    | {"fixation_filter": TEXT}
     | {"channels": pa.list_(TEXT), "channel_details": pa.list_(CHANNEL), "issues": pa.list_(ISSUE)}
 )
 WINDOW = pa.struct(
@@ -34,8 +36,21 @@ SEGMENTS = pa.schema(
 )
 
 
+def _has_files(build: Build) -> bool:
+    return any(any((build.study.root / signal).glob("[!.]*")) for signal in ("eeg", "gaze"))
+
+
+def checked_recordings(build: Build) -> tuple[list[str], list[DataIssue]]:
+    """For `opihouse check`: a line about each readable file, and the issues that need no preprocessing."""
+    if not _has_files(build):
+        return [], []
+    from opihouse.physiology.checking import check_recordings
+
+    return check_recordings(build)
+
+
 def recordings_table(build: Build, montage_rows: pa.Table) -> pa.Table:
-    if not any(any((build.study.root / signal).glob("[!.]*")) for signal in ("eeg", "gaze")):
+    if not _has_files(build):
         return RECORDINGS.empty_table()
     from opihouse.physiology.recordings import load_recordings
 

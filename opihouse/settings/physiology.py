@@ -8,6 +8,9 @@ from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat
 from opihouse.settings.files import TextFormat
 from opihouse.settings.section import Section
 
+# Wide enough for Unix time. Beyond it, a float could no longer tell one sample from the next.
+Offset = Annotated[float, Field(ge=-1e10, le=1e10)]
+
 
 def _rising(band: tuple[float, float]) -> tuple[float, float]:
     if band[0] >= band[1]:
@@ -31,7 +34,7 @@ class EegSettings(Section):
         description="Multiplies the values. auto corrects a unit that is wrong by a power of 1000.",
     )
     keep_after_pause: bool = Field(
-        default=False, description="Use what follows a pause in recording, as if no time had passed."
+        default=False, description="Close up every pause in recording, as if no time had passed."
     )
     channel_names: dict[str, str] = Field(default_factory=dict, description="Such as {E36: C3}.")
     exclude_channels: Literal["paper"] | list[str] = Field(
@@ -52,7 +55,7 @@ class EegSettings(Section):
     model_rate_hz: int = Field(
         default=512, ge=32, description="Faster recordings are resampled to this rate."
     )
-    offsets_s: dict[str, float] = Field(
+    offsets_s: dict[str, Offset] = Field(
         default_factory=dict, description="By case id: the case's time at the file's first sample. Unset: 0."
     )
 
@@ -67,6 +70,11 @@ class GazeSettings(TextFormat):
     )
     rate_hz: float = Field(default=50, ge=3, le=3000, description="Of files without timestamps.")
     max_gap_s: float = Field(default=0.075, ge=0, description="Nothing is interpolated across a longer loss.")
+    fixations: Literal["auto", "exported", "ivt"] = Field(
+        default="auto",
+        description="The exports' own, or found by I-VT. auto takes whichever more cases can share.",
+    )
+    saccade_deg_s: float = Field(default=30, gt=0, description="I-VT's threshold of speed.")
     entropy_bin_px: float = Field(
         default=60, gt=0, description="The side of the squares that gaze entropy counts."
     )
@@ -78,10 +86,10 @@ class GazeSettings(TextFormat):
         default=re.compile(r"(?i)(sync|ttl|trigger)(?!.*(low|off))"),
         description="A regular expression for the events that the EEG received too.",
     )
-    offset_s: float | None = Field(
+    offset_s: Offset | None = Field(
         default=None, description="The case's time when the tracker's clock showed 0."
     )
-    offsets_s: dict[str, float] = Field(default_factory=dict, description="The same, by case id.")
+    offsets_s: dict[str, Offset] = Field(default_factory=dict, description="The same, by case id.")
 
 
 class PhysiologySettings(Section):

@@ -19,9 +19,9 @@ def prepared_eeg(path, folder, **settings):
     return stored
 
 
-def prepared_gaze(path, folder, eeg=None, **settings):
+def prepared_gaze(path, folder, eeg=None, source=None, **settings):
     stored = StoredRecording(folder / "gaze")
-    prepare_gaze(path, path.name, GazeSettings(**settings), eeg, 512, stored)
+    prepare_gaze(path, path.name, GazeSettings(**settings), eeg, 512, source, stored)
     return stored
 
 

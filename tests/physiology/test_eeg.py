@@ -155,7 +155,6 @@ def test_labels(labels, names):
         ("a.edf", b"", "empty"),
         ("a.edf", b"0       " + b"x" * 900, "cannot be read as .edf"),
         ("a.bdf", b"0       " + b" " * 900, "not BDF"),
-        ("a.edf", b"0" + b" " * 191 + b"EDF+D", "discontinuous"),
         ("a.cnt", b"Version 3.0", "Neuroscan"),
         ("a.cnt", b"RIFF\xff\xff\0\0CNT ", "cut short"),
         (

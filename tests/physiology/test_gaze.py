@@ -7,7 +7,8 @@ import pytest
 from opihouse.demo.physiology import simulate_gaze, write_pro_lab
 from opihouse.errors import BadFileError
 from opihouse.physiology.gaze_clock import find_clock
-from opihouse.physiology.gaze_file import GazeFile, read_gaze
+from opihouse.physiology.gaze_file import read_gaze
+from opihouse.physiology.gaze_samples import GazeFile
 from opihouse.physiology.segments import Eyes
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.alignment import match_triggers

@@ -4,8 +4,13 @@ import tarfile
 import numpy as np
 import polars as pl
 import pytest
+from scipy import ndimage
 
 from opihouse.importers import import_source
+from opihouse.physiology.gaze_file import read_gaze
+from opihouse.settings.physiology import GazeSettings
+from opihouse_udfs.physiology.fixations import classify_movements
+from opihouse_udfs.physiology.gaze import FIXATION
 from tests.physiology.preparing import MONTAGES, causes, prepared_eeg, prepared_gaze, statuses
 
 
@@ -55,6 +60,16 @@ def test_physionet_gaze_is_never_paired(physionet, tmp_path):
         assert len(gaze.time_s) == len(path.read_text().splitlines())
         assert set(gaze.movement) == {1, 2, 3}
         assert 2 < np.nanmedian(gaze.measured[:, 17]) < 7
+
+
+@pytest.mark.parametrize(("saccade_deg_s", "agreement", "count_ratio"), [(30, 0.86, 1.32), (100, 0.95, 1.06)])
+def test_ivt_against_the_exported_fixations(physionet, saccade_deg_s, agreement, count_ratio):
+    recordings = [read_gaze(path, "a", GazeSettings()).gaze for path in (physionet / "EYE").iterdir()]
+    theirs = [gaze.movement == FIXATION for gaze in recordings]
+    ours = [classify_movements(gaze, saccade_deg_s, 0.075) == FIXATION for gaze in recordings]
+    counts = [sum(ndimage.label(each)[1] for each in found) for found in (ours, theirs)]
+    assert np.mean(np.concatenate(ours) == np.concatenate(theirs)) == pytest.approx(agreement, abs=0.005)
+    assert counts[0] / counts[1] == pytest.approx(count_ratio, abs=0.005)
 
 
 def test_one_clip_as_cnt_and_as_renamed_brainvision(formats, tmp_path):

@@ -33,7 +33,11 @@ STEPS = [(1, 12), (14, 16.5), (18, 29)]
 # A user's columns may be named like those of the marts that they are joined to.
 OWN_COLUMNS = dict.fromkeys(("step", "window_s", "content_key"), "x")
 # Unrated cases, each of which lacks something.
-LOST_COLUMNS = {"no_pupils": "^Pupil diameter.*$", "one_eye": "^.* left.*$", "no_types": "Eye movement type"}
+LOST_COLUMNS = {
+    "no_pupils": "^Pupil diameter.*$",
+    "one_eye": "^.* left.*$",
+    "no_types": "Eye movement type",
+}
 LACKING = [*LOST_COLUMNS, "no_cz", "no_gaze", "late_gaze"]
 TINY = Plan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
 OPTIONS = Options(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
@@ -98,6 +102,8 @@ def study(build_once):
         (root / "eeg" / "apart.vmrk").unlink()
         (root / "eeg" / "broken.edf").write_text("0 but not an EDF")
         (root / "gaze" / "nobody.tsv").write_text("x")
+        # I-VT would give `no_types` what it is meant to lack.
+        (root / "study.yml").write_text("gaze: {fixations: exported}")
         opihouse.build(root, quiet=True)
 
     return build_once("physiology", make)
@@ -121,7 +127,7 @@ def trained(study, tmp_path_factory):
             train(copy, OPTIONS)
         assert not list(copy.results.glob("[!.]*"))
         (run_id,) = train(copy, OPTIONS)
-    (copy.root / "study.yml").write_text("gaze: {offsets_s: {apart: 0}}")
+    (copy.root / "study.yml").write_text("gaze: {fixations: exported, offsets_s: {apart: 0}}")
     add_recordings(copy.root, "P0", 30, 1, np.random.default_rng(99))
     opihouse.build(copy.root, quiet=True)
     return copy, run_id, fits

@@ -96,6 +96,7 @@ class Workers:
         """End the workers at once. Jobs write a file whole or not at all, so none needs to finish."""
         for pool in self._pools:
             pool.shutdown(kill_workers=True)
+        self._lone_pool = None
 
     def _pool_for(self, job_count: int) -> ProcessPoolExecutor:
         """A pool cannot grow, so one of twice the size or more takes over. The last finishes its jobs."""

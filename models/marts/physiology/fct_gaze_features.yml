@@ -19,10 +19,10 @@ models:
         description: "The share of the segment with an eye tracked (0 to 1); null without timestamps."
       - name: fixation_count
         data_type: bigint
-        description: "Fixations, as the tracker classed them (count); null if tracking was lost beyond blinks."
+        description: "Fixations, by the study's fixation filter (count); null if tracking was lost beyond blinks."
       - name: saccade_count
         data_type: bigint
-        description: "Saccades, as the tracker classed them (count); null if tracking was lost beyond blinks."
+        description: "Saccades, by the study's fixation filter (count); null if tracking was lost beyond blinks."
       - {name: fixation_rate_per_s, data_type: double, description: "Fixations over tracked time (1/s)."}
       - name: fixation_duration_mean_s
         data_type: double

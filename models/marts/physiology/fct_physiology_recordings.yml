@@ -23,6 +23,9 @@ models:
         data_type: double
         description: "The share without dropouts, or with an eye tracked (0 to 1)."
       - {name: rate_hz, data_type: double, description: "The file's sampling rate (Hz)."}
+      - name: fixation_filter
+        data_type: varchar
+        description: "What found the gaze's fixations: the export's filter, unnamed, or opihouse's I-VT."
       - name: scale
         data_type: double
         description: "What EEG values were multiplied by, after the unit that the file states (factor)."

@@ -33,14 +33,15 @@ class Components:
         return np.eye(len(self.maps)) - self.maps[:, chosen] @ self.unmixing[chosen]
 
 
-def excerpt(samples: np.ndarray, rate_hz: float) -> np.ndarray:
-    """Pieces from all over (channels, time), without the drift below 1 Hz that would mislead the fit."""
+def excerpt(samples: np.ndarray, rate_hz: float, dropouts: np.ndarray) -> np.ndarray:
+    """Observed pieces from all over (channels, time), without drift below 1 Hz, which misleads the fit."""
+    observed = np.flatnonzero(~dropouts)
     length = round(EXCERPT_PIECE_S * rate_hz)
-    if samples.shape[1] > EXCERPT_SAMPLES:
-        starts = np.linspace(0, samples.shape[1] - length, EXCERPT_SAMPLES // length).astype(int)
-        pieces = samples[:, starts[:, None] + np.arange(length)]
+    if len(observed) > EXCERPT_SAMPLES:
+        starts = np.linspace(0, len(observed) - length, EXCERPT_SAMPLES // length).astype(int)
+        pieces = samples[:, observed[starts[:, None] + np.arange(length)]]
     else:
-        pieces = samples[:, None]
+        pieces = samples.take(observed[None], axis=1)
     high_pass = signal.butter(2, 1.0, "highpass", fs=rate_hz, output="sos")
     return np.asarray(signal.sosfiltfilt(high_pass, pieces, padtype="even")).reshape(len(samples), -1)
 

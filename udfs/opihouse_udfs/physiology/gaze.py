@@ -18,6 +18,7 @@ MOVEMENT = "Eye movement type"
 SIGNALS = (*MEASURED_SIGNALS, MOVEMENT)
 POINT, DIRECTIONS, PUPILS = slice(0, 2), slice(5, 11), slice(17, 19)
 FIXATION, SACCADE, UNKNOWN = 1, 2, 3
+COARSEST_TICK_S = 1e-3
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,44 @@ class Gaze:
 
     @cached_property
     def interval_s(self) -> float:
-        return round(float(np.median(np.diff(self.time_s))), 9)
+        return round(sample_interval_s(self.time_s), 9)
 
     @property
     def is_tracked(self) -> np.ndarray:
         return np.asarray(np.isfinite(self.measured).any(axis=1) | (self.movement != UNKNOWN))
 
+    @property
+    def has_direction(self) -> np.ndarray:
+        eyes = self.measured[:, DIRECTIONS].reshape(-1, 2, 3)
+        return np.asarray((np.linalg.norm(eyes, axis=2) > 0).any(axis=1))
+
     def between(self, start_s: float, stop_s: float) -> "Gaze":
-        rows = slice(*np.searchsorted(self.time_s, [start_s - 1e-9, stop_s - 1e-9]))
+        return self.take(slice(*np.searchsorted(self.time_s, [start_s - 1e-9, stop_s - 1e-9])))
+
+    def take(self, rows: slice | np.ndarray) -> "Gaze":
         return Gaze(self.time_s[rows], self.measured[rows], self.movement[rows], self.event[rows])
+
+
+def sample_interval_s(time_s: np.ndarray) -> float:
+    """The mean step outside gaps. The median is wrong where times are rounded to milliseconds.
+
+    >>> round(1 / sample_interval_s(np.round(np.r_[0:601, 900:1501] / 600, 3)))
+    600
+    """
+    steps_s = np.diff(time_s)
+    median_s = float(np.median(steps_s))
+    return float(steps_s[steps_s <= max(1.5 * median_s, median_s + 1.01 * COARSEST_TICK_S)].mean())
+
+
+def angle_deg(origin: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Between gaze directions of (samples, eyes, 3), by the mean of the eyes that are tracked at both ends.
+
+    The eyes converge, so a mean over different eyes would show a turn whenever one is lost.
+    """
+    is_shared = np.linalg.norm(origin, axis=2) * np.linalg.norm(target, axis=2) > 0
+    origin, target = (np.where(is_shared[..., None], eyes, 0).sum(axis=1) for eyes in (origin, target))
+    angles = np.arctan2(np.linalg.norm(np.cross(origin, target), axis=1), (origin * target).sum(axis=1))
+    return np.where(is_shared.any(axis=1), np.degrees(angles), np.nan)
 
 
 def longest_step_s(time_s: np.ndarray, max_gap_s: float) -> float:

@@ -14,6 +14,7 @@ from opihouse_udfs.physiology.gaze import (
     SIGNALS,
     UNKNOWN,
     Gaze,
+    angle_deg,
 )
 
 GAZE_FEATURES = (
@@ -50,7 +51,10 @@ def signals_behind(feature: str) -> list[tuple[str, ...]]:
 
 
 def gaze_features(gaze: Gaze, interval_s: float, entropy_bin_px: float) -> dict[str, float]:
-    """Each of `GAZE_FEATURES`, NaN where it is undefined. Rates and shares are of the tracked time."""
+    """Each of `GAZE_FEATURES`, NaN where it is undefined. Rates and shares are of the tracked time.
+
+    Directions must be unsmoothed: an average spreads a saccade into the samples that measure its amplitude.
+    """
     features = dict.fromkeys(GAZE_FEATURES, np.nan)
     tracked = gaze.is_tracked
     features["tracked_s"] = tracked_s = tracked.sum() * interval_s
@@ -73,8 +77,7 @@ def gaze_features(gaze: Gaze, interval_s: float, entropy_bin_px: float) -> dict[
     before, after = firsts[inner] - 1, lasts[inner] + 1
     unbroken = gaze.time_s[after] - gaze.time_s[before] < durations_s[inner] + 2.5 * interval_s
     origin, target = (gaze.measured[rows[unbroken], DIRECTIONS].reshape(-1, 2, 3) for rows in (before, after))
-    angles = np.arctan2(np.linalg.norm(np.cross(origin, target), axis=2), (origin * target).sum(axis=2))
-    features["saccade_amplitude_mean_deg"] = float(np.degrees(_mean(angles)))
+    features["saccade_amplitude_mean_deg"] = _mean(angle_deg(origin, target))
 
     # Each eye by itself: pupils differ in size, so a mean of both would jump whenever one is lost.
     eyes = [eye[np.isfinite(eye)] for eye in gaze.measured[:, PUPILS].T]

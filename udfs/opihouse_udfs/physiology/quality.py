@@ -110,5 +110,5 @@ def find_dropouts(channels: Sequence[np.ndarray], rate_hz: float) -> np.ndarray:
         absent &= missing
     held = ndimage.binary_opening(still, np.ones(max(4, round(rate_hz / 25)), bool))
     # The first sample of a held stretch differs from the one before it, but is no more real.
-    held[:-1] |= held[1:]
+    held[:-1] |= held[1:] & ~absent[1:]
     return held | absent
