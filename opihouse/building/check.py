@@ -13,6 +13,7 @@ from opihouse.building.runner import run_checks
 from opihouse.building.summary import held_lines
 from opihouse.building.tuning import tune_process
 from opihouse.errors import DataIssue
+from opihouse.physiology.tables import checked_recordings
 from opihouse.readers.table_files import TABLES
 from opihouse.study import Study
 from opihouse_udfs.jobs import keep_current_folder_from_workers
@@ -36,7 +37,8 @@ def check_study(study: Study) -> Findings:
 
 
 def _check(study: Study) -> Findings:
-    tables = run_checks(study).tables
+    build = run_checks(study)
+    tables = build.tables
     with duckdb.connect(study.work_database, config=dict(OFFLINE)) as work:
         recordings = work.sql("from stg_study__recordings order by case_id").to_arrow_table().to_pylist()
         holds = held_lines(work)
@@ -53,7 +55,8 @@ def _check(study: Study) -> Findings:
             f"{len(absent):,} case(s) without a robot log: "
             f"{', '.join(absent[:10])}{', ...' * (len(absent) > 10)}"
         )
-    return Findings(summary, issues, holds)
+    signals, signal_issues = checked_recordings(build)
+    return Findings(summary + signals, issues + signal_issues, holds)
 
 
 def _described(recording: Row) -> str:
