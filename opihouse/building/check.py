@@ -5,7 +5,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import duckdb
-import polars as pl
 from loky import ProcessPoolExecutor
 
 from opihouse.api import OFFLINE
@@ -19,6 +18,9 @@ from opihouse.study import Study
 from opihouse_udfs.jobs import keep_current_folder_from_workers
 
 Row = dict[str, Any]
+ISSUES = """
+select distinct severity, file, cause, remedy, line, case_id from int_input_issues order by file, line, cause
+"""
 
 
 class Findings(NamedTuple):
@@ -41,14 +43,10 @@ def _check(study: Study) -> Findings:
     tables = build.tables
     with duckdb.connect(study.work_database, config=dict(OFFLINE)) as work:
         recordings = work.sql("from stg_study__recordings order by case_id").to_arrow_table().to_pylist()
+        issues = [DataIssue(*row) for row in work.sql(ISSUES).fetchall()]
         holds = held_lines(work)
     summary = [f"{name}: {getattr(tables, name).num_rows:,} rows" for name in TABLES]
-    issues, annotations = list(tables.issues), pl.DataFrame(tables.annotations)
-    for recording in recordings:
-        issues += [DataIssue(**issue) for issue in recording["issues"]]
-        if recording["file"]:
-            summary.append(f"{recording['case_id']}: {_described(recording)}")
-            issues += _outside(annotations.filter(case_id=recording["case_id"]), recording)
+    summary += [f"{each['case_id']}: {_described(each)}" for each in recordings if each["file"]]
     logged = {recording["case_id"] for recording in recordings}
     if absent := [case_id for case_id in tables.cases["case_id"].to_pylist() if case_id not in logged]:
         summary.append(
@@ -68,22 +66,3 @@ def _described(recording: Row) -> str:
     presses = [press["event"] for press in recording["events"]]
     parts += [f"{presses.count(event)} {event}" for event in recording["logged_events"]]
     return ", ".join(parts)
-
-
-def _outside(annotations: pl.DataFrame, recording: Row) -> list[DataIssue]:
-    first_s, last_s, slack_s = recording["first_s"], recording["last_s"], recording["interval_s"]
-    outside = annotations.filter(
-        (pl.col("start_s") < first_s - slack_s) | (pl.col("stop_s") > last_s + slack_s)
-    )
-    return [
-        DataIssue(
-            "error" if row["start_s"] >= last_s or row["stop_s"] <= first_s else "warning",
-            row["source_file"],
-            f"The step runs from {row['start_s']:g} to {row['stop_s']:g} s, "
-            f"and the recording from {first_s:g} to {last_s:g} s.",
-            "Correct the times, or set clock_offsets in study.yml.",
-            row["source_line"],
-            row["case_id"],
-        )
-        for row in outside.iter_rows(named=True)
-    ]

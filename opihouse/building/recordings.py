@@ -5,23 +5,28 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
 import pyarrow as pa
 
 from opihouse.building.issues import ISSUE
 from opihouse.building.store import Store, signature, write_whole
 from opihouse.errors import BadFileError
 from opihouse.progress import with_progress
+from opihouse.readers.dropouts import gap_issues
 from opihouse.readers.file_mappings import mapping_of
+from opihouse.readers.log_sizes import MORE_MEMORY
+from opihouse.readers.names import quoted
 from opihouse.readers.recordings import find_recordings, read_recording
 from opihouse.readers.study_tables import StudyTables
 from opihouse.settings import Settings
+from opihouse.settings.features import Gaps
 from opihouse.settings.files import RecordingSettings
 from opihouse.study import Study
 from opihouse_udfs.gaps import usual_interval_s
 from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.screening import screen
-from opihouse_udfs.traces import write_columns
+from opihouse_udfs.traces import Columns, write_columns
 
 TRACK = pa.struct(
     {
@@ -71,6 +76,7 @@ class Load(NamedTuple):
     study: Study
     settings: RecordingSettings
     movements: MovementRules
+    gaps: Gaps
     case_id: str
     files: tuple[Path, ...]
     signature: object
@@ -84,6 +90,7 @@ class RecordingLoad:
         found, folder_issues = find_recordings(study, settings, set(tables.cases["case_id"].to_pylist()))
         movements = MovementRules(**settings.opis.movements.model_dump())
         self._rows: list[dict[str, Any]] = [{"issues": [asdict(issue) for issue in folder_issues]}]
+        bridging = settings.gaps.bridge_samples, settings.gaps.bridge_s
         pending = []
         for case_id, files in sorted(found.items()):
             try:
@@ -92,12 +99,14 @@ class RecordingLoad:
                 stamp = None  # reading it will say what is wrong
             # So that a setting for one log has only that log read again.
             mappings = [mapping_of(path, settings.kinematics) for path in files]
-            stem = store.claim("samples", case_id, stamp, mappings, movements)
+            stem = store.claim("samples", case_id, stamp, mappings, movements, bridging)
             if store.had(stem.with_suffix(".json")) and store.had(stem.with_suffix(".parquet")):
                 self._rows.append(json.loads(stem.with_suffix(".json").read_bytes()))
             else:
-                pending.append(Load(study, settings.kinematics, movements, case_id, files, stamp, stem))
-        self._count, self._loaded = len(pending), run_jobs(_load, pending)
+                pending.append(
+                    Load(study, settings.kinematics, movements, settings.gaps, case_id, files, stamp, stem)
+                )
+        self._count, self._loaded = len(pending), run_jobs(_load, pending, if_lost=_lost)
 
     def finish(self) -> pa.Table:
         """One row per case with a recording, and one with no case for issues of the folder itself."""
@@ -106,27 +115,53 @@ class RecordingLoad:
 
 
 def _load(job: Load) -> dict[str, Any]:
+    """Whatever a file holds, it costs only its case. A store that cannot be written stops the build."""
     name = job.study.relative(job.files[0])
-    row: dict[str, Any] = {"case_id": job.case_id, "source_file": name}
     try:
-        recording = read_recording(job.study, job.files, job.settings)
-        if signature(job.study, job.files) != job.signature:
-            raise BadFileError(
-                name, "It changed while it was being read.", "Build again once it is complete."
-            )
+        row, columns = _read(job, name)
     except BadFileError as error:
-        return row | {"issues": [asdict(replace(error.issue, case_id=job.case_id))]}
+        return _refused(job, error)
+    except MemoryError:
+        return _lost(job)
     except OSError as error:
-        unreadable = BadFileError(
-            name, f"It cannot be opened: {error.strerror}.", "Check the file and its access."
-        )
-        return row | {"issues": [asdict(replace(unreadable.issue, case_id=job.case_id))]}
+        cause = f"It cannot be opened: {error.strerror}."
+        return _refused(job, BadFileError(name, cause, "Check the file and its access."))
+    except (Exception, pl.exceptions.PanicException) as error:
+        cause = f"Reading it failed unexpectedly ({quoted(f'{type(error).__name__}: {error}')})."
+        return _refused(job, BadFileError(name, cause, "Export it again, and report this if it persists."))
+    if not job.study.scratch:  # a check needs only the row
+        try:
+            write_columns(job.stem.with_suffix(".parquet"), columns, as_decimals=True)
+        except MemoryError:
+            return _lost(job)
+        write_whole(job.stem.with_suffix(".json"), json.dumps(row))
+    return row
+
+
+def _lost(job: Load) -> dict[str, Any]:
+    cause = "Reading it was stopped, most likely for lack of memory."
+    return _refused(job, BadFileError(job.study.relative(job.files[0]), cause, MORE_MEMORY))
+
+
+def _refused(job: Load, error: BadFileError) -> dict[str, Any]:
+    return {
+        "case_id": job.case_id,
+        "source_file": job.study.relative(job.files[0]),
+        "issues": [asdict(replace(error.issue, case_id=job.case_id))],
+    }
+
+
+def _read(job: Load, name: str) -> tuple[dict[str, Any], Columns]:
+    recording = read_recording(job.study, job.files, job.settings)
+    if signature(job.study, job.files) != job.signature:
+        raise BadFileError(name, "It changed while it was being read.", "Build again once it is complete.")
     time_s = recording.columns["time_s"]
     interval_s = usual_interval_s(time_s)
-    stored = job.stem.with_suffix(".parquet")
-    row |= screen(recording.columns, interval_s, job.movements)
-    row |= {
-        "file": stored.relative_to(job.study.store).as_posix(),
+    issues = recording.issues + gap_issues(name, recording.columns, interval_s, job.gaps)
+    row = screen(recording.columns, interval_s, job.movements) | {
+        "case_id": job.case_id,
+        "source_file": name,
+        "file": job.stem.with_suffix(".parquet").relative_to(job.study.store).as_posix(),
         "first_s": time_s[0],
         "last_s": time_s[-1],
         "interval_s": interval_s,
@@ -136,9 +171,6 @@ def _load(job: Load) -> dict[str, Any]:
         "events": [{"time_s": at_s, "event": event} for at_s, event in recording.events],
         "logged_events": recording.logged_events,
         "shifts": [{"time_s": at_s, "track": track} for at_s, track in recording.shifts],
-        "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in recording.issues],
+        "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in issues],
     }
-    if not job.study.scratch:  # a check needs only the row
-        write_columns(stored, recording.columns, as_decimals=True)
-        write_whole(job.stem.with_suffix(".json"), json.dumps(row))
-    return row
+    return row, recording.columns

@@ -33,13 +33,14 @@ def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
 
 
 def run_checks(study: Study) -> Build:
-    """Make `fct_holds` and what it needs, in the study's scratch folder. Call this once per process too."""
+    """Make the holds and the inputs' issues in the scratch folder. Call this once per process too."""
     global opened_build
     take_state(study)
     opened_build = build = Build.open(study)
     try:
         _ = build.recordings
-        _run_dbt(study, ["run", "--select", "+fct_holds", "--no-write-json"], verbose=False, quiet=True)
+        chosen = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]
+        _run_dbt(study, ["build", *chosen, "--no-write-json"], verbose=False, quiet=True)
     finally:
         build.workers.stop()
 

@@ -19,13 +19,13 @@ MAX_SETTINGS_BYTES = 2**20
 MAX_SETTINGS_VALUES = 200_000  # once YAML's aliases are expanded
 # Further rows with the same problem are counted in one last issue.
 MAX_ISSUES_OF_A_KIND = 20
+WRONG_FILE = "Check that it is the right file, and remove what does not belong in it."
 
 
 def is_accepted_interval(interval_s: float) -> bool:
     return 0.999 / MAX_RATE_HZ <= interval_s <= 1 / MIN_RATE_HZ
 
 
-def refuse_above(limit: int, found: int, what: str, file: str) -> None:
+def refuse_above(limit: int, found: int, what: str, file: str, remedy: str = WRONG_FILE) -> None:
     if found > limit:
-        remedy = "Check that it is the right file, and remove what does not belong in it."
         raise BadFileError(file, f"It has {found:,} {what}, and the limit is {limit:,}.", remedy)

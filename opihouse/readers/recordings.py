@@ -12,6 +12,7 @@ from opihouse.readers import clock, times
 from opihouse.readers.bursts import evened_times
 from opihouse.readers.cells import NUMBER
 from opihouse.readers.file_mappings import for_file, mapping_of
+from opihouse.readers.log_sizes import refuse_if_too_large
 from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks, state_values
 from opihouse.readers.names import event_name, quoted, snake_case
 from opihouse.readers.pedals import press_times, standard_pedals
@@ -82,6 +83,7 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
     # A wild value may overflow when it is squared, which only makes it a larger jump.
     with np.errstate(over="ignore", invalid="ignore"):
         for path, settings in files.items():
+            refuse_if_too_large(path, study.relative(path))
             table = read_table(
                 path,
                 study.relative(path),

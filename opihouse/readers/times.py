@@ -79,14 +79,15 @@ def _named_unit(table: Table, column: str | int) -> str | None:
 
 def _logged_times(table: Table, column: str | int, mapping: FileMapping) -> np.ndarray:
     cells, written_as = table.raw(column), mapping.time.format
+    is_numeric = cells.dtype.is_numeric()
     head = cells.drop_nulls().head(10).cast(pl.String)
-    if _named_unit(table, column) and head.cast(pl.Float64, strict=False).count():
+    if written_as and _named_unit(table, column) and head.cast(pl.Float64, strict=False).count():
         written_as = None
-    if written_as or cells.dtype == pl.Datetime or head.str.contains(YEAR_FIRST).any():
+    if written_as or cells.dtype == pl.Datetime or (not is_numeric and head.str.contains(YEAR_FIRST).any()):
         read = _timestamps(table, column, written_as)
         if written_as and not read.count():
             read = _timestamps(table, column, None)
-    elif head.str.contains(values.CLOCK).any():
+    elif not is_numeric and head.str.contains(values.CLOCK).any():
         read = table.seconds(column, strict=False)
         # A time of day starts again at midnight.
         read = read + (read.forward_fill().diff() < 60 - DAY_S).fill_null(False).cum_sum() * DAY_S

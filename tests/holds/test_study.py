@@ -267,3 +267,6 @@ def test_check_lists_the_holds_of_a_build(study, holds, capsys):
     printed = capsys.readouterr().out
     assert all(f"{hold['reason']} {hold['remedy']}" in printed for hold in holds)
     assert f"held out of every verdict: {len(FAULTS) + 1} " in printed
+    issues = query(study, "from fct_data_issues where file != 'study.yml'")
+    assert len(issues)
+    assert [message for message in issues.message if message not in printed] == []

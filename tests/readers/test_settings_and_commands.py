@@ -81,7 +81,9 @@ def test_init_gives_a_valid_study_and_overwrites_nothing(tmp_path, capsys):
 
 def test_check_lists_every_problem_and_writes_nothing(tmp_path, capsys):
     files = {
-        "cases.csv": "case_id,surgeon_id\na,s\nb,s\n",
+        "cases.csv": "case_id,surgeon_id\na,s\nb,s\nc,s\n",
+        "ratings.csv": "case_id,rater_id,scale,domain,score\na,r,unheard_of,flow,3\n",
+        "events.csv": "case_id,time_s,event\na,500,energy_use\n",
         "annotations.csv": "case_id,step,start_s,stop_s\na,knot,1,2\na,knot,1000,2000\n",
         "kinematics/a.csv": as_csv(motion()),
         "kinematics/b.csv": "",
@@ -93,4 +95,7 @@ def test_check_lists_every_problem_and_writes_nothing(tmp_path, capsys):
     assert "a: 0.0 to 10.0 s at 50 Hz, left spans 60 mm" in printed
     assert "error: annotations.csv, line 3" in printed
     assert "error: kinematics/b.csv: The file is empty." in printed
+    assert "cases.csv, line 4: The case c has no log" in printed
+    assert "is not a known scale" in printed
+    assert "events lie outside its recording" in printed
     assert sorted(tmp_path.rglob("*")) == before

@@ -39,11 +39,6 @@ def issues(connection, **dates):
     connection.execute("""
         create table stg_study__cases as select *, 'cases.csv' as source_file, 2 as source_line from dated;
         create table dim_surgeons (surgeon_id varchar);
-        create table dim_rating_scales (scale varchar, domain varchar);
-        create table int_checked_ratings (
-            source_file varchar, source_line int, case_id varchar, fault varchar, score double, scale varchar,
-            domain varchar, min_score double, max_score double, written_scale varchar, written_domain varchar
-        )
     """)
     return connection.execute(model_sql("intermediate/issues/int_statistics_issues")).df()
 

@@ -1,12 +1,19 @@
 {{ config(materialized='ephemeral') }}
 
-with recordings as (
-    select case_id, first_s, last_s from {{ ref('stg_study__recordings') }}
-    where file is not null
+with segments as (
+    select
+        segments.*,
+        first_s,
+        last_s,
+        {{ recorded_fraction() }} as recorded_fraction
+    from {{ ref('int_case_segments') }} as segments
+    inner join {{ ref('stg_study__recordings') }} as recordings using (case_id)
+    where recordings.file is not null
 ),
 
 off_the_recording as (
     select
+        if(recorded_fraction = 0, 'error', 'warning') as severity,
         marks.source_file as file,
         marks.source_line as line,
         case_id,
@@ -16,8 +23,7 @@ off_the_recording as (
             if(recorded_fraction < {{ setting('gaps.min_observed_for_means') }}, 'its values are', 'its totals are')
         ) as cause,
         'Correct the times or their unit, or set clock_offsets.annotations_s in study.yml.' as remedy
-    from {{ ref('fct_segments') }} as segments
-    inner join recordings using (case_id)
+    from segments
     inner join {{ ref('int_annotation_marks') }} as marks using (case_id, step)
     where
         recorded_fraction < {{ setting('gaps.min_observed_for_totals') }}
@@ -94,24 +100,10 @@ silent_pedals as (
         || unnest(logs.silent_pedals) || ' shows no press, so these rows are used in its place.' as cause,
         'Check its column and threshold under kinematics.pedals in study.yml.' as remedy
     from {{ ref('int_event_logs') }} as logs
-),
-
-empty_ratios as (
-    select
-        'study.yml' as file,
-        'opis.ratios.' || name || ' has no value in any case.' as cause,
-        'Give it a numerator and a denominator that add up, by their names in dim_metrics.' as remedy
-    from (select unnest(json_keys({{ setting('opis.ratios', 'json') }})) as name)
-    where name not in (
-        select opi from {{ ref('fct_opis') }}
-        where ends_with(opi, '_ratio') and hard_value is not null
-    )
 )
 
-{% for issues in [
-    'off_the_recording', 'disagreements', 'stray_events', 'uncounted_events', 'twice_logged', 'silent_pedals',
-    'empty_ratios',
-] %}
+select * from off_the_recording
+{% for issues in ['disagreements', 'stray_events', 'uncounted_events', 'twice_logged', 'silent_pedals'] %}
+    union all by name
     select 'warning' as severity, * from {{ issues }}
-    {% if not loop.last %}union all by name{% endif %}
 {% endfor %}

@@ -1,10 +1,6 @@
 with issues as (
-    select * from {{ ref('stg_study__table_issues') }}
-    union all by name
-    select unnest(issues, recursive := true) from {{ ref('stg_study__recordings') }}
-    {% for model in [
-        'int_feature_issues', 'int_annotation_issues', 'int_statistics_issues', 'int_physiology_issues',
-    ] %}
+    select * from {{ ref('int_input_issues') }}
+    {% for model in ['int_feature_issues', 'int_statistics_issues', 'int_physiology_issues'] %}
         union all by name
         select * from {{ ref(model) }}
     {% endfor %}

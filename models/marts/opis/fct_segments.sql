@@ -26,9 +26,7 @@ located as (
         *,
         -- Without a recording, the video's first frame is the edge.
         coalesce(start_s <= first_s + {{ time_tolerance_s() }}, start_s = 0) as start_is_edge,
-        stop_s >= last_s - {{ time_tolerance_s() }} as stop_is_edge,
-        -- A boundary within one sample of the recording's edge is on the recording.
-        interval_s + {{ time_tolerance_s() }} as margin_s
+        stop_s >= last_s - {{ time_tolerance_s() }} as stop_is_edge
     from segments
     left join recordings using (case_id)
 )
@@ -52,12 +50,7 @@ select
         end as {{ end }}_sigma_source,
     {%- endfor %}
     stop_s - start_s < 5 * greatest(start_sigma_s, stop_sigma_s) - {{ time_tolerance_s() }} as is_short,
-    case
-        when first_s is not null
-            then
-                greatest(0, least(stop_s, last_s + margin_s) - greatest(start_s, first_s - margin_s))
-                / (stop_s - start_s)
-    end as recorded_fraction,
+    {{ recorded_fraction() }} as recorded_fraction,
     located.source
 from located
 {{ join_boundary_sigmas('located') }}
