@@ -28,6 +28,9 @@ from opihouse_udfs.traces import HANDS
 
 __all__ = ["Recording", "find_recordings", "read_recording"]
 
+# In the standard long layout: the column that names each row's track, and its word for the pedals' own rows.
+TRACK_COLUMN, PEDAL_ROWS = "track", "pedals"
+
 Mappings = dict[str, tuple[TrackMapping, list[float]]]
 
 
@@ -170,6 +173,14 @@ def _is_standard(table: Table, settings: FileMapping, pattern: str | None) -> bo
     )
 
 
+def _is_standard_long(table: Table, settings: FileMapping) -> bool:
+    """Whether each row names its track in the standard way, and no mapping describes the file instead."""
+    if not all(column in table for column in ("time_s", TRACK_COLUMN, "x_mm")):
+        return False
+    is_mapped = settings.track_column is not None and settings.track_column in table
+    return not is_mapped and table.text(TRACK_COLUMN).str.contains(f"^({TRACK_PATTERN}|{PEDAL_ROWS})$").all()
+
+
 def _for_standard_layout(table: Table, settings: FileMapping) -> FileMapping:
     """Without what describes another layout. Checks, and what is said to be true of this file, remain."""
     changes: dict[str, object] = {"track_column": None}
@@ -184,7 +195,9 @@ def _for_standard_layout(table: Table, settings: FileMapping) -> FileMapping:
 
 
 def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator[_Part]:
-    if _is_standard(table, settings, pattern):
+    if pattern is None and _is_standard_long(table, settings):
+        settings = _for_standard_layout(table, settings).model_copy(update={"track_column": TRACK_COLUMN})
+    elif _is_standard(table, settings, pattern):
         settings = _for_standard_layout(table, settings)
     headers = [header for header in table.headers if header]
     if (
@@ -259,6 +272,7 @@ def _long_groups(table: Table, column: str | int, mappings: Mappings) -> list[tu
     if "" in mappings:
         mappings = {label: mappings[""] for label in found if re.fullmatch(TRACK_PATTERN, label)}
     wanted = {name: snake_case(track.label or name) for name, (track, _) in mappings.items()}
+    wanted[PEDAL_ROWS] = PEDAL_ROWS
     table.report(
         "warning",
         (~labels.is_in(list(wanted.values())) & labels.is_first_distinct()).arg_true(),
@@ -266,7 +280,7 @@ def _long_groups(table: Table, column: str | int, mappings: Mappings) -> list[tu
         "To use them, give a track that label under kinematics.tracks in study.yml.",
     )
     return [
-        (table.filter(labels.eq_missing(label)), {name: mappings[name]})
+        (table.filter(labels.eq_missing(label)), {name: mappings[name]} if name in mappings else {})
         for name, label in wanted.items()
         if label in found
     ]
