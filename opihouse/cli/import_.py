@@ -1,4 +1,4 @@
-"""Add a public data set or an annotation tool's export to a study, creating the study if it is absent."""
+"""Add a public data set, ROS bags or an annotation tool's export to a study, creating it if it is absent."""
 
 import argparse
 
@@ -11,8 +11,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("format", metavar="FORMAT", help=f"one of {', '.join(format_names())}")
     parser.add_argument("source", metavar="SOURCE", help="a file, a folder, or a zip or tar archive")
     parser.add_argument("study", metavar="STUDY", help="the study folder")
-    parser.add_argument("--case", metavar="ID", help="the case that an annotation export belongs to")
+    parser.add_argument("--case", metavar="ID", help="the case that a bag or an annotation export belongs to")
     parser.add_argument("--annotator", metavar="ID", help="who made an annotation export")
+    parser.add_argument(
+        "--topic",
+        metavar="NAME=TOPIC",
+        action="append",
+        default=[],
+        help="a bag's topic for a track, a gripper or an event, such as left=/hand/pose; may be repeated",
+    )
+    parser.add_argument(
+        "--clock", choices=("stamps", "arrival"), help="which of a bag's times to trust where they disagree"
+    )
     parser.add_argument(
         "--restore", action="store_true", help="bring back rows and files that you deleted after importing"
     )
@@ -26,6 +36,8 @@ def run(arguments: argparse.Namespace) -> None:
         case_id=arguments.case,
         annotator_id=arguments.annotator,
         restore=arguments.restore,
+        topics=arguments.topic,
+        clock=arguments.clock,
     )
     print(report)
     print("Run `opihouse build` on the study to refresh its warehouse.")

@@ -1,9 +1,10 @@
-"""Add public data sets and annotation tools' exports to a study.
+"""Add public data sets, ROS bags and annotation tools' exports to a study.
 
 Each module here is one format, named as on the command line with `_` for `-`. It defines:
 
 - `wanted(name: PurePosixPath) -> bool`: whether it reads a file of that name. No other is unpacked.
 - `read(files: list[SourceFile], out: Contribution) -> None`: gives `out` the rows and recordings.
+- `OPTIONS`, if it takes any: their names in `framework.contribution.Options`.
 
 `framework` does the rest: archives, locking, merging with what the study holds, and safe writing.
 """
@@ -11,8 +12,9 @@ Each module here is one format, named as on the command line with `_` for `-`. I
 import importlib
 import os
 import pkgutil
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from opihouse.errors import OpihouseError
 
@@ -32,11 +34,14 @@ def import_source(
     case_id: str | None = None,
     annotator_id: str | None = None,
     restore: bool = False,
+    topics: Iterable[str] = (),
+    clock: Literal["stamps", "arrival"] | None = None,
 ) -> "ImportReport":
     """Add a file, folder or archive to a study, creating the study if it is absent.
 
     `case_id` and `annotator_id` replace those in an annotation tool's export. `restore` brings back what
-    was imported earlier and has since been deleted from the study.
+    was imported earlier and has since been deleted from the study. For ROS bags, `topics` are given as
+    NAME=TOPIC, and `clock` says which times to trust where they disagree.
     """
     from opihouse.importers.framework.contribution import Options
     from opihouse.importers.framework.run import run_import
@@ -48,5 +53,5 @@ def import_source(
         importlib.import_module(f"{__name__}.{name.replace('-', '_')}"),
         Path(source).expanduser(),
         Path(study_path).expanduser().resolve(),
-        Options(case_id, annotator_id, restore),
+        Options(case_id, annotator_id, restore, tuple(topics), clock),
     )

@@ -8,6 +8,7 @@ from opihouse.importers.framework.marks import Mark, import_marks, media_name
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.framework.xml import number, parse_xml
 
+OPTIONS = ("case_id", "annotator_id")
 STEP_ATTRIBUTES = ("step", "phase", "gesture", "label", "type")
 
 

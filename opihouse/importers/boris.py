@@ -12,6 +12,7 @@ from opihouse.readers.limits import MAX_RECORDING_S
 from opihouse.readers.names import quoted
 from opihouse.readers.tables import Table, read_table
 
+OPTIONS = ("case_id", "annotator_id")
 COLUMNS = ("observation_id", "behavior", "behavior_type", "start_s", "stop_s")
 # A project's own variables, which BORIS exports as columns.
 CASE_VARIABLES = ("case_id", "case")

@@ -10,6 +10,7 @@ from opihouse.importers.framework.marks import Mark, import_marks, media_name
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.framework.xml import number, parse_xml
 
+OPTIONS = ("case_id", "annotator_id")
 ROLE = r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:rater|annotator|coder|observer|reviewer)[ _#-]*"
 # As in "Rater #2 TASK", "steps_coderB" or, with a code that is an id by itself, "Rater R1".
 RATER_IN_TIER_NAME = re.compile(rf"{ROLE}(?:(?P<code>[A-Za-z]{{1,2}}\d+)|\d+|[A-Z](?![A-Za-z]))")

@@ -57,7 +57,6 @@ def _role(name: PurePosixPath) -> str | None:
 
 
 def read(files: list[SourceFile], out: Contribution) -> None:
-    out.options.refuse_overrides()
     _check_settings(out.settings)
     rated: dict[str, Rated] = {}
     for file in files:

@@ -38,7 +38,6 @@ def wanted(name: PurePosixPath) -> bool:
 
 
 def read(files: list[SourceFile], out: Contribution) -> None:
-    out.options.refuse_overrides()
     by_name = {file.name.name.lower(): file for file in files}
     listed = _read_scores(by_name[SCORES]) if SCORES in by_name else {}
     tasks = _read_tasks(by_name[TASKS]) if TASKS in by_name else {}

@@ -146,7 +146,7 @@ def test_unbounded_and_damaged_archives_are_refused(tmp_path, study, monkeypatch
         ("elan . study", "nothing to import"),
         ("boris a.anvil study", "Aggregated events"),
         ("anvil a.anvil a.anvil/study", "Not a directory"),
-        ("jigsaws . study --case P1", "annotation tools' exports only"),
+        ("jigsaws . study --case P1", "--case does not apply"),
     ],
 )
 def test_ordinary_mistakes_get_a_message(tmp_path, monkeypatch, capsys, arguments, cause):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,7 @@ Cell = str | int | float | None
 Row = dict[str, Cell]
 # Users open study tables in spreadsheets, which would run such text. A label like "-1" is harmless.
 FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
+FLAGS = {"case_id": "--case", "annotator_id": "--annotator", "topics": "--topic", "clock": "--clock"}
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,13 @@ class Options:
     case_id: str | None = None
     annotator_id: str | None = None
     restore: bool = False
+    topics: tuple[str, ...] = ()
+    clock: str | None = None
 
-    def refuse_overrides(self) -> None:
-        """For data sets, whose ids are their own."""
-        if self.case_id or self.annotator_id:
-            raise OpihouseError("--case and --annotator are for annotation tools' exports only.")
+    def refuse_all_but(self, known: Collection[str]) -> None:
+        for name, flag in FLAGS.items():
+            if getattr(self, name) and name not in known:
+                raise OpihouseError(f"{flag} does not apply to this format. Leave it out.")
 
 
 @dataclass

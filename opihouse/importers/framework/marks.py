@@ -36,17 +36,24 @@ def media_name(location: str | None) -> str | None:
     return PureWindowsPath(unquote(location or "")).stem.strip() or None
 
 
+def case_matcher(out: Contribution) -> Callable[[str], str | None]:
+    """Finds the study's own spelling of a case id, if it has the case."""
+    known = {str(row.get("case_id")) for row in TableFile(out.study, out.settings, "cases").rows}
+    spellings = {case_id.casefold(): case_id for case_id in known}
+    return lambda name: name if name in known else spellings.get(name.casefold())
+
+
 def import_marks(
     files: list[SourceFile], parse: Callable[[SourceFile, Contribution], list[Mark]], out: Contribution
 ) -> None:
-    known_cases = {str(row.get("case_id")) for row in TableFile(out.study, out.settings, "cases").rows}
+    as_in_study = case_matcher(out)
     parsed: dict[SourceFile, list[Mark]] = {}
     for file in files:
         with out.skipping_bad_file():
             if not (marks := _forward_marks(file, parse(file, out), out)):
                 raise file.error("It holds no annotations that can be imported.", "Check the export.")
             parsed[file] = marks
-    parsed = _identify(parsed, known_cases, out)
+    parsed = _identify(parsed, as_in_study, out)
     shared_labels = {label for marks in parsed.values() for label in _labels_in_several_tiers(marks)}
     for label in sorted(shared_labels):
         out.note(f"One annotator has {label!r} in several tiers or subjects, so it is named 'TIER: {label}'.")
@@ -63,7 +70,7 @@ def import_marks(
             origins |= _claim(file, marks, origins)
             for mark in marks:
                 _add(mark, event_annotators, out)
-    if new_cases := {row["case_id"] for row in out.rows["cases"]} - known_cases:
+    if new_cases := {row["case_id"] for row in out.rows["cases"] if not as_in_study(str(row["case_id"]))}:
         out.note(
             f"Cases that the study did not have: {len(new_cases)}, such as {min(map(str, new_cases))!r}. "
             "Exports do not name the surgeon, so fill in surgeon_id in the cases table where you know it."
@@ -81,7 +88,7 @@ def _forward_marks(file: SourceFile, marks: list[Mark], out: Contribution) -> li
 
 
 def _identify(
-    parsed: dict[SourceFile, list[Mark]], known_cases: set[str], out: Contribution
+    parsed: dict[SourceFile, list[Mark]], as_in_study: Callable[[str], str | None], out: Contribution
 ) -> dict[SourceFile, list[Mark]]:
     """Settle cases and annotators: the user's choice, then a case of the study, then the export's."""
     options = out.options
@@ -96,11 +103,10 @@ def _identify(
                 f"{flag} would merge {len(found)} {flag.lstrip('-')}s that the source keeps apart "
                 f"({examples}). Import each by itself, or leave the option out."
             )
-    spellings = {case_id.casefold(): case_id for case_id in known_cases}
 
     def identify(mark: Mark) -> Mark:
         names = [options.case_id] if options.case_id else [name for name in mark.case_names if name]
-        matches = [name if name in known_cases else spellings.get(name.casefold()) for name in names]
+        matches = map(as_in_study, names)
         return replace(
             mark, case_names=(*matches, *names), annotator_id=options.annotator_id or mark.annotator_id
         )

@@ -22,6 +22,7 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
         raise OpihouseError(f"There is no file or folder at {source}.")
     if root.exists() and not root.is_dir():
         raise OpihouseError(f"{root} is a file, not a study folder. The order is FORMAT SOURCE STUDY.")
+    options.refuse_all_but(getattr(importer, "OPTIONS", ()))
     study = Study(root)
     try:
         with _workspace(study) as (unpacked, staging):
