@@ -1,5 +1,7 @@
 """A log's times in seconds. What the file says of them wins, and the study's settings fill in the rest."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -15,6 +17,8 @@ from opihouse.settings.files import FileMapping, TimeMapping
 DAY_S = 86_400
 UNIX_TIME_FROM_S = 1e8  # 1973
 STANDARD_COLUMNS = ("time_s", "time_ms", "time_us", "time_ns")
+TIME_LIKE_NAME = r"(t|time|time_?stamp|stamp)(_[a-z]+)?"
+OTHER_RATE_SHARE = 0.05
 YEAR_FIRST = r"^\d{4}[-/]\d\d[-/]"
 TIMESTAMP = (
     r"^(\d{4})[-/](\d\d)[-/](\d\d)[T ._-](\d\d?)[:-](\d\d)[:-](\d\d)(?:[.,:](\d+))? ?(Z|[-+]\d\d:?\d\d)?$"
@@ -44,6 +48,8 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
         assert column is not None
         return _logged_times(table, column, mapping)
     by_row = np.arange(len(table)) / rate_hz
+    if column is None and not mapping.true_rate_hz:
+        _note_unmapped_times(table, rate_hz)
     if column is None or table.raw(column).drop_nulls().n_unique() < 2:
         return by_row
     unit = _named_unit(table, column)
@@ -59,13 +65,29 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
     time = _logged_times(table, column, mapping)
     if is_coarse(time):
         return by_row if keeps_rate(time, rate_hz) else time
-    if not mapping.true_time_unit and abs(median_interval(time) * rate_hz - 1) > 0.05:
+    if not mapping.true_time_unit and abs(median_interval(time) * rate_hz - 1) > OTHER_RATE_SHARE:
         cause = (
             f"It keeps its own times, and not the {rate_hz:g} Hz that time.rate_hz gives logs without any."
         )
         remedy = f"If its times are wrong, {for_file(table.name, f'true_rate_hz: {rate_hz:g}')}."
         _note(table, "warning" if step == 1 else "info", cause, remedy)
     return time
+
+
+def _note_unmapped_times(table: Table, rate_hz: float) -> None:
+    """A rate that is meant for another log must not pass in silence over times that contradict it."""
+    for at, name in enumerate(table.columns, 1):
+        if not re.fullmatch(TIME_LIKE_NAME, name):
+            continue
+        counts = table.numbers(at, strict=False).to_numpy()
+        step = (counts[-1] - counts[0]) / (len(counts) - 1) if len(counts) > 1 else np.nan
+        if not any(abs(step / per_s * rate_hz - 1) <= OTHER_RATE_SHARE for per_s in UNITS_PER_S.values()):
+            cause = f"It is read at the {rate_hz:g} Hz of time.rate_hz, although it has a column {name}."
+            remedy = (
+                f"To use those times, {for_file(table.name, f'time: {{column: {name}}}')}. "
+                f"If the rate is right, put `true_rate_hz: {rate_hz:g}` there instead."
+            )
+            _note(table, "warning", cause, remedy)
 
 
 def _note(table: Table, severity: Severity, cause: str, remedy: str) -> None:

@@ -89,6 +89,13 @@ def test_the_remedies_of_holds_overrule_one_log(tmp_path, log, setting):
     assert_columns(read["c2"].columns, OTHER)
 
 
+def test_times_that_no_mapping_names_are_not_overruled_in_silence(tmp_path):
+    log = timed("Timestamp", TIME)
+    assert recording(tmp_path, log, "kinematics: {time: {rate_hz: 50}}").issues == []
+    [issue] = recording(tmp_path, log, "kinematics: {time: {rate_hz: 30}}").issues
+    assert_columns(recording(tmp_path, log, followed(issue) + "  time: {rate_hz: 30}").columns, CLEAN)
+
+
 def test_a_frame_counter_shows_the_rows_that_were_lost(tmp_path):
     log = without_rows(timed("Frame", np.arange(500) + 7), range(100, 200))
     read = recording(tmp_path, log, "kinematics: {time: {column: frame, rate_hz: 50}}")
