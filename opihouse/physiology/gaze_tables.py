@@ -1,6 +1,7 @@
 """Reads Tobii Pro Lab exports, and the PhysioNet files of 20 columns without header or clock."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -151,10 +152,11 @@ def _read_pro_lab(whole: Table, settings: GazeSettings) -> GazeFile:
         table.issues.append(
             DataIssue("warning", table.name, cause, "Export it with those columns to get them.")
         )
-    gaze = Gaze(time_s, measured, movement, number_events(time_s, movement, event_index, settings.max_gap_s))
+    gaze = Gaze(time_s, measured, movement, event_index)
     triggers_s = ticks[_is_trigger(whole, settings) & np.isfinite(ticks)] * tick_s
     if "Sensor" not in whole:
         gaze = _without_other_sensors(table.name, gaze)
+    gaze = replace(gaze, event=number_events(gaze.time_s, gaze.movement, gaze.event, settings.max_gap_s))
     exported_filter = _exported_filter(table, gaze.movement)
     return GazeFile(table.name, gaze, True, table.issues, triggers_s, _start_times(table), exported_filter)
 

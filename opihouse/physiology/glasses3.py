@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -64,10 +65,7 @@ def read_glasses3(path: Path, name: str, settings: GazeSettings) -> GazeFile:
     if len(time_s) < 2 or not 1e-3 < np.median(np.diff(time_s)) * 1000 / LONGEST_INTERVAL_MS < 1:
         raise BadFileError(gaze_name, "Its timestamps are not seconds, as the device's are.", COPY_AGAIN)
     check_span(gaze_name, time_s, lines)
-    events = []
-    if (path / EVENTS).is_file():
-        for batch in _batches(path / EVENTS, f"{name}/{EVENTS}", EVENT, issues):
-            events += batch.select("timestamp", _event_name()).drop_nulls().rows()
+    events = _events(path / EVENTS, f"{name}/{EVENTS}", issues) if (path / EVENTS).is_file() else []
     triggers_s = np.array([at_s for at_s, event in events if settings.trigger_events.search(event)])
     unknown = np.full(len(time_s), UNKNOWN, np.int8)
     started_at = _start_times(path / DESCRIPTION)
@@ -83,6 +81,18 @@ def _signals() -> list[pl.Expr]:
     signals += [vector.list.get(at, null_on_oob=True) for vector in vectors for at in range(3)]
     signals += [eye["pupildiameter"] for eye in eyes]
     return [signal.alias(str(at)) for at, signal in enumerate(signals)]
+
+
+def _events(path: Path, name: str, issues: list[DataIssue]) -> list[tuple[float, str]]:
+    """Damage here costs only the triggers."""
+    try:
+        batches = _batches(path, name, EVENT, issues)
+        return [
+            row for batch in batches for row in batch.select("timestamp", _event_name()).drop_nulls().rows()
+        ]
+    except BadFileError as error:
+        issues.append(replace(error.issue, severity="warning"))
+        return []
 
 
 def _event_name() -> pl.Expr:

@@ -105,6 +105,13 @@ def test_motion_sensor_rows_are_not_gaze_without_the_sensor_column(tmp_path, col
     assert [found[name] for name in names] == pytest.approx([50, 0.9, 45, 0.36, 5])
 
 
+def test_motion_sensor_rows_without_a_movement_type_split_no_fixation(tmp_path):
+    motion = pl.DataFrame({"Recording timestamp": np.arange(5000, 19_980_000, 10_000)})
+    rows = pl.concat([looking(100).drop("Sensor"), motion], how="diagonal").sort("Recording timestamp")
+    found = measured(exported(tmp_path, rows))
+    assert (found["rate_hz"], found["fixation_count"], found["saccade_count"]) == (100, 50, 50)
+
+
 def test_sensor_rows_that_nothing_tells_apart_are_refused(tmp_path):
     motion = pl.DataFrame({"Recording timestamp": np.arange(0, 19_980_000, 8171)})
     rows = pl.concat([looking().drop("Sensor"), motion], how="diagonal").sort("Recording timestamp")
@@ -207,6 +214,10 @@ def test_a_glasses_3_folder_gives_pro_labs_signals_its_sync_pulses_and_its_start
     assert [found[name] for name in names] == pytest.approx([100, 4, 0.9, 45, 3])
     assert (found["alignment"], found["issues"]) == ("triggers", [])
     assert measured(folder, eeg=eeg | {"triggers_s": []})["offset_s"] == 1.5
+
+    (folder / "eventdata.gz").write_text("damaged")
+    found = measured(folder)
+    assert (found["fixation_count"], found["issues"][0]["file"]) == (45, "a/eventdata.gz")
 
 
 def test_a_glasses_3_file_that_breaks_off_is_read_so_far(tmp_path):
