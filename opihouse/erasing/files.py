@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from opihouse.erasing.plan import Plan
-from opihouse.physiology.eeg_file import files_of
+from opihouse.physiology.eeg_formats import files_of
 from opihouse.readers.file_mappings import mapping_of
 from opihouse.readers.names import spelling_key
 from opihouse.readers.recording_files import file_role
