@@ -35,6 +35,7 @@ def _parse(file: SourceFile, out: Contribution) -> list[Mark]:
     if absent := [name for name in COLUMNS if name not in table]:
         raise file.error(f"It has no column {absent[0]}.", EXPORT_AGAIN)
     sources = [(each or "").lower() for each in _first_of(table, ("observation_type",))]
+    is_live = pl.Series([each == LIVE for each in sources], dtype=pl.Boolean)
     if PICTURES in sources:
         cause = "It observes pictures, which have no video's clock."
         line = int(table.lines[sources.index(PICTURES)])
@@ -43,7 +44,7 @@ def _parse(file: SourceFile, out: Contribution) -> list[Mark]:
         out.note(str(issue))
     observations, behaviors = table.written("observation_id"), table.written("behavior")
     kinds = table.written("behavior_type").str.to_uppercase()
-    starts_s, stops_s = _video_times_s(file, table, pl.Series([each == LIVE for each in sources]), out)
+    starts_s, stops_s = _video_times_s(file, table, is_live, out)
     cases, annotators = _first_of(table, CASE_VARIABLES), _first_of(table, ANNOTATOR_VARIABLES)
     details = _details(table)
     observers: dict[tuple[str, str | None, str, str], str] = {}
@@ -55,10 +56,9 @@ def _parse(file: SourceFile, out: Contribution) -> list[Mark]:
             raise file.error(cause, EXPORT_AGAIN, line)
         start_s, stop_s = starts_s[row], stops_s[row] if kind == "STATE" else None
         if not observation or not behavior or start_s is None or (kind == "STATE" and stop_s is None):
-            out.skip(
-                f"{file.name}, line {line}", "It lacks an observation id, a behavior, a start or a stop."
-            )
-            continue
+            # Without the row, its step would look shorter or its event rarer.
+            cause = "The row lacks an observation id, a behavior, a start or a stop."
+            raise file.error(cause, "Complete or delete it.", line)
         case_id, annotator_id = cases[row] or observation, annotators[row]
         subject = str(details[row]["subject"] or "")
         if observers.setdefault((case_id, annotator_id, subject, behavior), observation) != observation:
@@ -75,12 +75,13 @@ def _video_times_s(
     starts_s, stops_s = table.seconds("start_s"), table.seconds("stop_s")
     if "time_offset_s" not in table:
         return starts_s.to_list(), stops_s.to_list()
-    offsets_s = table.seconds("time_offset_s").fill_null(0) * (~is_live).cast(pl.Float64)
+    offsets_s = table.seconds("time_offset_s") * (~is_live).cast(pl.Float64)
     length_s = table.numbers("media_duration_s", strict=False) if "media_duration_s" in table else math.inf
     # An export of the whole observation cuts events to the video's length, and forgets their offset.
     is_cut = ((offsets_s > 0) & (stops_s == length_s)) | ((offsets_s < 0) & (starts_s == 0))
     starts_s, stops_s = (starts_s - offsets_s).round(6), (stops_s - offsets_s).round(6)
     for is_wrong, cause, remedy in [
+        (offsets_s.is_null(), "The time offset is empty.", "Fill it in, with 0 if there is none."),
         (
             is_cut,
             "BORIS has cut this event short, because its observation has a time offset.",

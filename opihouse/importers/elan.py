@@ -51,10 +51,12 @@ def _parse(file: SourceFile, out: Contribution) -> list[Mark]:
     for tier, annotations in tiers.items():
         place, (_, subject) = f"{file.name}, tier {tier.get('TIER_ID', '')!r}", _annotator_and_subject(tier)
         is_named_by_others = any(each.get("ANNOTATION_ID") in labelled_parents for each in annotations)
+        # Without one of its instances, a step would look shorter.
+        untimed_labels = {_label(each) for each in annotations if each not in times}
         for annotation in annotations:
             label = _label(annotation)
-            if annotation not in times:
-                out.skip(place, "Its annotations that have no times of their own are left out.")
+            if label in untimed_labels:
+                out.skip(place, "Its labels that lack times of their own, even once, are left out.")
             elif annotation.tag == "REF_ANNOTATION" and not label:
                 continue
             elif label or not is_named_by_others:

@@ -123,6 +123,8 @@ def test_boris_offsets_are_taken_off_a_videos_times(tmp_path, study):
     ("event", "cause"),
     [
         (("From pictures", 0, "a", "", 3, 9), "observes pictures"),
+        (("Media file", "", "a", "", 20, 90), "offset is empty"),
+        (("Media file", 0, "a", "", 20, "NA"), "lacks an observation id, a behavior, a start or a stop"),
         (("Media file", 60, "a", "", 20, 90), "outside the video"),
         (("Media file", 0, "a", "", 1700000020, 1700000050), "outside the video"),
         (("Media file", 60, "a", "", 250, 300), "cut this event short"),
@@ -133,6 +135,19 @@ def test_boris_times_that_are_not_the_videos_are_refused(tmp_path, study, event,
     export = boris(("Media file", 0, "b", "", 0, 300), event)
     with pytest.raises(OpihouseError, match=f"a.tsv: Line 3: .*{cause}"):
         import_source("boris", write(tmp_path / "a.tsv", export), study)
+
+
+def test_a_boris_export_without_rows_is_explained(tmp_path, study):
+    with pytest.raises(OpihouseError, match="holds no annotations"):
+        import_source("boris", write(tmp_path / "a.tsv", boris()), study)
+
+
+def test_an_elan_step_is_not_imported_without_its_unaligned_instance(tmp_path, study):
+    export = elan([("steps", "cut", 1, 5), ("", "tie", 5, 7), ("", "cut", 7, 99)])
+    report = import_source(
+        "elan", write(tmp_path / "a.eaf", export.replace('</TIER><TIER TIER_ID="">', "")), study
+    )
+    assert (rows(study, "annotations", "step"), len(report.skipped)) == ([("tie",)], 1)
 
 
 def test_boris_subjects_are_kept_apart(tmp_path, study):
