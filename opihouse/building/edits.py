@@ -59,8 +59,8 @@ def set_aside_edits(study: Study, draft: Path) -> list[str]:
             "which a later build deletes if nothing was written."
         ]
     return [
-        f"{name} may have been written to, so that version is kept as {kept.name}. "
-        "Tables of your own last when they are models in the study's models/ folder."
+        f"{name} may have been written to, so that version is kept as {kept.name}, with "
+        "every case that it had. Tables of your own last when they are models in the study's models/ folder."
     ]
 
 

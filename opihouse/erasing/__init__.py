@@ -1,6 +1,9 @@
 """Erases one case from a study: its files and rows, and everything that was derived from them."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+
+from filelock import FileLock
 
 from opihouse.building.state import lock_state
 from opihouse.erasing import files, runs, warehouses
@@ -45,8 +48,9 @@ def plan_erasure(study: Study, case_id: str) -> Plan:
 def erase(approved: Plan, on_removed: Callable[[str], object]) -> None:
     """Leaves the study without a warehouse, for a build to make anew."""
     study = approved.study
-    lock = lock_state(study)
-    try:
+    with ExitStack() as locks:
+        locks.callback(lock_state(study).release)
+        locks.enter_context(FileLock(study.state / "import.lock"))
         keep_private(study, study.state)
         # Files may have been saved while the user was reading the plan.
         plan = plan_erasure(study, approved.case_id)
@@ -60,5 +64,3 @@ def erase(approved: Plan, on_removed: Callable[[str], object]) -> None:
                     f"The case is not yet erased: {error}. Put that right, and run the command again."
                 ) from error
             on_removed(removal.description)
-    finally:
-        lock.release()

@@ -1,6 +1,7 @@
 """Takes a case's values and predictions out of the stored runs, which no build could make again."""
 
 import json
+import re
 import secrets
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from opihouse.erasing.plan import Plan
 from opihouse.erasing.rows import parquet_bytes
 from opihouse.errors import BadFileError
 from opihouse.results import ERASED
+
+# The draft of a run, or the checkpoints of an interrupted training.
+UNFINISHED = re.compile(r"\.[a-z]+-(\d{8}-\d{6}-[0-9a-f]{4}|[0-9a-f]{20})")
 
 
 def plan_runs(plan: Plan) -> None:
@@ -42,8 +46,9 @@ def plan_runs(plan: Plan) -> None:
 
 
 def plan_unfinished_runs(plan: Plan) -> None:
-    for folder in sorted(plan.study.results.glob(".*-*/")):
-        plan.delete(folder, "an unfinished run, which may hold the case")
+    for folder in sorted(plan.study.results.glob(".*/")):
+        if UNFINISHED.fullmatch(folder.name):
+            plan.delete(folder, "an unfinished run, which may hold the case")
 
 
 def _table_without(plan: Plan, path: Path) -> bytes | None:

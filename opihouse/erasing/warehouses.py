@@ -31,13 +31,13 @@ where {HERE} and schema_name = 'traces' and function_name in ('recording', 'grid
 
 def plan_copies(plan: Plan) -> None:
     for path in plan.study.edited_warehouses:
-        if _rows_in(plan, path):
+        if _holds_case(plan, path):
             plan.removals.append(Removal(f"{path.name}: {SCRUBBED}", partial(_scrub, plan, path)))
             plan.left.append(f"{path.name}: {OWN_TABLES}.")
 
 
 def is_in_warehouse(plan: Plan) -> bool:
-    return plan.study.warehouse.exists() and _rows_in(plan, plan.study.warehouse) > 0
+    return plan.study.warehouse.exists() and _holds_case(plan, plan.study.warehouse)
 
 
 def plan_warehouse(plan: Plan) -> None:
@@ -55,16 +55,18 @@ def plan_warehouse(plan: Plan) -> None:
     plan.removals.append(Removal(description, lambda: _clear_state(plan)))
 
 
-def _rows_in(plan: Plan, database: Path) -> int:
+def _holds_case(plan: Plan, database: Path) -> bool:
+    """Also notes its surgeon."""
     try:
         with connect(database) as connection:
             surgeons = connection.execute(
                 "select surgeon_id from dim_cases where case_id = ?", [plan.case_id]
             )
             plan.surgeons |= {surgeon for (surgeon,) in surgeons.fetchall() if surgeon}
-            return sum(
-                connection.execute(f"select count(*) {rows}").fetchall()[0][0]
-                for rows in _selections(plan, connection)
+            return any(
+                connection.execute(f"from {table} where {_is_the_case(plan)} limit 1").fetchall()
+                for table in table_names(connection)
+                if _has_cases(connection, table)
             )
     except (OpihouseError, duckdb.Error) as error:
         remedy = "Close the program that has it open, or delete the file if it is damaged."
@@ -76,7 +78,7 @@ def _selections(plan: Plan, connection: DuckDBPyConnection) -> list[str]:
     selections = []
     for table in table_names(connection):
         if _has_cases(connection, table):
-            condition = f"case_id::varchar = {sql_text(plan.case_id)}"
+            condition = _is_the_case(plan)
             if table in MESSAGE_TABLES and plan.mention:
                 condition += f" or {_mentions(plan)}"
             selections.append(f"from {table} as whole_row where {condition}")
@@ -91,6 +93,10 @@ def _statistics(connection: DuckDBPyConnection) -> list[str]:
 
 def _has_cases(connection: DuckDBPyConnection, table: str) -> bool:
     return "case_id" in map(str.lower, connection.sql(f"from {table}").columns)
+
+
+def _is_the_case(plan: Plan) -> str:
+    return f"case_id::varchar = {sql_text(plan.case_id)}"
 
 
 def _mentions(plan: Plan) -> str:
@@ -129,7 +135,7 @@ def _delete_warehouse(plan: Plan, is_edited: bool) -> None:
     kept = keep_warehouse(plan.study) if is_edited else None
     delete(plan.study.warehouse)
     delete(log_of(plan.study.warehouse))
-    if kept:
+    if kept and _holds_case(plan, kept):
         _scrub(plan, kept)
 
 

@@ -174,10 +174,11 @@ def test_only_the_cases_own_recordings_go_and_what_is_left_is_named(tmp_path):
         "eeg/C1.vhdr": "DataFile=raw7.eeg\nMarkerFile=C10.vmrk",
         "eeg/raw7.eeg": "",
     }
-    gone |= {"gaze/C1/gazedata.gz": "", "results/.multimodal-0a/fit.npz": ""}
+    gone |= {"gaze/C1/gazedata.gz": "", f"results/.multimodal-{'0a' * 10}/fit.npz": ""}
     stay = {"kinematics/C10.csv": "", "kinematics/C1.2.csv": "", "eeg/C10.vmrk": "", "eeg/C1.vmrk": ""}
     stay |= {"eeg/C10.vhdr": "", "eeg/C2.vhdr": "MarkerFile=C1.vmrk", "reports/mine.html": "About C1."}
     stay |= {"study.yml": "accept: [C1]", "C10 notes.txt": "C10", "imported.json": "{}", "../far.tsv": ""}
+    stay |= {"results/.my-drafts/plot.png": ""}
     (root := tmp_path / "study").mkdir()
     write(root, gone | stay)
     (root / "gaze" / "C1.tsv").symlink_to(tmp_path / "far.tsv")
@@ -187,3 +188,21 @@ def test_only_the_cases_own_recordings_go_and_what_is_left_is_named(tmp_path):
         *("eeg/C1.vmrk", "kinematics/C1.2.csv", "reports/mine.html", "study.yml", "imported.json"),
         str(tmp_path / "far.tsv"),
     }
+
+
+def test_a_case_that_was_deleted_by_hand_is_still_erased_from_its_runs(tmp_path):
+    study = Study(write(tmp_path, {}))
+    with new_run(study, "skill") as (_, folder):
+        write_model_run(
+            folder, {}, {"inputs": [{"case_id": name, "text": f"of {name}"} for name in ("C1", "C2")]}
+        )
+    erased(tmp_path, "C2")
+    [inputs] = tmp_path.glob("results/*/inputs.parquet")
+    assert list(pd.read_parquet(inputs).text.dropna()) == ["of C1"]
+    assert cases_in_runs(study) == {"C1"}
+
+
+def test_each_arms_file_goes(tmp_path):
+    settings = "kinematics: {length_unit: mm, tracks: {left: {file: '{case_id}_L.csv', position: [x, y, z]}}}"
+    erased(write(tmp_path, {"study.yml": settings, "kinematics/C1_L.csv": "", "kinematics/C10_L.csv": ""}))
+    assert [path.name for path in tmp_path.glob("kinematics/*")] == ["C10_L.csv"]

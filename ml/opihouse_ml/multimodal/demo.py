@@ -1,8 +1,7 @@
 """The demo's run: the whole protocol on one subtask, with few repeats and epochs."""
 
-from opihouse.physiology import INSTALL
 from opihouse.study import Study
-from opihouse_ml.multimodal.learners import has_tensorflow
+from opihouse_ml.multimodal.learners import NEEDS_EXTRA, has_tensorflow
 from opihouse_ml.multimodal.search import Hyperparameters, Plan
 from opihouse_ml.multimodal.training import Options, train
 
@@ -12,10 +11,7 @@ SMALL = Hyperparameters(lstm_units=50, filters=32, kernel_size=3, batch_size=32)
 def train_demo(study: Study) -> None:
     """Train on the built demo and print the results. They reach the warehouse with the next build."""
     if not has_tensorflow():
-        print(
-            f"The demo leaves out EEG and the network, which need the `multimodal` extra. {INSTALL} "
-            "Then make a demo in a new folder."
-        )
+        print(f"The demo leaves out the network. {NEEDS_EXTRA} Then make a demo in a new folder, with EEG.")
     plan = Plan(candidates=1, folds=1, epochs=10, first=SMALL)
     train(
         study,

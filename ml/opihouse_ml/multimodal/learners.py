@@ -21,7 +21,7 @@ from opihouse_ml.splits import Fold
 
 NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
 RELEVANCE_WINDOWS = 128
-NEEDS_EXTRA = f"The network needs the `multimodal` extra. {INSTALL}"
+NEEDS_EXTRA = f"The network needs the `multimodal` extra, and does not run on Intel Macs. {INSTALL}"
 
 
 def has_tensorflow() -> bool:

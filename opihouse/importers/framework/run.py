@@ -61,8 +61,8 @@ def _workspace(study: Study) -> Iterator[tuple[Path, Path]]:
     with FileLock(lock):
         shutil.rmtree(scratch, ignore_errors=True)  # left by a killed import
         try:
-            for folder in folders:
-                folder.mkdir(parents=True)
+            for folder in (scratch, *folders):
+                folder.mkdir(mode=0o700)  # The source may be private.
             yield folders
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
