@@ -13,8 +13,6 @@ from scipy.spatial.transform import Rotation
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Contribution
 from opihouse.importers.framework.sources import SourceFile
-from opihouse.settings import Settings
-from opihouse.settings.files import TimeMapping
 
 RATE_HZ = 30
 # The data set's readme has the instruments' sides crossed: the left hand drives the last block.
@@ -57,7 +55,12 @@ def _role(name: PurePosixPath) -> str | None:
 
 
 def read(files: list[SourceFile], out: Contribution) -> None:
-    _check_settings(out.settings)
+    out.require_standard_logs()
+    if out.settings.clock_offsets.annotations_s:
+        raise OpihouseError(
+            "This study's study.yml offsets all annotations, which does not fit JIGSAWS. "
+            "Import it into a study of its own."
+        )
     rated: dict[str, Rated] = {}
     for file in files:
         if _is_meta(file.name):
@@ -75,17 +78,6 @@ def read(files: list[SourceFile], out: Contribution) -> None:
                 _add_gestures(trial, transcriptions.get(trial), len(frames), out)
                 _add_case(trial, rated[trial], out)
                 out.add_file(f"kinematics/{trial}.csv", partial(_write_recording, frames))
-
-
-def _check_settings(settings: Settings) -> None:
-    """A mapping or an offset meant for the study's own robot would misread these trials."""
-    logs, offsets = settings.kinematics, settings.clock_offsets
-    standard = logs.time == TimeMapping() and not (logs.tracks or logs.pedals or logs.track_column)
-    if not standard or logs.length_unit not in (None, "mm") or offsets.annotations_s:
-        raise OpihouseError(
-            "This study's study.yml has a log layout or clock offset that does not fit JIGSAWS. "
-            "Import it into a study of its own."
-        )
 
 
 def _match_lines(file: SourceFile, pattern: re.Pattern[str], expected: str) -> list[re.Match[str]]:

@@ -26,6 +26,7 @@ def read(files: list[SourceFile], out: Contribution) -> None:
     from opihouse.importers.ros.bags import find_bags
     from opihouse.importers.ros.recording import read_recording
 
+    out.require_standard_logs()
     named, bags = parse_named(out.options.topics), find_bags(files, out)
     if out.options.case_id and len(bags) > 1:
         raise OpihouseError(f"--case would merge {len(bags)} bags. Import each by itself, or leave it out.")

@@ -177,7 +177,7 @@ def _is_standard_long(table: Table, settings: FileMapping) -> bool:
     """Whether each row names its track in the standard way, and no mapping describes the file instead."""
     if not all(column in table for column in ("time_s", TRACK_COLUMN, "x_mm")):
         return False
-    is_mapped = settings.track_column is not None and settings.track_column in table
+    is_mapped = isinstance(settings.track_column, str) and settings.track_column in table
     return not is_mapped and table.text(TRACK_COLUMN).str.contains(f"^({TRACK_PATTERN}|{PEDAL_ROWS})$").all()
 
 
@@ -230,13 +230,13 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
         groups = [(table, mappings)]
     else:
         groups = _long_groups(table, settings.track_column, mappings)
+    settings = settings.model_copy(update={"pedals": settings.pedals | standard_pedals(table)})
     for event, pedal in settings.pedals.items():
         if pedal.column not in table and pattern is None:
             cause = f"It has no column {pedal.column}, so it does not log {event}."
             table.issues.append(
                 DataIssue("warning", table.name, cause, "Check kinematics.pedals in study.yml.")
             )
-    settings = settings.model_copy(update={"pedals": standard_pedals(table) | settings.pedals})
     for rows, own in groups:
         if len(rows) >= 2 or len(groups) == 1:
             yield _part(rows, own, settings)

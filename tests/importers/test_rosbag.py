@@ -267,9 +267,23 @@ def test_what_is_unclear_is_refused(imported, topics, named, message):
         imported(topics, *named)
 
 
-def test_bags_join_a_study_with_another_robot_once(tmp_path, study):
+@pytest.mark.parametrize("mapping", ["{time: {column: 2}}", "{pedals: {energy_use: {column: 3}}}"])
+def test_settings_that_would_misread_the_log_are_refused(imported, study, mapping):
+    write(study / "study.yml", f"kinematics: {mapping}")
+    with pytest.raises(OpihouseError, match="by its position"):
+        imported(HANDS)
+
+
+@pytest.mark.parametrize(
+    "mapping",
+    [
+        "{length_unit: cm, time: {column: t, unit: ms}, tracks: {left: {position: [a, b, c]}}}",
+        "{length_unit: m, track_column: 2, tracks: {left: {label: 1, position: [3, 4, 5]}}}",
+        "{length_unit: m, time: {rate_hz: 30}, pedals: {hand_clutch: {column: foot}}}",
+    ],
+)
+def test_bags_join_a_study_with_another_robot_once(tmp_path, study, mapping):
     write(study / "cases.csv", "case_id,surgeon_id\nTrial,S1\n")
-    mapping = "{length_unit: cm, time: {column: t, unit: ms}, tracks: {left: {position: [a, b, c]}}}"
     write(study / "study.yml", f"kinematics: {mapping}")
     write_bag(tmp_path / "in/trial.bag", HANDS | {"/footpedals/clutch": pedal((3, 1))})
     pieces(tmp_path / "in", unusable := ["=1.bag", "a/twin.bag", "b/twin.bag"], [0, 0, 0])
