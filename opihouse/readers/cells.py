@@ -38,6 +38,8 @@ class Layout:
     """The usual number of cells in a row of text, with any empty ones past the header."""
     uncalculated: dict[int, int] = field(default_factory=dict)
     """By column from 1, the first line that holds a formula without a stored result."""
+    durations: frozenset[str] = frozenset()
+    """The headers of columns stored as durations, which come in seconds whatever their names say."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,12 @@ from opihouse.settings.files import Pedal
 STANDARD_SUFFIX = "_pedal_press"
 
 
-def standard_pedals(table: Table) -> dict[str, Pedal]:
-    """By event, the columns such as hand_clutch_pedal_press, which need no mapping."""
-    names = [name for name in table.columns if name.endswith(STANDARD_SUFFIX)]
+def standard_pedals(table: Table, mapped: dict[str, Pedal]) -> dict[str, Pedal]:
+    """By event, the columns such as hand_clutch_pedal_press, which no mapping gives another event."""
+    taken = {table.position(pedal.column) for pedal in mapped.values()}
+    names = [
+        name for at, name in enumerate(table.columns, 1) if name.endswith(STANDARD_SUFFIX) and at not in taken
+    ]
     return {name.removesuffix(STANDARD_SUFFIX): Pedal(column=name) for name in names}
 
 

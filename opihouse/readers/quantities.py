@@ -24,6 +24,8 @@ AMOUNT = rf"(?i)^[\d.,]+ ?({'|'.join(UNITS)})s?$"
 MONTHS = [name.lower() for name in (*calendar.month_abbr, *calendar.month_name) if name]
 # A value above a limit counts as this much above it, which is enough to rank it there.
 ABOVE_LIMIT = 1e-3
+# Under a header without a unit, a bare number this many times beyond those with one may be in another.
+OTHER_UNIT_RATIO = 5
 
 Note = tuple[int, str]
 
@@ -59,9 +61,17 @@ def read_quantities(table: Table, column: int) -> tuple[pl.Series, list[Note]]:
     if parts.select((~is_unit & (pl.col("gap") == "") & (pl.col("unit").str.len_chars() == 1)).any()).item():
         # Beside 2R and 55F, 1L is no litre and 65M no metre.
         is_unit &= pl.col("unit").str.len_chars().fill_null(0) != 1
-    unit = _column_unit(table.headers[column - 1], parts.filter(is_unit)["key"], parts["number"].count())
+    unit, is_named = _column_unit(
+        table.headers[column - 1], parts.filter(is_unit)["key"], parts["number"].count()
+    )
     # Beside 55%, 0.6 may be 60%.
     is_bare = pl.col("key").is_null() & ~(pl.lit(unit == "%") & pl.col("number").is_between(0, 1, "right"))
+    if unit and unit != "%" and not is_named:
+        size = pl.col("number").abs()
+        sizes = size.filter(pl.col("key") == unit)
+        is_bare &= (size == 0) | size.is_between(
+            sizes.min() / OTHER_UNIT_RATIO, sizes.max() * OTHER_UNIT_RATIO
+        )
     parts = parts.with_columns(
         number=pl.when(is_bare | (is_unit & (pl.col("key") == pl.lit(unit)))).then("number")
     )
@@ -84,19 +94,18 @@ def _unit_key(unit: str) -> str:
     return {"cc": "ml", "pct": "%", "percent": "%", "yr": "year", "y": "year"}.get(word, word)
 
 
-def _column_unit(header: str, keys: pl.Series, number_count: int) -> str | None:
-    """The unit that the header ends in, else the one that at least half of the numbers carry."""
+def _column_unit(header: str, keys: pl.Series, number_count: int) -> tuple[str | None, bool]:
+    """The unit that the header ends in, else the one that most numbers carry, and whether it is the first."""
     if not len(keys):
-        return None
+        return None, False
     name = snake_case(header)
     commonest, count = keys.value_counts(sort=True).row(0)
     named = _unit_key(name.rpartition("_")[2])
     if name.endswith(f"_{snake_case(commonest)}"):
-        return str(commonest)
+        return str(commonest), True
     if "_" in name and named in UNITS:
-        return named if named in keys else None
-    is_clear = count > number_count / 2 or (count == number_count / 2 == len(keys))
-    return str(commonest) if is_clear else None
+        return named if named in keys else None, True
+    return str(commonest) if count > number_count / 2 else None, False
 
 
 def _within_limits(numbers: pl.Series, bounds: pl.Series) -> tuple[pl.Series, list[int]]:

@@ -230,7 +230,9 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
         groups = [(table, mappings)]
     else:
         groups = _long_groups(table, settings.track_column, mappings)
-    settings = settings.model_copy(update={"pedals": settings.pedals | standard_pedals(table)})
+    settings = settings.model_copy(
+        update={"pedals": settings.pedals | standard_pedals(table, settings.pedals)}
+    )
     for event, pedal in settings.pedals.items():
         if pedal.column not in table and pattern is None:
             cause = f"It has no column {pedal.column}, so it does not log {event}."

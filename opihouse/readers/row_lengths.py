@@ -16,7 +16,9 @@ NOTES = re.compile(r"note|comment|remark|bemerkung|kommentar|備考", re.IGNOREC
 NUMERIC = r"^\W*\d[\d\W]*$"
 
 
-def with_even_rows(table: Table, lengths: np.ndarray | None, expected: Collection[str], log: bool) -> Table:
+def with_even_rows(
+    table: Table, lengths: np.ndarray | None, expected: Collection[str], required: Collection[str], log: bool
+) -> Table:
     """Drop the cells past the header. Uneven rows refuse a typed table, and are emptied in a log.
 
     `lengths` holds each row's number of cells, empty ones included, or is None if all are as the header.
@@ -37,7 +39,7 @@ def with_even_rows(table: Table, lengths: np.ndarray | None, expected: Collectio
     else:
         if not _all_end_in_a_delimiter(table, lengths[is_filled], width, expected):
             long |= is_filled & (lengths > len(table.headers))
-        short = _may_lack_an_inner_cell(table, lengths, width)
+        short = _may_lack_an_inner_cell(table, lengths, width, required)
     cells = table.cells[:, :width]
     problems = (
         (
@@ -82,7 +84,9 @@ def _all_end_in_a_delimiter(table: Table, lengths: np.ndarray, width: int, expec
     ).item()
 
 
-def _may_lack_an_inner_cell(table: Table, lengths: np.ndarray, width: int) -> np.ndarray:
+def _may_lack_an_inner_cell(
+    table: Table, lengths: np.ndarray, width: int, required: Collection[str]
+) -> np.ndarray:
     """People leave empty cells off a row's end. That is sure only if its last value fits no later column."""
     doubtful = np.zeros(len(table), bool)
     if not len(rows := np.flatnonzero(lengths < width)):
@@ -96,11 +100,16 @@ def _may_lack_an_inner_cell(table: Table, lengths: np.ndarray, width: int) -> np
         kind or ({False} if NOTES.search(header) else {False, True})
         for kind, header in zip(kinds, table.headers, strict=False)
     ]
+    first_optional = next(
+        (at for at, each in enumerate(table.headers) if name_key(each) not in required), width
+    )
     for row, cells in zip(rows, table.cells[rows].iter_rows(), strict=True):
         filled = [at for at, cell in enumerate(cells) if cell and cell.lower() not in values.MISSING]
         if not filled or filled == [0] or is_summary_label(cells[0] or ""):
             continue
-        last = filled[-1]
+        # A row of just the required cells, under a header with the optional ones too.
+        if (last := filled[-1]) + 1 == lengths[row] == first_optional:
+            continue
         is_numeric = bool(re.search(NUMERIC, cells[last]))
         is_at_home = not is_numeric and cells[last] in seen[last]
         doubtful[row] = any(

@@ -13,8 +13,16 @@ from opihouse.errors import BadFileError
 from opihouse.readers import limits
 
 # Of those that ECMA-376 (18.8.30) numbers without spelling them out, the ones that change a cell's meaning.
-BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "18": "h:mm AM/PM", "20": "h:mm", "21": "h:mm:ss"}
-TELLING_FORMAT = re.compile(r"%|^00+$|^\[(h+|m+|s+)\]|^h+:mm")
+BUILT_IN_FORMATS = {
+    "9": "0%",
+    "10": "0.00%",
+    "18": "h:mm AM/PM",
+    "20": "h:mm",
+    "21": "h:mm:ss",
+    "45": "mm:ss",
+    "47": "mm:ss.0",
+}
+TELLING_FORMAT = re.compile(r"%|^00+$|^\[(h+|m+|s+)\]|^h+:mm|^m+:ss")
 # A sheet is loaded as a full rectangle, however few of its cells are filled.
 FREE_CELLS = 10**6
 MAX_CELLS_PER_FILLED = 100

@@ -105,9 +105,19 @@ def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
         raise BadFileError("study.yml", cause, f"Its columns are {', '.join(spec.columns)}.")
     aliases = {column: ALIASES.get(column, ()) for column in spec.columns if column not in mapped}
     times = {column: time_units.header_keys(column) for column in spec.columns if column.endswith("_s")}
+    if name == "ratings":
+        # In a form's export, "Start time" is when the rater opened it.
+        times["start_s"] -= set(map(name_key, time_units.STEMS["start_s"]))
+    required = [
+        each
+        for column in spec.required
+        for each in (column, mapped.get(column, column), *aliases.get(column, ()), *times.get(column, ()))
+    ]
     expected = [*spec.columns, *chain(*aliases.values(), *times.values()), *mapped.values()]
     stated = settings.format_of(name)
-    table = replace(read_table(path, path.name, stated, expected=expected), study_format=stated)
+    table = replace(
+        read_table(path, path.name, stated, expected=expected, required=required), study_format=stated
+    )
     found = {}
     for column in spec.columns:
         others = [header for header in table.headers if name_key(header) in times.get(column, ())]
@@ -162,6 +172,8 @@ def _without_row_of_units(table: Table, id_column: int | None) -> tuple[Table, d
 
 
 def _named_unit(table: Table, header: str, below: str | None) -> str | None:
+    if header in table.layout.durations:
+        return "s"
     named = {time_units.header_unit(header), time_units.header_unit(below or "")} - {None}
     if len(named) > 1:
         cause = f"The header {quoted(header)} and the {quoted(below)} below it name different units."

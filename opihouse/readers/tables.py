@@ -49,6 +49,7 @@ def read_table(
     text_format: TextFormat = ANY_FORMAT,
     *,
     expected: Collection[str] = (),
+    required: Collection[str] = (),
     header: bool = True,
     log: bool = False,
     setting: str = "tables",
@@ -57,7 +58,7 @@ def read_table(
 
     `name` is the file as messages show it, and `setting` the section of study.yml that they point to.
     The row that holds most `expected` names is the header. If none does, it is the first full row, or
-    there is none where `header` is false.
+    there is none where `header` is false. No row is taken to have left out a `required` column.
 
     A `log` was written by a machine, a row per sample. It is parsed straight to numbers where it can be,
     keeps rows of empty cells, and loses a damaged line where a typed table would be refused.
@@ -118,7 +119,7 @@ def read_table(
         table = replace(table, is_broken_off=True)
     table = _without_repeated_headers(_without_blank_rows(table, data, log))
     lengths = None if cells.lengths is None else cells.lengths[np.searchsorted(cells.lines, table.lines)]
-    return with_even_rows(table, lengths, keys, log)
+    return with_even_rows(table, lengths, keys, set(map(name_key, required)), log)
 
 
 def _as_utf8(
@@ -149,10 +150,11 @@ def _parquet_cells(data: bytes, name: str) -> Cells:
         raise BadFileError(name, f"It cannot be read as Parquet ({error}).", "Export it again.") from error
     if not rows.width:
         raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
+    durations = frozenset(column.name for column in rows if column.dtype == pl.Duration)
     rows = pl.DataFrame([_plain_column(column) for column in rows])
     # The index that pandas stores.
     rows = rows.drop("__index_level_0__", strict=False)
-    return Cells(Layout(rows.columns), rows, np.arange(len(rows)) + 1)
+    return Cells(Layout(rows.columns, durations=durations), rows, np.arange(len(rows)) + 1)
 
 
 def _plain_column(column: pl.Series) -> pl.Series:

@@ -49,7 +49,11 @@ def header_unit(header: str) -> str | None:
     # Neither min:sec nor 1/100 s is a number of seconds.
     if ":" in header.rstrip(": ") or re.search(r"(^|_)\d+_[^_]+$", words):
         return None
-    return UNITS.get(snake_case(header).rpartition("_")[2])
+    # s.ms is seconds with their decimals, but 1.30 in min.sec is a minute and a half.
+    if re.search(r"(^|_)(ss?|secs?)_[mun]s(ecs?)?$", words) and not re.search(r"(^|_)(mm?|min)_s", words):
+        return "s"
+    *_, before, last = (None, *map(UNITS.get, snake_case(header).split("_")))
+    return None if before not in (None, "frames") or "ss" in words.split("_") else last
 
 
 def header_keys(column: str) -> set[str]:

@@ -59,7 +59,7 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
     is_timed = not mapping.true_rate_hz and (mapping.true_time_unit or unit or mapping.time.unit)
     if step > 0 and ((unit == "frames" and not mapping.true_time_unit) or (step == 1 and not is_timed)):
         # A counter shows which rows were lost.
-        return (counts.to_numpy() - counts.drop_nulls()[0]) / step / rate_hz
+        return (_unwrapped(counts) - counts.drop_nulls()[0]) / step / rate_hz
     if mapping.true_rate_hz:
         return by_row
     time = _logged_times(table, column, mapping)
@@ -72,6 +72,15 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
         remedy = f"If its times are wrong, {for_file(table.name, f'true_rate_hz: {rate_hz:g}')}."
         _note(table, "warning" if step == 1 else "info", cause, remedy)
     return time
+
+
+def _unwrapped(counts: pl.Series) -> np.ndarray:
+    """A counter of 8 or 16 bits starts again from 0. Any other that goes back is of another recording."""
+    frames = counts.to_numpy().copy()
+    if (period := np.nanmax(frames) + 1) in (2**8, 2**16):
+        logged = ~np.isnan(frames)
+        frames[logged] += period * np.cumsum(np.diff(frames[logged], prepend=0) < -period / 2)
+    return frames
 
 
 def _note_unmapped_times(table: Table, rate_hz: float) -> None:
@@ -95,7 +104,8 @@ def _note(table: Table, severity: Severity, cause: str, remedy: str) -> None:
 
 
 def _named_unit(table: Table, column: str | int) -> str | None:
-    unit = header_unit(table.headers[(table.position(column) or 0) - 1])
+    header = table.headers[(table.position(column) or 0) - 1]
+    unit = "s" if header in table.layout.durations else header_unit(header)
     return "min" if unit == "minutes" else unit
 
 

@@ -162,10 +162,11 @@ def _doubtful_times(
     whole = {place: seconds for place, seconds in times.items() if seconds % 60 == 0}
     # Whoever types 0:02:35 types 0:02:00 too.
     types_hours = any(seconds < 3600 and seconds % 60 and not seconds % 1 for seconds in times.values())
-    shows_hours = all(
-        seconds < 3600 and scan.formats.get(place) == "h:mm:ss" for place, seconds in whole.items()
+    shows_all_parts = all(
+        seconds < 3600 and re.fullmatch(r"h:mm:ss|m+:ss(\.0+)?", scan.formats.get(place, ""))
+        for place, seconds in whole.items()
     )
-    return {} if types_hours or shows_hours or len(whole) < len(times) / 2 else whole
+    return {} if types_hours or shows_all_parts or len(whole) < len(times) / 2 else whole
 
 
 def _fill_merged(rows: list[list[str]], ranges: Sequence[tuple[Place, Place]], layout: Layout) -> None:

@@ -20,6 +20,8 @@ from tests.readers.sample_tables import CASES, CLEAN, rows
         ("04 11 2", [4, 11, 2], 0),
         ("250mL 80cc 40", [250, 80, 40], 1),
         ("250mL 80ml 1.2L", [250, 80, None], 2),
+        ("200 1.2L NA", [200, None, None], 1),
+        ("120 2h 3h", [None, 2, 3], 2),
         ("52% 61.5% 0.4", [52.0, 61.5, None], 2),
         ("€900 €1500 NA", [900, 1500, None], 1),
         ("1day 3days 2days", [1, 3, 2], 1),

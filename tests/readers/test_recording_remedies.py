@@ -170,3 +170,18 @@ def test_settings_for_no_file_are_reported(tmp_path):
     [issue] = find_recordings(study, read_settings(study), ["c1"])[1]
     assert (issue.file, "'c2'" in issue.cause) == ("study.yml", True)
     assert read_settings(study).kinematics.model_dump()["files"] == {"c2": {"header": True}}
+
+
+def test_a_mapped_pedal_with_a_standard_name_is_read_as_mapped(tmp_path):
+    log = CLEAN | {"camera_pedal_press": (np.arange(len(TIME)) == 100).astype(int)}
+    read = recording(tmp_path, log, "kinematics: {pedals: {camera_clutch: {column: camera_pedal_press}}}")
+    assert read.events == [(TIME[100], "camera_clutch")]
+    log = CLEAN | {"hand_clutch_pedal_press": (np.arange(len(TIME)) != 100).astype(int)}
+    settings = "kinematics: {pedals: {hand_clutch: {column: hand_clutch_pedal_press, pressed: low}}}"
+    assert recording(tmp_path, log, settings).events == [(TIME[100], "hand_clutch")]
+
+
+def test_a_frame_counter_may_overflow(tmp_path):
+    log = {"frame": (np.arange(len(TIME)) + 65_400) % 2**16} | UNTIMED
+    read = recording(tmp_path, log, "kinematics: {time: {column: frame, rate_hz: 50}}")
+    assert_columns(read.columns, CLEAN, atol=1e-9)

@@ -95,3 +95,13 @@ def test_an_unlisted_na_is_a_surgeon_among_initials(tmp_path, other, expected):
 def test_steps_under_an_id_that_is_not_repeated_are_held(tmp_path):
     read = tables(tmp_path, {"cases.csv": CASES, "annotations.csv": f"{STEPS}a,x,0,5\n,y,5,9\n,x,9,12\n"})
     assert {(hold.case_id, hold.name) for hold in read.holds} == {("a", "x"), ("a", "y")}
+
+
+def test_a_row_of_just_the_required_cells_is_read(tmp_path):
+    files = {
+        "cases.csv": "case_id,surgeon_id,procedure,platform,performed_on\na,s\nb,t\n",
+        "annotations.csv": "case_id,step,start_s,stop_s,sigma_s\na,knot,1,9,0.5\nb,knot,2,8\n",
+    }
+    read = tables(tmp_path, files)
+    assert read.cases["surgeon_id"].to_pylist() == ["s", "t"]
+    assert [row[2:4] for row in rows(read.annotations)] == [(1, 9), (2, 8)]

@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import polars as pl
 import pytest
 
 from opihouse.errors import BadFileError
@@ -31,6 +32,7 @@ def steps(root, headers, cells, settings=""):
         ("StartFrame,endframe", "2250,6750", "frame_rate_hz: 25"),
         ("start_frame,stop_frame,FPS", "2700,8100,30", "frame_rate_hz: 25"),
         ("From (min),To (min)", "1.5,4.5", MAPPED % ("From (min)", "To (min)")),
+        ("In - ss.msec,Out (s.ms)", "90.0,270.0", MAPPED % ("In - ss.msec", "Out (s.ms)")),
         ("FrameNo,last", "900,2700", MAPPED % ("FrameNo", "last") + ", time_unit: frames, frame_rate_hz: 10"),
     ],
 )
@@ -44,6 +46,7 @@ def test_times_in_any_unit_become_seconds(tmp_path, headers, cells, settings):
         ("start,end", "", "time_unit", "ms", (0, 3)),
         ("In,Out", MAPPED % ("In", "Out") + ",", "time_unit", "s", (0, 3000)),
         ("t0 (10 ms),t1 (10 ms)", MAPPED % ("t0 (10 ms)", "t1 (10 ms)") + ",", "time_unit", "ms", (0, 3)),
+        ("In (h.min),Out (h.min)", MAPPED % ("In (h.min)", "Out (h.min)") + ",", "time_unit", "s", (0, 3000)),
         ("FrameNo,endframe", MAPPED % ("FrameNo", "endframe") + ",", "frame_rate_hz", 50, (0, 60)),
     ],
 )
@@ -158,3 +161,20 @@ def test_a_file_that_mixes_encodings_is_refused_by_line(tmp_path, encodings, lin
     content = b"".join(map(str.encode, lines, encodings.split()))
     with pytest.raises(BadFileError, match=f"cases.csv, line {line}: "):
         tables(tmp_path, {"cases.csv": content, "study.yml": settings})
+
+
+@pytest.mark.parametrize("headers", [("start", "end"), ("start_ms", "end_ms")])
+def test_parquet_durations_carry_their_own_unit(tmp_path, headers):
+    times = {header: [dt.timedelta(seconds=at)] for header, at in zip(headers, (5, 65), strict=True)}
+    pl.DataFrame({"case_id": ["a"], "step": ["knot"]} | times).write_parquet(tmp_path / "annotations.parquet")
+    assert rows(tables(tmp_path, {"cases.csv": CASES}).annotations)[0][2:4] == (5, 65)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "start_s"),
+    [("Start time", "10:00:00", None), ("Start time", "2024-03-14 10:00", None), ("start_ms", "1500", 1.5)],
+)
+def test_when_a_rater_opened_the_form_is_not_the_start_of_a_step(tmp_path, header, cell, start_s):
+    ratings = f"{header},case_id,scale,domain,score\n{cell},a,gears,efficiency,3\n"
+    read = tables(tmp_path, {"cases.csv": CASES, "ratings.csv": ratings})
+    assert read.ratings["start_s"].to_pylist() == [start_s]

@@ -97,6 +97,9 @@ def test_times_typed_in_full_are_as_they_are_shown(tmp_path):
     cells = [typed(text, "hh:mm:ss") for text in ("0:02:00", "0:02:35", "0:10:00", "1:00:00")]
     assert times(tmp_path, cells) == [120, 155, 600, 3600]
     assert times(tmp_path, [typed("0:02", "[m]"), typed("0:03", "[s]")]) == [120, 180]
+    minutes = [typed("0:01:00", "mm:ss"), typed("0:03:00", "mm:ss")]
+    assert times(tmp_path, minutes) == [60, 180]
+    assert times(tmp_path, minutes, "tables: {two_part_times: minutes_seconds}") == [60, 180]
 
 
 def test_cells_are_read_as_they_are_shown(tmp_path):
