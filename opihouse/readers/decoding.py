@@ -4,14 +4,20 @@ import re
 
 from opihouse.errors import BadFileError
 
+# In Shift JIS and its kin, a character's second byte may be an ASCII sign.
+NON_ASCII_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][\x40-\xff]*")
+
 
 def decode(data: bytes, stated: str | None, name: str, setting: str) -> tuple[str, str]:
     """Return the text and the encoding that it was read in."""
-    import chardet
-
-    found = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=len(data) + 1
-    )["encoding"]
+    found = _detected(data)
+    if (
+        found
+        and not found.lower().startswith("utf")
+        and (words := dict.fromkeys(NON_ASCII_WORD.findall(data)))
+    ):
+        # English headers and ids would outvote the few words that show the encoding.
+        found = _detected(b" ".join(words)) or found
     encoding = (found or "utf-8").lower()
     # The setting is for the study's legacy files, which may sit beside Unicode ones.
     if stated and not (found and encoding.startswith("utf")):
@@ -25,6 +31,14 @@ def decode(data: bytes, stated: str | None, name: str, setting: str) -> tuple[st
     if not encoding.startswith("utf"):
         _refuse_mixture(data, name, has_long_characters=len(text) < len(data))
     return text, encoding
+
+
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=len(data) + 1
+    )["encoding"]
 
 
 def _refuse_mixture(data: bytes, name: str, has_long_characters: bool) -> None:

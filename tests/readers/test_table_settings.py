@@ -178,3 +178,9 @@ def test_when_a_rater_opened_the_form_is_not_the_start_of_a_step(tmp_path, heade
     ratings = f"{header},case_id,scale,domain,score\n{cell},a,gears,efficiency,3\n"
     read = tables(tmp_path, {"cases.csv": CASES, "ratings.csv": ratings})
     assert read.ratings["start_s"].to_pylist() == [start_s]
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp932", "山本"), ("gbk", "王伟"), ("cp1252", "Lefèvre")])
+def test_one_name_among_english_words_shows_the_encoding(tmp_path, encoding, name):
+    text = f"case_id,surgeon_id,procedure\na,{name},prostatectomy\nb,Smith,prostatectomy\n"
+    assert tables(tmp_path, {"cases.csv": text.encode(encoding)}).cases["surgeon_id"][0].as_py() == name
