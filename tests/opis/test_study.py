@@ -301,6 +301,7 @@ def work_keys(root):
         return dict(connection.execute("select distinct case_id, work_key from int_opi_values").fetchall())
 
 
+@pytest.mark.slow
 def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, tmp_path, capsys):
     root = shutil.copytree(study, tmp_path / "study")
     assert main(["validate-opis", str(root)]) == 0

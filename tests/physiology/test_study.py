@@ -208,6 +208,7 @@ def test_results_reach_the_shared_tables(trained):
     assert len(rows(root, "select distinct test from fct_model_comparisons")) == 2
 
 
+@pytest.mark.slow
 def test_a_search_on_a_cluster_equals_a_local_one(study, trained, cluster, tmp_path, monkeypatch):
     local, run_id, _ = trained
     remote = Study(shutil.copytree(study, tmp_path / "study"))

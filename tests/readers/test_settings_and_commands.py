@@ -66,6 +66,7 @@ def test_every_documented_example_is_valid(tmp_path, page):
     assert all(read(tmp_path, example) != Settings() for example in examples)
 
 
+@pytest.mark.slow
 def test_init_gives_a_valid_study_and_overwrites_nothing(tmp_path, capsys):
     own = "case_id\tsurgeon_id\nc1\ts1\n"
     write(tmp_path, {"cases.tsv": own, "study.yml": "synthetic: true"})

@@ -5,12 +5,14 @@ import signal
 import time
 
 import numpy as np
+import pytest
 
 import opihouse
 from opihouse_udfs.jobs import SCHEDULER_VARIABLE, run_jobs
 from tests.studies import all_marts, hands, write_study
 
 
+@pytest.mark.slow
 def test_a_build_on_a_cluster_equals_a_local_one(cluster, tmp_path, monkeypatch):
     recordings = {f"c{seed}": hands(np.arange(110 * 50) / 50, seed) for seed in range(4)}
     local, remote = (write_study(tmp_path / name, recordings) for name in ("local", "remote"))

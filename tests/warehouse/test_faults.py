@@ -50,7 +50,8 @@ def poll(study, build, seconds):
     assert versions == sorted(versions)
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kills", [3, 20])
 def test_killed_and_simultaneous_builds_never_disturb_a_reader(tmp_path, kills):
     study = write_version(tmp_path / "study", 0)
     opihouse.build(study, quiet=True)

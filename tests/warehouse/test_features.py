@@ -10,6 +10,8 @@ import opihouse
 from benchmarks import baseline
 from tests.studies import hands, query, recording, steps, wander, write_study
 
+# DuckDB adds a segment's samples in an order that depends on what else is in the batch.
+SUM_ORDER = 1e-13
 TIME_S = np.arange(240 * 50 + 1) / 50
 RATES_HZ = (30, 50, 100, 250)
 SEEDS = range(4)
@@ -157,7 +159,7 @@ def test_a_motionless_hand_has_no_ratios_correlations_or_smoothness(features, pr
     )
     assert (row.left_dwell_fraction, row.left_peak_density_per_s) == (1, 0)
     assert row.left_path_length_mm == pytest.approx(0, abs=1e-6)
-    assert row.right_speed_cv == features("plain0", profile).right_speed_cv
+    assert row.right_speed_cv == pytest.approx(features("plain0", profile).right_speed_cv, rel=SUM_ORDER)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -233,7 +235,9 @@ def test_a_gap_spares_other_segments_and_the_other_hand(features):
         features("gap_rows", step="before"), features("plain0", step="before"), rtol=1e-6
     )
     assert np.isnan(features("gap_left").left_path_length_mm)
-    assert features("gap_left").right_path_length_mm == features("plain0").right_path_length_mm
+    assert features("gap_left").right_path_length_mm == pytest.approx(
+        features("plain0").right_path_length_mm, rel=SUM_ORDER
+    )
 
 
 def test_no_speed_spans_a_gap_that_falls_between_grid_points(study):

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tests.studies import hands, query, write_study
 
@@ -21,6 +22,7 @@ def run_dbt(project, study, *arguments):
     return subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True).stdout
 
 
+@pytest.mark.slow
 def test_a_marts_test_runs_again_when_its_rows_change(tmp_path):
     study, project = write_study(tmp_path / "study", {"a": hands(np.arange(200.0))}), tmp_path / "project"
     for folder in ("models", "macros", "seeds"):

@@ -94,6 +94,7 @@ def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
     assert not holding(study, b"secret_case")
 
 
+@pytest.mark.slow
 def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     before = query(study, "from fct_kinematic_features where profile = 'fine'")
     files = stored(study)
