@@ -124,7 +124,7 @@ def _mm_per_unit(table: Table, track: TrackMapping, settings: FileMapping) -> li
         if stated and unit != stated:
             cause = f"Positions are read in {unit}, as their names say, and not in the length_unit {stated}."
             remedy = f"If the names are wrong, {for_file(table.name, f'true_length_unit: {stated}')}."
-            table.issues.append(DataIssue("info", table.name, cause, remedy, table.layout.header_line))
+            _note(table, cause, remedy)
         scales.append(MM_PER_UNIT[unit])
     return scales
 

@@ -32,14 +32,17 @@ def with_even_rows(
         width -= 1
     is_filled = _any_filled(table.cells)
     usual = int(np.bincount(lengths[is_filled], minlength=1).argmax())
-    long = _any_filled(table.cells, width)
+    long, rare_rows = _any_filled(table.cells, width), max(1, len(table) // 100)
     if log:
-        long |= is_filled & (lengths > max(usual, len(table.headers)))
-        short = is_filled & (lengths < min(usual, width))
+        spare = is_filled & (lengths > max(usual, len(table.headers)))
+        # Many empty spare cells are a logger's habit, unless they could be last cells that were shifted.
+        if spare.sum() <= rare_rows or table.cells.to_series(width - 1).filter(lengths == usual).has_nulls():
+            long |= spare
+        short = is_filled & (lengths < min(usual, _width_without_notes(table, width)))
     else:
         if not _all_end_in_a_delimiter(table, lengths[is_filled], width, expected):
             long |= is_filled & (lengths > len(table.headers))
-        short = _may_lack_an_inner_cell(table, lengths, width, required)
+        short = _may_lack_an_inner_cell(table, lengths, width, expected, required)
     cells = table.cells[:, :width]
     problems = (
         (
@@ -54,7 +57,7 @@ def with_even_rows(
         if not len(rows := np.flatnonzero(is_uneven)):
             continue
         cause = f"This row has {more} cells than the table's {width} columns."
-        if not log or (is_uneven is long and len(rows) > max(1, len(table) // 100)):
+        if not log or (is_uneven is long and len(rows) > rare_rows):
             raise BadFileError(table.name, cause, remedy, int(table.lines[rows[0]]))
         table.report("warning", rows, f"{cause} It is left out.", "Repair the line to use it.")
         cells = cells.select(pl.when(pl.Series(~is_uneven)).then(pl.all()))
@@ -67,6 +70,15 @@ def _any_filled(cells: pl.DataFrame, start: int = 0) -> np.ndarray:
     for column in cells.get_columns()[start:]:
         is_filled |= column.is_not_null().to_numpy()
     return is_filled
+
+
+def _width_without_notes(table: Table, width: int) -> int:
+    """A log's last columns may hold words in some rows only, and no number can have come from them."""
+    while width > 1 and (last := table.cells.to_series(width - 1)).dtype == pl.String:
+        if last.str.contains(NUMERIC).any():
+            break
+        width -= 1
+    return width
 
 
 def _all_end_in_a_delimiter(table: Table, lengths: np.ndarray, width: int, expected: Collection[str]) -> bool:
@@ -85,7 +97,7 @@ def _all_end_in_a_delimiter(table: Table, lengths: np.ndarray, width: int, expec
 
 
 def _may_lack_an_inner_cell(
-    table: Table, lengths: np.ndarray, width: int, required: Collection[str]
+    table: Table, lengths: np.ndarray, width: int, expected: Collection[str], required: Collection[str]
 ) -> np.ndarray:
     """People leave empty cells off a row's end. That is sure only if its last value fits no later column."""
     doubtful = np.zeros(len(table), bool)
@@ -95,9 +107,10 @@ def _may_lack_an_inner_cell(
     columns = [each.filter(~values.is_one_of(each, values.MISSING)).drop_nulls().unique() for each in whole]
     seen = [set(each) for each in columns]
     kinds = [set(each.str.contains(NUMERIC)) for each in columns]
-    # An empty column could hold anything, unless its name says that it holds words.
+    # An empty column could hold anything, unless it is a template's unused one, or named for words.
     kinds = [
-        kind or ({False} if NOTES.search(header) else {False, True})
+        kind
+        or (set() if name_key(header) in expected else {False} if NOTES.search(header) else {False, True})
         for kind, header in zip(kinds, table.headers, strict=False)
     ]
     first_optional = next(
