@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+import polars.selectors as cs
 
 from opihouse.erasing.plan import Plan
 from opihouse.erasing.warehouses import tables_that_mention
@@ -14,44 +15,48 @@ from opihouse.errors import OpihouseError
 from opihouse.study import RECORDING_FOLDERS
 
 MOST_BYTES = 64 * 2**20
+# Cell addresses in tags look like ids, and so do positions in a workbook's list of texts.
+MARKUP = re.compile(r'<c [^<>]*t="s"[^<>]*><v>\d+|<[^<>]*>')
 
 
 def remaining_mentions(plan: Plan) -> Iterator[str]:
     """Other cases' recordings are searched by name only."""
-    if plan.mention is None:
-        yield f"Other files were not searched for the id {plan.case_id}, which many hold by chance."
-        return
-    study, pattern = plan.study, re.compile(plan.mention)
+    study, search = plan.study, plan.search
+    finding = "a cell holds the id, if only by chance" if search.is_short else "it names the case"
     for path in sorted(study.root.rglob("*")):
         name = study.relative(path)
-        if path.is_relative_to(study.state):
+        if path.is_relative_to(study.state) or ".git" in name.split("/")[:-1]:
             continue
         if path.name == ".git":
             yield f"{name}: the history of the study's files."
-        elif pattern.search(path.name) and path.stem not in plan.other_cases:
+        elif search.is_word_of(path.name) or plan.may_be_named_by(path.stem):
             yield f"{name}: its name holds the id."
-        elif path.is_file() and name.partition("/")[0].lower() not in (*RECORDING_FOLDERS, ".git"):
+        elif path.is_file() and name.partition("/")[0].lower() not in RECORDING_FOLDERS:
             try:
                 if path.suffix == ".duckdb":
                     if tables := tables_that_mention(plan, path):
-                        yield f"{name}: it names the case in {', '.join(tables)}."
-                elif any(map(pattern.search, _texts(path))):
-                    yield f"{name}: it names the case."
+                        yield f"{name}: {finding} ({', '.join(tables)})."
+                elif any(map(search.is_in, _texts(path))):
+                    yield f"{name}: {finding}."
             except (OSError, OpihouseError, duckdb.Error, zipfile.BadZipFile, pl.exceptions.PolarsError):
                 yield f"{name}: it could not be searched."
+    if search.is_short:
+        yield f"Any sentence that names {plan.case_id}: so short an id is sought only in names and cells."
 
 
 def _texts(path: Path) -> Iterator[str]:
     _check_size(path.stat().st_size)
     if path.suffix.lower() == ".parquet":
-        for column in pl.read_parquet(path.read_bytes()).select(pl.col(pl.String)):
-            yield from column.drop_nulls().unique()
+        ids = cs.integer() & cs.matches("(?i)case|id$")
+        for column in pl.read_parquet(path.read_bytes()).select(
+            cs.string() | cs.categorical() | cs.enum() | ids
+        ):
+            yield from column.drop_nulls().unique().cast(pl.String)
     elif path.suffix.lower() in (".xlsx", ".xlsm", ".ods", ".docx"):
         with zipfile.ZipFile(path) as archive:
             _check_size(sum(member.file_size for member in archive.infolist()))
             for member in archive.namelist():
-                # Without the tags, whose cell addresses look like ids.
-                yield re.sub(r"<[^>]*>", " ", archive.read(member).decode(errors="replace"))
+                yield MARKUP.sub("\n", archive.read(member).decode(errors="replace"))
     else:
         # Without its NULs, UTF-16 reads like UTF-8 for most ids.
         yield path.read_bytes().replace(b"\0", b"").decode(errors="replace")

@@ -1,15 +1,15 @@
 """What erasing one case would remove, and what it would have to leave."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from opihouse.erasing.id_search import IdSearch
 from opihouse.errors import BadFileError
-from opihouse.readers.names import spelling_key
+from opihouse.readers.names import id_key, spelling_key
 from opihouse.study import Study
 
 
@@ -33,17 +33,24 @@ class Plan:
         """As in a build, another spelling counts unless it could be another case's."""
         return text == self.case_id or (text is not None and spelling_key(text) == self._own_key)
 
+    def may_be_named_by(self, text: str | None) -> bool:
+        """Also as a spreadsheet may have changed the id, such as 7 for 007, unless that is another case's."""
+        if text is None or id_key(text) != id_key(self.case_id):
+            return False
+        return text == self.case_id or spelling_key(text) not in self._other_keys
+
+    @cached_property
+    def _other_keys(self) -> set[str]:
+        return set(map(spelling_key, self.other_cases))
+
     @cached_property
     def _own_key(self) -> str | None:
         key = spelling_key(self.case_id)
-        return None if key in map(spelling_key, self.other_cases) else key
+        return None if key in self._other_keys else key
 
     @cached_property
-    def mention(self) -> str | None:
-        """A pattern for the id as a word in any text, or None where it would match every other number."""
-        if re.fullmatch(r"[\d.]{,5}|\w", self.case_id):
-            return None
-        return rf"(?i)(?:^|[^a-z0-9]){re.escape(self.case_id)}(?:$|[^a-z0-9])"
+    def search(self) -> IdSearch:
+        return IdSearch(self.case_id, self.other_cases)
 
     def delete(self, path: Path, what: str) -> None:
         _check_writable(self.study, path, path.parent)

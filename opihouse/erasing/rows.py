@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from opihouse.erasing.plan import Plan
 from opihouse.erasing.workbook_rows import workbook_without
 from opihouse.errors import BadFileError
+from opihouse.readers.names import quoted
 from opihouse.readers.table_files import TABLES, open_table
 from opihouse.readers.tables import Table
 from opihouse.settings.files import TableName, TableSettings
@@ -33,6 +34,7 @@ def plan_rows(plan: Plan, settings: TableSettings) -> None:
 def _plan_table(plan: Plan, kind: TableName, table: Table, settings: TableSettings) -> None:
     ids = case_ids(table)
     rows = [row for row, case_id in enumerate(ids) if plan.is_named_by(case_id)]
+    _name_similar_rows(plan, table, ids)
     if not rows:
         return
     lines = [int(table.lines[row]) for row in rows]
@@ -52,6 +54,16 @@ def _plan_table(plan: Plan, kind: TableName, table: Table, settings: TableSettin
         remedy = f"Delete them yourself ({_listed(lines)}), and run the command again."
         raise BadFileError(table.name, cause, remedy) from error
     plan.rewrite({path: content}, f"{table.name}: {_listed(lines)}")
+
+
+def _name_similar_rows(plan: Plan, table: Table, ids: list[str | None]) -> None:
+    """A build gives them to no case, so only the user can say whose they are."""
+    for case_id in dict.fromkeys(ids):
+        if plan.may_be_named_by(case_id) and not plan.is_named_by(case_id):
+            plan.left.append(
+                f"{table.name}: the rows with case_id {quoted(case_id)} ({ids.count(case_id):,}), which may "
+                f"be a changed {plan.case_id}. If they are the case's, delete them and build again."
+            )
 
 
 def _listed(lines: list[int]) -> str:

@@ -15,6 +15,7 @@ from opihouse.building.publishing import OLDEST_READER
 from opihouse.building.seal import HERE, table_names
 from opihouse.building.state import compact
 from opihouse.building.store import case_key
+from opihouse.erasing.id_search import IdSearch
 from opihouse.erasing.plan import Plan, Removal, delete
 from opihouse.errors import BadFileError, OpihouseError
 from opihouse.results import ERASED
@@ -73,16 +74,19 @@ def _holds_case(plan: Plan, database: Path) -> bool:
         raise BadFileError(database.name, f"It cannot be read ({error}).", remedy) from error
 
 
-def _selections(plan: Plan, connection: DuckDBPyConnection) -> list[str]:
-    """A `from ... where ...` for each table that can have rows of the case."""
-    selections = []
-    for table in table_names(connection):
-        if _has_cases(connection, table):
-            condition = _is_the_case(plan)
-            if table in MESSAGE_TABLES and plan.mention:
-                condition += f" or {_mentions(plan)}"
-            selections.append(f"from {table} as whole_row where {condition}")
-    return selections
+def _delete_rows(plan: Plan, connection: DuckDBPyConnection) -> None:
+    tables = [table for table in table_names(connection) if _has_cases(connection, table)]
+    # An old copy may know cases that the study no longer lists.
+    known = {case_id for table in tables for case_id in _case_ids(connection, table)}
+    others = {*plan.other_cases, *(case_id for case_id in known if not plan.is_named_by(case_id))}
+    search = IdSearch(plan.case_id, others)
+    for table in tables:
+        connection.execute(f"delete from {table} where {_is_the_case(plan)}")
+        if table in MESSAGE_TABLES and not search.is_short:
+            connection.execute(
+                f"delete from {table} as whole_row where whole_row::varchar in (select unnest(?::varchar[]))",
+                [_rows_that_mention(search, connection, table)],
+            )
 
 
 def _statistics(connection: DuckDBPyConnection) -> list[str]:
@@ -99,16 +103,40 @@ def _is_the_case(plan: Plan) -> str:
     return f"case_id::varchar = {sql_text(plan.case_id)}"
 
 
-def _mentions(plan: Plan) -> str:
-    return f"regexp_matches(whole_row::varchar, {sql_text(plan.mention)})"
+def _case_ids(connection: DuckDBPyConnection, table: str) -> list[str]:
+    rows = connection.execute(f"select distinct case_id::varchar from {table} where case_id is not null")
+    return [case_id for (case_id,) in rows.fetchall()]
+
+
+def _rows_that_mention(search: IdSearch, connection: DuckDBPyConnection, table: str) -> list[str]:
+    rows = connection.execute(
+        f"select whole_row::varchar from {table} as whole_row "
+        "where contains(lower(whole_row::varchar), lower(?))",
+        [search.case_id],
+    )
+    return [text for (text,) in rows.fetchall() if search.is_word_of(text)]
+
+
+def _mentions(plan: Plan, connection: DuckDBPyConnection, table: str) -> bool:
+    if _has_cases(connection, table) and any(map(plan.may_be_named_by, _case_ids(connection, table))):
+        return True
+    if not plan.search.is_short:
+        return bool(_rows_that_mention(plan.search, connection, table))
+    return any(
+        connection.execute(f"from {table} where #{at} = ? limit 1", [plan.case_id]).fetchall()
+        for at, column_type in enumerate(connection.sql(f"from {table}").types, 1)
+        if str(column_type) == "VARCHAR"
+    )
 
 
 def tables_that_mention(plan: Plan, database: Path) -> list[str]:
-    with connect(database) as connection:
+    """In any DuckDB file, and not only in a warehouse."""
+    with duckdb.connect(config=dict(OFFLINE)) as connection:
+        connection.execute(f"attach {sql_text(database)} as searched (type duckdb, read_only); use searched")
         return [
             table.replace('"', "").removeprefix("main.")
             for table in table_names(connection)
-            if connection.execute(f"from {table} as whole_row where {_mentions(plan)} limit 1").fetchall()
+            if _mentions(plan, connection, table)
         ]
 
 
@@ -117,8 +145,7 @@ def _scrub(plan: Plan, database: Path) -> None:
     try:
         with duckdb.connect(config=dict(OFFLINE)) as connection:
             connection.execute(f"attach {sql_text(database)} as warehouse; use warehouse; begin")
-            for rows in _selections(plan, connection):
-                connection.execute(f"delete {rows}")
+            _delete_rows(plan, connection)
             for table in _statistics(connection):
                 connection.execute(f"delete from {table}")
             for name, parameters, body in connection.execute(LOOKUPS).fetchall():

@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.dom.minidom import Document, Element
 from xml.parsers.expat import ExpatError
 
+from opihouse.erasing.workbook_attachments import without_attachments
 from opihouse.importers.framework.workbook_edits import elements, parse_part, sheet_part
 
 STRINGS = "xl/sharedStrings.xml"
@@ -24,6 +25,7 @@ def workbook_without(path: Path, sheet_name: str | None, lines: Collection[int])
                     if elements(row, "f"):
                         raise ValueError(f"row {row.getAttribute('r')} holds a formula")
                     _empty(row)
+            edited |= without_attachments(old, part, edited[part], lines)
             if STRINGS in old.namelist():
                 names = [name for name in old.namelist() if name.endswith(".xml") and "sheets/" in name]
                 sheets = (edited.get(name) or parse_part(old, name) for name in names)

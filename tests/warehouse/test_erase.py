@@ -8,6 +8,7 @@ import duckdb
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.comments import Comment
 
 from opihouse.cli import main
 from opihouse.erasing import erase, plan_erasure
@@ -206,3 +207,73 @@ def test_each_arms_file_goes(tmp_path):
     settings = "kinematics: {length_unit: mm, tracks: {left: {file: '{case_id}_L.csv', position: [x, y, z]}}}"
     erased(write(tmp_path, {"study.yml": settings, "kinematics/C1_L.csv": "", "kinematics/C10_L.csv": ""}))
     assert [path.name for path in tmp_path.glob("kinematics/*")] == ["C10_L.csv"]
+
+
+def named(plan):
+    return {line.split(": ")[0] for line in [*plan.left, *remaining_mentions(plan)] if "sentence" not in line}
+
+
+def test_what_is_left_of_a_short_id_is_named(tmp_path):
+    names = ["kinematics/007 (1).csv", "kinematics/007.csv.bak", "kinematics/old/007.csv", "eeg/7.edf"]
+    left = dict.fromkeys([*names, "gaze/007_part2.tsv"], "") | {
+        "cases_backup.csv": "case_id;surgeon_id\r\n007;S1\r\n",
+        "study.yml": 'clock_offsets: {cases: {"007": {annotations_s: 1}}}',
+    }
+    others = {"kinematics/1007.csv": "", "kinematics/007-2.csv": "", "sizes.csv": "a,b\n1.007,0070\n"}
+    others |= {"cases.csv": "case_id,surgeon_id\n007,S1\n007-2,S1\n1007,S1\n", ".git/007": ""}
+    book = openpyxl.load_workbook(path := workbook(tmp_path, ["007", "x"], ["1007", "y"]))
+    book["Lists"].append(["007", "more"])
+    book.save(path)
+    write(tmp_path, left | others)
+    pd.DataFrame({"patient": pd.Categorical(["007"])}).to_parquet(tmp_path / "mine.parquet")
+    for name, columns in {"text": "'007' as patient", "number": "7 as case_id", "size": "7 as mm"}.items():
+        with duckdb.connect(tmp_path / f"{name}.duckdb") as connection:
+            connection.execute(f"create table mine as select {columns}")
+    also = {".git", "outcomes.xlsx", "mine.parquet", "text.duckdb", "number.duckdb"}
+    assert named(erased(tmp_path, "007")) == {*left, *also}
+
+
+def test_a_workbooks_own_numbering_is_not_taken_for_an_id(tmp_path):
+    workbook(tmp_path, ["1", "x"], ["C10", "y"])
+    assert named(erased(write(tmp_path, {"cases.csv": "case_id,surgeon_id\n1,S\nC10,S\n"}), "1")) == set()
+
+
+@pytest.mark.parametrize(("other", "left"), [("008", {"events.csv"}), ("7", set())])
+def test_rows_whose_id_lost_its_zeros_are_named_unless_they_are_another_cases(tmp_path, other, left):
+    files = {"cases.csv": f"case_id,surgeon_id\n007,S1\n{other},S1\n"}
+    files["events.csv"] = "case_id,time_s,event\n7,2,bleeding\n"
+    assert named(erased(write(tmp_path, files), "007")) == left
+    assert (tmp_path / "events.csv").read_text() == files["events.csv"]
+
+
+@pytest.mark.parametrize("kept_link", ["file:///kept", None])
+def test_a_workbook_loses_the_rows_comments_and_links(tmp_path, kept_link):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, ["C1", "a"], ["C10", "b"]))
+    book.active["B2"].comment, book.active["B3"].comment = Comment("private", "me"), Comment("kept", "me")
+    book.active["B2"].hyperlink, book.active["B3"].hyperlink = "file:///private", kept_link
+    book.save(path)
+    erased(tmp_path)
+    kept = openpyxl.load_workbook(path).active["B3"]
+    assert (kept.comment.text, kept.hyperlink and kept.hyperlink.target) == ("kept", kept_link)
+    with zipfile.ZipFile(path) as archive:
+        stored = b"".join(map(archive.read, archive.namelist()))
+    assert b"private" not in stored
+    assert stored.count(b'ObjectType="Note"') == 1
+    assert (b"<hyperlinks" in stored) == bool(kept_link)
+
+
+def test_an_id_within_another_cases_id_is_not_a_mention(tmp_path):
+    files = {"cases.csv": "case_id,surgeon_id\nP-1,S1\nP-1-2,S1\nold P-1,S1\n", "notes.txt": "P-1-2 P-1"}
+    write(tmp_path, files | {"kinematics/P-1-2.csv": "", "P-1-2 notes.txt": "p-1-2,P-1-2"})
+    issues = [("P-1-2", "P-1-2.csv is cut"), (None, "P-1-2 P-1-2"), ("P-1-3", "P-1-3 was since deleted")]
+    with duckdb.connect(copy := tmp_path / "warehouse_edited_20240101_000000.duckdb") as connection:
+        connection.execute("create table dim_cases as select 'P-1' as case_id, 'S1' as surgeon_id")
+        connection.execute("create table dim_study as select 1 as format_version")
+        connection.execute("create table fct_data_issues (case_id varchar, message varchar)")
+        own = [("P-1", "is cut"), ("P-1-2", "P-1-2.csv repeats P-1.csv")]
+        connection.executemany("insert into fct_data_issues values (?, ?)", [*issues, *own])
+    plan = erased(tmp_path, "P-1")
+    with duckdb.connect(copy) as connection:
+        assert connection.sql("from fct_data_issues").fetchall() == issues
+        connection.execute("delete from fct_data_issues where case_id = 'P-1-3'")
+    assert list(remaining_mentions(plan)) == ["notes.txt: it names the case."]
