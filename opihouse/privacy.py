@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import get_args
@@ -18,12 +18,17 @@ def private_bits(study: Study) -> int:
 
     The warehouse and the state folder count as inputs, so that what was once private stays so.
     """
+    return bits_closed_by(study, _inputs(study))
+
+
+def bits_closed_by(study: Study, paths: Iterable[Path]) -> int:
+    """The umask for a file in the study that only those may read who can read or enter all these paths."""
     if os.name != "posix":
         return 0  # On Windows a new file takes its access rules from its folder.
     root = study.root.stat()
     group = root.st_gid if root.st_mode & stat.S_ISGID else os.getegid()
     bits = 0
-    for path in _inputs(study):
+    for path in paths:
         with suppress(OSError):  # The readers report a file that is gone or out of reach.
             status = path.stat()
             # Anyone who may enter a folder can open a file there whose name they know.

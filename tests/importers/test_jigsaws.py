@@ -81,3 +81,18 @@ def test_settings_for_another_robot_are_refused(source, study):
     write(study / "study.yml", "clock_offsets: {annotations_s: 12}")
     with pytest.raises(OpihouseError, match="study of its own"):
         import_source("jigsaws", source, study)
+
+
+@pytest.mark.parametrize("closed", [None, "in", "in/source", "in/source.zip", "in/source/*/meta_file*"])
+def test_new_files_are_as_private_as_the_source(tmp_path, study, closed):
+    source = write_jigsaws(tmp_path / "in/source")
+    archive = shutil.make_archive(source, "zip", source)
+    for path in tmp_path.glob(closed) if closed else ():
+        path.chmod(0o700)
+    write(study / "surgeons.csv", "surgeon_id\nZ\n")
+    own_mode = (study / "surgeons.csv").stat().st_mode
+    report = import_source("jigsaws", archive if closed == "in/source.zip" else source, study)
+    for name in ("cases.csv", "ratings.csv", f"kinematics/{TRIAL}.csv"):
+        assert (study / name).stat().st_mode == own_mode & ~(0o077 if closed else 0)
+    assert (study / "surgeons.csv").stat().st_mode == own_mode
+    assert ("surgeons.csv keeps its permissions" in str(report)) == bool(closed)

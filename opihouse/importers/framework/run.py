@@ -13,7 +13,8 @@ from opihouse.errors import OpihouseError
 from opihouse.importers.framework import ledger
 from opihouse.importers.framework.contribution import Contribution, ImportReport, Options
 from opihouse.importers.framework.merge import merge_tables
-from opihouse.importers.framework.sources import find_files
+from opihouse.importers.framework.sources import SourceFile, find_files
+from opihouse.privacy import bits_closed_by, restrict
 from opihouse.study import Study
 
 
@@ -27,7 +28,8 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
     try:
         with _workspace(study) as (unpacked, staging):
             out = Contribution(study, staging, options)
-            importer.read(find_files(source, importer.wanted, unpacked, root), out)
+            files = find_files(source, importer.wanted, unpacked, root)
+            importer.read(files, out)
             if not any(out.rows.values()):
                 reasons = "".join(f"\n  {name}: {why}" for name, why in out.report.skipped.items())
                 hint = reasons or f" This format reads: {(importer.__doc__ or '').splitlines()[0]}"
@@ -38,6 +40,7 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
                 # It goes last: were it ahead of the tables, their missing rows would look deleted.
                 out.ledger.write(staging / ledger.FILE_NAME)
                 names.append(ledger.FILE_NAME)
+            _keep_as_private(names, bits_closed_by(study, _guards(source, files, root)), out)
             moves = [_prepare_move(staging / name, root / name) for name in names]
             for table in tables:
                 table.check_unchanged()
@@ -50,6 +53,24 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
             f"The import stopped: {error}. Nothing is lost. Put that right and import again."
         ) from error
     return out.report
+
+
+def _guards(source: Path, files: list[SourceFile], root: Path) -> set[Path]:
+    """The files, archives and folders whose modes say who can read the source, less those above the study."""
+    folder = Path(os.path.normpath(source.absolute())).parent
+    # A name runs on through any archive, and the parts beyond it are on no disk.
+    paths = {folder / file.name for file in files}
+    paths |= {Path(os.path.realpath(path)) for path in paths}
+    return {each for path in paths for each in (path, *path.parents)} - {root, *root.parents}
+
+
+def _keep_as_private(names: list[str], bits: int, out: Contribution) -> None:
+    for name in names:
+        target = out.study.root / name
+        if not target.exists():
+            restrict(out.staging / name, bits)
+        elif name != ledger.FILE_NAME and target.stat().st_mode & bits & 0o044:
+            out.note(f"{name} keeps its permissions, so more people can read its new rows than the source.")
 
 
 @contextmanager
