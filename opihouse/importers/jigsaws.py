@@ -55,7 +55,6 @@ def _role(name: PurePosixPath) -> str | None:
 
 
 def read(files: list[SourceFile], out: Contribution) -> None:
-    out.require_standard_logs()
     if out.settings.clock_offsets.annotations_s:
         raise OpihouseError(
             "This study's study.yml offsets all annotations, which does not fit JIGSAWS. "

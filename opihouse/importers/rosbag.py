@@ -1,6 +1,7 @@
 """ROS 1 bags (.bag) and ROS 2 bags (.db3 or .mcap), such as the da Vinci Research Kit records."""
 
 from collections import Counter
+from functools import partial
 from importlib.util import find_spec
 from pathlib import PurePosixPath
 
@@ -9,6 +10,7 @@ from opihouse.importers.framework.contribution import FORMULA, Contribution
 from opihouse.importers.framework.marks import case_matcher
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.ros.topics import parse_named
+from opihouse.readers.imported_logs import PARQUET_MARK
 
 OPTIONS = ("case_id", "topics", "clock")
 ENDINGS = (".bag", ".bag.active", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
@@ -26,7 +28,6 @@ def read(files: list[SourceFile], out: Contribution) -> None:
     from opihouse.importers.ros.bags import find_bags
     from opihouse.importers.ros.recording import read_recording
 
-    out.require_standard_logs()
     named, bags = parse_named(out.options.topics), find_bags(files, out)
     if out.options.case_id and len(bags) > 1:
         raise OpihouseError(f"--case would merge {len(bags)} bags. Import each by itself, or leave it out.")
@@ -42,7 +43,8 @@ def read(files: list[SourceFile], out: Contribution) -> None:
                 cause = f"{case_id} cannot be the name of a case and its log."
                 raise bag.file.error(cause, "Rename the bag, or import it by itself with --case.")
             recording = read_recording(bag, named, out)
+            write = partial(recording.write_parquet, metadata={PARQUET_MARK: "rosbag"})
             out.add_row("cases", case_id=case_id, surgeon_id=None)
-            out.add_file(f"kinematics/{case_id}.parquet", recording.write_parquet)
+            out.add_file(f"kinematics/{case_id}.parquet", write)
             if not as_in_study(case_id):
                 out.note("Bags do not name the surgeon, so fill in surgeon_id in the cases table.")

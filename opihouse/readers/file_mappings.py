@@ -3,8 +3,9 @@
 import json
 import unicodedata
 from fnmatch import fnmatchcase
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
+from opihouse.readers.imported_logs import is_imported
 from opihouse.settings.files import FileMapping, LogMapping, RecordingSettings
 
 
@@ -16,11 +17,13 @@ def matches(pattern: str, path: PurePath) -> bool:
     return any(fnmatchcase(name, wanted) for name in names)
 
 
-def mapping_of(path: PurePath, settings: RecordingSettings) -> FileMapping:
+def mapping_of(path: Path, settings: RecordingSettings) -> FileMapping:
     """The study's mapping, changed by each entry that names the file. The most exact has the last word."""
     mapping = FileMapping.model_construct(
         **{name: getattr(settings, name) for name in LogMapping.model_fields}
     )
+    if settings.model_fields_set - {"checks", "files"} and is_imported(path):
+        mapping = FileMapping(checks=settings.checks)
     entries = [(pattern, entry) for pattern, entry in settings.files.items() if matches(pattern, path)]
     entries.sort(key=lambda each: (not each[1].tracks, "*" not in each[0], len(each[0])))
     for _, entry in entries:

@@ -1,4 +1,6 @@
 import shutil
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,11 +8,12 @@ import pytest
 from opihouse import OpihouseError
 from opihouse.cli import main
 from opihouse.importers import import_source
+from opihouse.importers.ros.messages import POSES
 from opihouse.readers.recordings import find_recordings, read_recording
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from tests.importers.bags import LATENCY_S, START_S, circle_m, jaw, pedal, poses, write_bag
-from tests.importers.exports import anvil, rows, snapshot, write
+from tests.importers.exports import anvil, rows, snapshot, write, write_jigsaws
 from tests.opis.cases import whole
 
 TIME_S = np.arange(401) / 50
@@ -267,11 +270,47 @@ def test_what_is_unclear_is_refused(imported, topics, named, message):
         imported(topics, *named)
 
 
-@pytest.mark.parametrize("mapping", ["{time: {column: 2}}", "{pedals: {energy_use: {column: 3}}}"])
-def test_settings_that_would_misread_the_log_are_refused(imported, study, mapping):
-    write(study / "study.yml", f"kinematics: {mapping}")
-    with pytest.raises(OpihouseError, match="by its position"):
+def test_the_studys_own_mapping_changes_no_imported_log(tmp_path, imported, study):
+    time_s = np.r_[TIME_S[:100], TIME_S[299:]]  # The hand resumes where it was lost.
+    imported({"/MTML/measured_cp": poses(time_s + 0.5), "/footpedals/clutch": pedal((0, 0), (1, 1))})
+    import_source("jigsaws", write_jigsaws(tmp_path / "jigsaws"), study)
+
+    def read(mapping):
+        write(study / "study.yml", f"kinematics: {{{mapping}}}")
+        return [
+            (log.columns, log.events)
+            for log in map(partial(recording, study), ("trial", "Needle_Passing_B001"))
+        ]
+
+    plain = read("")
+    for mapping in (
+        "gaps_are_rest: true",
+        "time: {zero: first_sample}",
+        "time: {column: 2}",
+        "pedals: {energy_use: {column: 3}}",
+        "length_unit: m, tracks: {left: {position: [left_x_mm, left_y_mm, left_z_mm]}}",
+        "length_unit: m, track_column: track, tracks: {left: {position: [x_mm, y_mm, z_mm]}}",
+        "length_unit: m, tracks: {left: {file: '{case_id}.csv', position: [1, 2, 3]}}",
+    ):
+        np.testing.assert_equal(read(mapping), plain, mapping)
+    [(rested, _), _] = read("files: {trial: {gaps_are_rest: true}}")
+    assert np.diff(rested["time_s"]).max() < 1 < np.diff(plain[0][0]["time_s"]).max()
+
+
+def test_a_bag_that_fills_the_memory_is_not_called_damaged(imported, monkeypatch):
+    monkeypatch.setattr("rosbags.rosbag1.Reader.read_index_data", Mock(side_effect=MemoryError))
+    with pytest.raises(OpihouseError, match="too many messages for this computer's memory"):
         imported(HANDS)
+
+
+def test_a_bag_that_holds_more_than_it_lists_is_not_read_to_its_end(tmp_path, study, monkeypatch):
+    metadata = write_bag(tmp_path / "trial", {"/MTML/measured_cp": poses(TIME_S)}) / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("message_count: 401", "message_count: 10"))
+    decoded = []
+    monkeypatch.setitem(POSES, "geometry_msgs/msg/PoseStamped", lambda each: decoded.append(each) or [1] * 7)
+    with pytest.raises(OpihouseError, match="lists 10 messages"):
+        import_source("rosbag", metadata.parent, study)
+    assert len(decoded) == 11
 
 
 @pytest.mark.parametrize(

@@ -101,16 +101,6 @@ class Contribution:
             self.report.added[name.parts[0]] += 1
         self.ledger.record("file", relative)
 
-    def require_standard_logs(self) -> None:
-        """Without tracks, a column that is mapped by its position is looked for in standard logs too."""
-        logs = self.settings.kinematics
-        columns = [logs.time.column, *(pedal.column for pedal in logs.pedals.values())]
-        if not logs.tracks and any(isinstance(column, int) for column in columns):
-            raise OpihouseError(
-                "This study's study.yml gives the time or a pedal of all logs by its position, which would "
-                "misread the imported ones. Give that column's name instead, and import again."
-            )
-
     def skip(self, name: object, reason: str) -> None:
         self.report.skipped[str(name)] = reason
 

@@ -46,6 +46,9 @@ class Bag:
                 yield readers
         except OpihouseError:
             raise
+        except MemoryError as error:
+            remedy = "Keep only the topics of arms and pedals, with `rosbag filter` or `ros2 bag convert`."
+            raise self.file.error("It has too many messages for this computer's memory.", remedy) from error
         # Damage also surfaces as the errors of SQLite, of each decompressor and of the decoders.
         except Exception as error:
             if set("?#%") & set(str(self.file.path)) and "database" in str(error):

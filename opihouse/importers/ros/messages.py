@@ -10,6 +10,7 @@ import numpy as np
 from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 
+from opihouse.errors import BadFileError
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.ros.bags import REPAIR, Reader
 from opihouse.readers import limits
@@ -66,6 +67,10 @@ def message_counts(readers: Sequence[Reader]) -> Counter[str]:
     return +counts
 
 
+def _miscounted(file: SourceFile, topic: str, count: int) -> BadFileError:
+    return file.error(f"It lists {count:,} messages on {topic}, but holds another number.", REPAIR)
+
+
 def read_messages(
     file: SourceFile, readers: Sequence[Reader], wanted: Mapping[str, Decoders]
 ) -> dict[str, Messages]:
@@ -93,9 +98,10 @@ def read_messages(
             times_ns = arrival_ns - start_ns, stamp_ns - start_ns if stamp_ns else math.nan
             numbers[topic].extend((*times_ns, *wanted[topic][connection.msgtype](message)))
             unread[topic] -= 1
+            if unread[topic] < 0:  # The limit rests on the listed counts.
+                raise _miscounted(file, topic, counts[topic])
     if wrong := [topic for topic, count in unread.items() if count]:
-        cause = f"It lists {counts[wrong[0]]:,} messages on {wrong[0]}, but holds another number."
-        raise file.error(cause, REPAIR)
+        raise _miscounted(file, wrong[0], counts[wrong[0]])
     tables = {topic: np.frombuffer(each).reshape(counts[topic], -1) for topic, each in numbers.items()}
     return {
         topic: Messages(rows[:, 0] / 1e9, rows[:, 1] / 1e9, rows[:, 2:]) for topic, rows in tables.items()
