@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from opihouse.importers.framework.contribution import Contribution
 from opihouse.importers.framework.sources import SourceFile
+from opihouse.readers.decoding import decode
 from opihouse.readers.tables import read_table
 
 SCORES, TASKS = "performancescores.csv", "table1.csv"
@@ -115,4 +116,5 @@ def _read_scores(file: SourceFile) -> dict[Trial, Listed]:
 
 
 def _read_tasks(file: SourceFile) -> dict[int, str]:
-    return {int(number): name for name, number in TASK_NAME.findall(file.path.read_text("utf-8", "replace"))}
+    text, _ = decode(file.path.read_bytes(), None, str(file.name), "tables")
+    return {int(number): name for name, number in TASK_NAME.findall(text.replace("\xa0", " "))}

@@ -262,6 +262,7 @@ def test_the_card_says_what_is_held_and_leaves_out_the_whole_recording(study):
     assert "reference case" not in empty_card
 
 
+@pytest.mark.slow
 def test_check_lists_the_holds_of_a_build(study, holds, capsys):
     main(["check", str(study)])
     printed = capsys.readouterr().out

@@ -137,6 +137,7 @@ def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
     assert study.joinpath("warehouse.duckdb").read_bytes() == good
 
 
+@pytest.mark.slow
 def test_a_moved_study_builds_and_keeps_what_an_open_session_writes_later(study):
     moved = study.rename(study.with_name('l\'hôpital "x" [2]=a #1'))
     try:
