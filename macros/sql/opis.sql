@@ -12,10 +12,5 @@
 {# The share of start_s to stop_s that lies on a recording. A boundary within one sample of its edge is on it. #}
 {% macro recorded_fraction() -%}
     {%- set margin_s = '(interval_s + ' ~ time_tolerance_s() ~ ')' -%}
-    case
-        when first_s is not null
-            then
-                greatest(0, least(stop_s, last_s + {{ margin_s }}) - greatest(start_s, first_s - {{ margin_s }}))
-                / (stop_s - start_s)
-    end
+    {{ overlap_s('start_s', 'stop_s', 'first_s - ' ~ margin_s, 'last_s + ' ~ margin_s) }} / (stop_s - start_s)
 {%- endmacro %}

@@ -109,8 +109,6 @@ marks as (
     select
         *,
         consensus_stop_s - consensus_start_s as instance_s,
-        -- Two annotators are each only half of their disagreement away from their median.
-        if(annotator_count = 2, 2, 1) as spread_factor,
         [spread_factor * abs(start_s - consensus_start_s), spread_factor * abs(stop_s - consensus_stop_s)] as offsets_s,
         -- Sigma covers the rest.
         least(

@@ -107,6 +107,8 @@ instances as (
 select
     * exclude (marker_count, is_lead, supporters),
     len(supporters) as annotator_count,
+    -- Two annotators are each only half of their disagreement away from their median.
+    if(len(supporters) = 2, 2, 1) as spread_factor,
     list_filter(voters, lambda voter: not list_contains(supporters, voter)) as absent_voters
 from matched
 inner join instances using (case_id, step, match_number)

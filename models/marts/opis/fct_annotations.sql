@@ -1,10 +1,4 @@
-with marks as (
-    select
-        *,
-        -- Two annotators are each only half of their disagreement away from their median.
-        if(annotator_count = 2, 2, 1) as spread_factor
-    from {{ ref('int_annotation_marks') }}
-)
+with marks as (select * from {{ ref('int_annotation_marks') }})
 
 select
     marks.case_id,

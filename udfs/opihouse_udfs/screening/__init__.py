@@ -17,6 +17,7 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
     blocks = Blocks(samples, tracks, interval_s, rules)
     active_s = active_span_s(samples, blocks.limbs, interval_s, rules)
     live_s = blocks.live_span_s()
+    pairs = list(twins(blocks))
     return {
         "active_start_s": active_s and active_s[0],
         "active_stop_s": active_s and active_s[1],
@@ -28,9 +29,9 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
             | blocks.size_mm(track, active_s or live_s)
             for track in tracks
         ],
-        "stalls": [stall._asdict() for stall in stalls(blocks)],
+        "stalls": [stall._asdict() for stall in stalls(blocks, pairs)],
         "signals": list(stuck_signals(samples, blocks)),
-        "twins": [[one.name, other.name] for one, other in twins(blocks) if one.group == other.group],
+        "twins": [[one.name, other.name] for one, other in pairs if one.group == other.group],
         "landmarks": landmarks(samples, blocks.limbs),
         **pace(samples, blocks.workers, interval_s, active_s or live_s),
     }

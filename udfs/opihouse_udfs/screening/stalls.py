@@ -8,7 +8,6 @@ import numpy as np
 from opihouse_udfs.gaps import runs
 from opihouse_udfs.opis.tracks import Track, rotation_name
 from opihouse_udfs.screening.blocks import Blocks
-from opihouse_udfs.screening.likeness import twins
 from opihouse_udfs.traces import Columns
 
 # Of work that a limb misses. A clutch or a camera move is over sooner.
@@ -33,9 +32,9 @@ class Stall(NamedTuple):
     could_be_rest: bool
 
 
-def stalls(blocks: Blocks) -> Iterator[Stall]:
+def stalls(blocks: Blocks, twins: list[tuple[Track, Track]]) -> Iterator[Stall]:
     # A mapping may let an arm stand for the hand that drives it.
-    stand_ins = {limb for pair in twins(blocks) for limb in pair if pair[0].group != pair[1].group}
+    stand_ins = {limb for pair in twins for limb in pair if pair[0].group != pair[1].group}
     hands = [hand for hand in blocks.of_kind("hand") if hand not in stand_ins]
     limbs = [*hands, *blocks.of_kind("tool")]
     for limb in limbs:
