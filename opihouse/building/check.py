@@ -13,7 +13,7 @@ from opihouse.building.summary import held_lines
 from opihouse.building.tuning import tune_process
 from opihouse.errors import DataIssue
 from opihouse.physiology.tables import checked_recordings
-from opihouse.readers.table_files import TABLES
+from opihouse.readers.study_tables.table_files import TABLES
 from opihouse.study import Study
 from opihouse_udfs.jobs import keep_current_folder_from_workers
 

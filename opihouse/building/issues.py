@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from opihouse.errors import DataIssue
-from opihouse.readers.table_holds import TableHold
+from opihouse.readers.study_tables.table_holds import TableHold
 
 ISSUE = pa.struct(
     {

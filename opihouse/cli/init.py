@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from opihouse.readers.settings_template import settings_template
-    from opihouse.readers.table_files import TABLES, table_files
+    from opihouse.readers.study_tables.table_files import TABLES, table_files
     from opihouse.study import Study
 
     (arguments.study.expanduser() / "kinematics").mkdir(parents=True, exist_ok=True)

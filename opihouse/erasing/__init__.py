@@ -14,7 +14,7 @@ from opihouse.importers.framework import ledger
 from opihouse.privacy import keep_private
 from opihouse.readers.names import did_you_mean, quoted
 from opihouse.readers.settings_file import read_settings
-from opihouse.readers.table_files import open_table
+from opihouse.readers.study_tables.table_files import open_table
 from opihouse.study import Study
 
 

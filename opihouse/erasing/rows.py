@@ -12,8 +12,8 @@ from opihouse.erasing.plan import Plan
 from opihouse.erasing.workbook_rows import workbook_without
 from opihouse.errors import BadFileError
 from opihouse.readers.names import quoted
-from opihouse.readers.table_files import TABLES, open_table
-from opihouse.readers.tables import Table
+from opihouse.readers.study_tables.table_files import TABLES, open_table
+from opihouse.readers.tabular.any_format import Table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
 

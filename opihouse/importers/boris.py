@@ -10,7 +10,7 @@ from opihouse.importers.framework.marks import Mark, import_marks
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.readers.limits import MAX_RECORDING_S
 from opihouse.readers.names import quoted
-from opihouse.readers.tables import Table, read_table
+from opihouse.readers.tabular.any_format import Table, read_table
 
 OPTIONS = ("case_id", "annotator_id")
 COLUMNS = ("observation_id", "behavior", "behavior_type", "start_s", "stop_s")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from opihouse.importers.framework.contribution import Contribution
 from opihouse.importers.framework.sources import SourceFile
-from opihouse.readers.decoding import decode
-from opihouse.readers.tables import read_table
+from opihouse.readers.tabular.any_format import read_table
+from opihouse.readers.tabular.decoding import decode
 
 SCORES, TASKS = "performancescores.csv", "table1.csv"
 # Subject, task and try. A few names have a space after an underscore, or end in -1.

@@ -17,7 +17,7 @@ from opihouse.physiology.gaze_samples import (
     in_order,
 )
 from opihouse.readers.names import name_key, quoted
-from opihouse.readers.tables import Table, read_table
+from opihouse.readers.tabular.any_format import Table, read_table
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.gaze import (
     COARSEST_TICK_S,

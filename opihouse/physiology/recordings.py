@@ -20,7 +20,7 @@ from opihouse.physiology.fixation_filters import Source, choose_sources, own_sou
 from opihouse.physiology.stored import Row, StoredRecording
 from opihouse.progress import with_progress
 from opihouse.readers.names import unknown_case
-from opihouse.readers.tables import is_clutter
+from opihouse.readers.tabular.any_format import is_clutter
 from opihouse.study import Study
 from opihouse_udfs.jobs import run_jobs
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from opihouse.errors import DataIssue
-from opihouse.readers.table import Table
+from opihouse.readers.tabular.table import Table
 
 # Slower bursts say too little of when a sample was taken, or of whether some were lost.
 LONGEST_PERIOD_S = 0.25

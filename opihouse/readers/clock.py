@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
 from opihouse.readers.file_mappings import for_file
-from opihouse.readers.table import Severity, Table
+from opihouse.readers.tabular.table import Severity, Table
 from opihouse_udfs.gaps import usual_interval_s
 
 UNITS_PER_S = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}

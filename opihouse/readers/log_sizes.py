@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
-from opihouse.readers.tables import WORKBOOK_SUFFIXES
+from opihouse.readers.tabular.any_format import WORKBOOK_SUFFIXES
 
 BLOCK_BYTES = 2**20
 # The least that reading takes. A log that needs more than there is by less than this fails as it is read.

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import limits, values
+from opihouse.readers import limits
 from opihouse.readers.file_mappings import for_file
 from opihouse.readers.names import snake_case
-from opihouse.readers.table import Table
+from opihouse.readers.tabular import values
+from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import TRACK_PATTERN, FileMapping, TrackMapping
 from opihouse_udfs.traces import HANDS
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from opihouse.errors import DataIssue
-from opihouse.readers.table import Table
+from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import Pedal
 
 STANDARD_SUFFIX = "_pedal_press"

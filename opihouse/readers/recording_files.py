@@ -9,7 +9,7 @@ from pathlib import Path
 from opihouse.errors import DataIssue
 from opihouse.readers.file_mappings import mapping_of, matches
 from opihouse.readers.names import quoted, spelling_key, unknown_case
-from opihouse.readers.tables import SUFFIXES, is_clutter
+from opihouse.readers.tabular.any_format import SUFFIXES, is_clutter
 from opihouse.settings import Settings
 from opihouse.settings.files import LogMapping
 from opihouse.study import Study

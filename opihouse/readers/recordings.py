@@ -10,7 +10,6 @@ import numpy as np
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers import clock, times
 from opihouse.readers.bursts import evened_times
-from opihouse.readers.cells import NUMBER
 from opihouse.readers.file_mappings import for_file, mapping_of
 from opihouse.readers.log_sizes import refuse_if_too_large
 from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks, state_values
@@ -19,7 +18,8 @@ from opihouse.readers.pedals import press_times, standard_pedals
 from opihouse.readers.recording_files import file_role, find_recordings
 from opihouse.readers.rests import with_rests
 from opihouse.readers.streams import Stream, on_one_clock
-from opihouse.readers.tables import Table, read_table
+from opihouse.readers.tabular.any_format import Table, read_table
+from opihouse.readers.tabular.cells import NUMBER
 from opihouse.readers.tracking import trusted_tracks
 from opihouse.readers.units import TooFastError, TooSmallError
 from opihouse.settings.files import TRACK_PATTERN, FileMapping, RecordingSettings, TimeMapping, TrackMapping

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import limits, values
+from opihouse.readers import limits
 from opihouse.readers.clock import UNITS_PER_S, is_coarse, keeps_rate, median_interval
 from opihouse.readers.file_mappings import for_file
 from opihouse.readers.names import quoted
-from opihouse.readers.table import Severity, Table
-from opihouse.readers.time_units import header_unit
+from opihouse.readers.tabular import values
+from opihouse.readers.tabular.table import Severity, Table
+from opihouse.readers.tabular.time_units import header_unit
 from opihouse.settings.files import FileMapping, TimeMapping
 
 DAY_S = 86_400

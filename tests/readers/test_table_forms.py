@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opihouse.errors import BadFileError
-from opihouse.readers.tables import read_table
+from opihouse.readers.tabular.any_format import read_table
 from tests.readers.helpers import tables
 from tests.readers.sample_tables import BODY, CASES, CLEAN, HEADER, STEPS, dated, rows, workbook
 

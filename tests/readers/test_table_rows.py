@@ -3,7 +3,7 @@
 import pytest
 
 from opihouse.errors import BadFileError
-from opihouse.readers.tables import read_table
+from opihouse.readers.tabular.any_format import read_table
 from tests.readers.helpers import tables
 from tests.readers.sample_tables import STEPS, rows
 

@@ -20,7 +20,7 @@ CASES = "case_id,surgeon_id\n007,s\n"
 REFUSAL = """
 import pathlib, re, sys
 from opihouse.errors import BadFileError
-from opihouse.readers.tables import read_table
+from opihouse.readers.tabular.any_format import read_table
 for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     try:
         read_table(path)

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from opihouse.importers.framework.contribution import Cell
-from opihouse.readers.tables import Table
-from opihouse.readers.values import decimal_marks
+from opihouse.readers.tabular.any_format import Table
+from opihouse.readers.tabular.values import decimal_marks
 
 Cells = dict[int, Cell]  # by column, counted from 0
 

@@ -9,8 +9,8 @@ from opihouse.errors import BadFileError, OpihouseError
 from opihouse.importers.framework.contribution import Cell, Row
 from opihouse.importers.framework.table_edits import Edits, cell_text, edit_parquet, edit_text
 from opihouse.importers.framework.workbook_edits import edit_workbook
-from opihouse.readers.table_files import TABLES, column_type, open_table, table_files
-from opihouse.readers.tables import Table
+from opihouse.readers.study_tables.table_files import TABLES, column_type, open_table, table_files
+from opihouse.readers.tabular.any_format import Table
 from opihouse.settings import Settings
 from opihouse.settings.files import TableName
 from opihouse.study import Study

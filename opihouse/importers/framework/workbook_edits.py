@@ -15,7 +15,7 @@ from defusedxml.minidom import parse
 
 from opihouse.importers.framework.contribution import Cell
 from opihouse.importers.framework.table_edits import Cells, Edits
-from opihouse.readers.tables import Table
+from opihouse.readers.tabular.any_format import Table
 
 
 def edit_workbook(source: Path, target: Path, table: Table, edits: Edits) -> None:

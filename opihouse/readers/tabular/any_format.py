@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import limits, values
-from opihouse.readers.cells import (
+from opihouse.readers import limits
+from opihouse.readers.names import name_key, quoted
+from opihouse.readers.tabular import values
+from opihouse.readers.tabular.cells import (
     HEAD_BYTES,
     HEAD_ROWS,
     Cells,
@@ -19,12 +21,11 @@ from opihouse.readers.cells import (
     text_cells,
     text_layout,
 )
-from opihouse.readers.decoding import decode
-from opihouse.readers.file_sizes import refuse_large_parquet, refuse_large_text
-from opihouse.readers.names import name_key, quoted
-from opihouse.readers.row_lengths import with_even_rows
-from opihouse.readers.table import Table
-from opihouse.readers.workbooks import workbook_cells
+from opihouse.readers.tabular.decoding import decode
+from opihouse.readers.tabular.file_sizes import refuse_large_parquet, refuse_large_text
+from opihouse.readers.tabular.row_lengths import with_even_rows
+from opihouse.readers.tabular.table import Table
+from opihouse.readers.tabular.workbooks import workbook_cells
 from opihouse.settings.files import TextFormat
 
 __all__ = ["SUFFIXES", "Table", "is_clutter", "read_table"]

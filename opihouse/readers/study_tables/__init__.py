@@ -6,16 +6,16 @@ import polars as pl
 import pyarrow as pa
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers.handedness import move_hands_to_surgeons
 from opihouse.readers.names import (
     id_key,
     is_summary_label,
     unknown_case,
 )
-from opihouse.readers.table import Table
-from opihouse.readers.table_files import TABLES, column_type, misnamed_files, open_table
-from opihouse.readers.table_holds import TableHold, doubled_surgeons, lost_rows
-from opihouse.readers.table_rows import SOURCE, TableRows
+from opihouse.readers.study_tables.handedness import move_hands_to_surgeons
+from opihouse.readers.study_tables.row_checks import SOURCE, TableRows
+from opihouse.readers.study_tables.table_files import TABLES, column_type, misnamed_files, open_table
+from opihouse.readers.study_tables.table_holds import TableHold, doubled_surgeons, lost_rows
+from opihouse.readers.tabular.table import Table
 from opihouse.settings import Settings
 from opihouse.settings.files import ClockOffsets, TableName
 from opihouse.study import Study

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from opihouse.readers.names import event_name, id_key, quoted, spelling_key
-from opihouse.readers.table import Table
+from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import TableName
 
 

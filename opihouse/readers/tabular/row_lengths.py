@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError
-from opihouse.readers import values
 from opihouse.readers.names import is_summary_label, name_key
-from opihouse.readers.table import Table
+from opihouse.readers.tabular import values
+from opihouse.readers.tabular.table import Table
 
 NOTES = re.compile(r"note|comment|remark|bemerkung|kommentar|備考", re.IGNORECASE)
 NUMERIC = r"^\W*\d[\d\W]*$"

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from opihouse.readers import time_units, values
 from opihouse.readers.names import quoted, snake_case
-from opihouse.readers.table import Table
+from opihouse.readers.tabular import time_units, values
+from opihouse.readers.tabular.table import Table
 
 # These may touch their number. Other words need a space, since 3a, 2D and 1st are no amounts.
 UNITS = (

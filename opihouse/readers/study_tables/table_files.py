@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import time_units
 from opihouse.readers.names import name_key, quoted
-from opihouse.readers.quantities import UNITS
-from opihouse.readers.tables import SUFFIXES, Table, is_clutter, read_table
+from opihouse.readers.study_tables.quantities import UNITS
+from opihouse.readers.tabular import time_units
+from opihouse.readers.tabular.any_format import SUFFIXES, Table, is_clutter, read_table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
 

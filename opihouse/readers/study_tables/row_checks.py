@@ -6,9 +6,6 @@ from collections.abc import Callable, Collection
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import time_units, values
-from opihouse.readers.extra_columns import one_spelling, typed_column
-from opihouse.readers.handedness import HANDS
 from opihouse.readers.names import (
     event_name,
     id_key,
@@ -20,8 +17,11 @@ from opihouse.readers.names import (
     spelling_key,
     unknown_case,
 )
-from opihouse.readers.table import Severity, Table
-from opihouse.readers.table_files import TABLES, column_type
+from opihouse.readers.study_tables.extra_columns import one_spelling, typed_column
+from opihouse.readers.study_tables.handedness import HANDS
+from opihouse.readers.study_tables.table_files import TABLES, column_type
+from opihouse.readers.tabular import time_units, values
+from opihouse.readers.tabular.table import Severity, Table
 from opihouse.settings.files import TableName
 
 SOURCE = {"source_file": pl.String(), "source_line": pl.Int64()}

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
-from opihouse.readers.cells import HEAD_BYTES, text_layout
+from opihouse.readers.tabular.cells import HEAD_BYTES, text_layout
 
 BLOCK_BYTES = 2**22
 

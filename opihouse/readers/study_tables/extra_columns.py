@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from opihouse.readers import dates, time_units, values
 from opihouse.readers.names import quoted, spelling_key
-from opihouse.readers.quantities import AMOUNT, UNITS, Note, read_quantities
-from opihouse.readers.table import Table
+from opihouse.readers.study_tables.quantities import AMOUNT, UNITS, Note, read_quantities
+from opihouse.readers.tabular import dates, time_units, values
+from opihouse.readers.tabular.table import Table
 
 # More digits than a float holds, and grades such as Clavien-Dindo 3a.
 CODE = r"^([0-9]{16,}|[0-9][a-dA-D])$"

@@ -13,9 +13,9 @@ import numpy as np
 
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
-from opihouse.readers.cells import HEAD_ROWS, Cells, Layout, find_header, text_frame
 from opihouse.readers.names import name_key, quoted
-from opihouse.readers.sheet_scans import Place, SheetScan, scan_sheets
+from opihouse.readers.tabular.cells import HEAD_ROWS, Cells, Layout, find_header, text_frame
+from opihouse.readers.tabular.sheet_scans import Place, SheetScan, scan_sheets
 from opihouse.settings.files import TextFormat
 
 if TYPE_CHECKING:

@@ -13,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import dates, limits, time_units, values
-from opihouse.readers.cells import Layout
+from opihouse.readers import limits
 from opihouse.readers.names import did_you_mean, name_key, quoted, signs_as_words, snake_case
+from opihouse.readers.tabular import dates, time_units, values
+from opihouse.readers.tabular.cells import Layout
 from opihouse.settings.files import TableFormat, TextFormat
 
 Severity = Literal["error", "warning", "info"]

@@ -1,0 +1,1 @@
+"""Split a text file, a workbook or a Parquet file into columns, whatever they are about."""
