@@ -1,24 +1,19 @@
 """Build and query a study from Python."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opihouse.errors import OpihouseError
+from opihouse.quoting import sql_text
 from opihouse.study import FORMAT_VERSION, Study
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 OFFLINE = {"autoinstall_known_extensions": False}
-# Wherever the study lay when it was built.
-STORE_FILE = re.compile(r"\.opihouse[\\/]store[\\/]")
-SAMPLES_LOST = (
-    "This case's samples are not where the last build left them. Run `opihouse build` on the study's folder."
-)
 
 
 def build(study: str | os.PathLike[str], *, full_refresh: bool = False, quiet: bool = False) -> None:
@@ -102,21 +97,3 @@ def attach_warehouse(connection: "DuckDBPyConnection", study: str | os.PathLike[
 
 def detach_warehouse(connection: "DuckDBPyConnection") -> None:
     connection.execute("use memory; detach database if exists warehouse")
-
-
-def explain_query_error(error: Exception) -> str:
-    """DuckDB's message, or the remedy where `samples` or `speeds` has lost its file."""
-    import duckdb
-
-    is_lost = isinstance(error, duckdb.IOException) and STORE_FILE.search(str(error))
-    return SAMPLES_LOST if is_lost else str(error)
-
-
-def sql_text(value: object) -> str:
-    """Quote a string for the statements that take no parameters."""
-    return "'" + str(value).replace("'", "''") + "'"
-
-
-def sql_name(name: str) -> str:
-    """Quote a table or column name."""
-    return '"' + name.replace('"', '""') + '"'

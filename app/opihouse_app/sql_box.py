@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import duckdb
 
 import opihouse
-from opihouse.api import explain_query_error, sql_text
 from opihouse.errors import OpihouseError
+from opihouse.query_errors import explain_query_error
+from opihouse.quoting import sql_text
 from opihouse.study import Study
 
 MOST_ROWS = 10_000

@@ -11,7 +11,8 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import OFFLINE, attach_warehouse, detach_warehouse, sql_name
+from opihouse.api import OFFLINE, attach_warehouse, detach_warehouse
+from opihouse.quoting import sql_name
 from opihouse.study import Study
 
 Row = dict[str, Any]

@@ -8,11 +8,12 @@ from typing import ClassVar
 
 import opihouse
 import opihouse_udfs
-from opihouse.api import sql_text
 from opihouse.building.project import PROJECT
 from opihouse.building.recordings import RecordingLoad
-from opihouse.building.store import Store, digest
+from opihouse.building.store import Store
 from opihouse.building.tuning import tune_process
+from opihouse.files import digest
+from opihouse.quoting import sql_text
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import StudyTables, read_study_tables
 from opihouse.settings import Settings

@@ -11,9 +11,9 @@ from opihouse.building.edits import delete_unedited_copies, is_as_published
 from opihouse.building.publishing import publish
 from opihouse.building.residue import Residue
 from opihouse.building.state import compact
-from opihouse.building.store import write_whole
 from opihouse.building.summary import summarise
 from opihouse.errors import OpihouseError
+from opihouse.files import write_whole
 from opihouse.results import cases_in_runs
 
 NOT_PUBLISHED = (

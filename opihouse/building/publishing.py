@@ -9,12 +9,12 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import sql_name, sql_text
 from opihouse.building.context import Build
 from opihouse.building.edits import log_of, set_aside_edits
 from opihouse.building.seal import seal
 from opihouse.building.swapping import swap_in
 from opihouse.errors import OpihouseError
+from opihouse.quoting import sql_name, sql_text
 
 OLDEST_READER = "v1.4.0"
 COPIES_AT_ONCE = 4

@@ -9,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 
 from opihouse.building.issues import ISSUE
-from opihouse.building.store import Store, signature, write_whole
+from opihouse.building.store import Store, signature
 from opihouse.errors import BadFileError
+from opihouse.files import write_whole
 from opihouse.progress import with_progress
 from opihouse.readers.dropouts import gap_issues
 from opihouse.readers.file_mappings import mapping_of

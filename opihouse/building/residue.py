@@ -7,7 +7,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from opihouse.building.context import Build
-from opihouse.building.store import digest, write_whole
+from opihouse.files import digest, write_whole
 
 
 class Residue:

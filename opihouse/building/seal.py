@@ -4,8 +4,8 @@ import re
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import sql_name, sql_text
-from opihouse.building.store import digest
+from opihouse.files import digest
+from opihouse.quoting import sql_name, sql_text
 
 HERE = "database_name = current_database()"
 CATALOGUE = f"""

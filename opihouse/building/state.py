@@ -8,12 +8,13 @@ from pathlib import Path
 import duckdb
 from filelock import BaseFileLock, FileLock, Timeout
 
-from opihouse.api import OFFLINE, sql_text
+from opihouse.api import OFFLINE
 from opihouse.building.edits import log_of
-from opihouse.building.store import write_whole
 from opihouse.building.swapping import swap_in
 from opihouse.errors import OpihouseError
+from opihouse.files import write_whole
 from opihouse.privacy import private_bits, restrict
+from opihouse.quoting import sql_text
 from opihouse.study import FORMAT_VERSION, Study
 
 

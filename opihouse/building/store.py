@@ -1,17 +1,13 @@
 """Immutable files that a build derives from recordings, each named by a key of its inputs."""
 
-import hashlib
 import json
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 from opihouse.building.swapping import delete_if_free
+from opihouse.files import DRAFT_SUFFIX, digest, write_whole
 from opihouse.study import Study
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def case_key(case_id: str) -> str:
@@ -68,12 +64,6 @@ class Store:
         previous = json.loads(self._index.read_text()) if self._index.exists() else []
         kept = self.claimed | {name for name in previous if name.rpartition("-")[0] in live_cases}
         for path in self.root.glob("*/*"):
-            if self.name(path).partition(".")[0] not in kept or path.suffix == ".draft":
+            if self.name(path).partition(".")[0] not in kept or path.suffix == DRAFT_SUFFIX:
                 delete_if_free(path)
         write_whole(self._index, json.dumps(sorted(self.claimed)))
-
-
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_suffix(path.suffix + ".draft")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)

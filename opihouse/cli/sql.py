@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from opihouse.api import connect, explain_query_error
+from opihouse.api import connect
 from opihouse.errors import OpihouseError
 from opihouse.exports import MOST_TABLE_ROWS, print_query
 
@@ -23,6 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     import duckdb
+
+    from opihouse.query_errors import explain_query_error
 
     with connect(arguments.study) as connection:
         if connection.execute("select is_synthetic from dim_study").fetchall() == [(True,)]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import OFFLINE, connect, sql_text
+from opihouse.api import OFFLINE, connect
 from opihouse.building.edits import is_untouched, keep_warehouse, log_of
 from opihouse.building.project import PROJECT
 from opihouse.building.publishing import OLDEST_READER
@@ -18,6 +18,7 @@ from opihouse.building.store import case_key
 from opihouse.erasing.id_search import IdSearch
 from opihouse.erasing.plan import Plan, Removal, delete
 from opihouse.errors import BadFileError, OpihouseError
+from opihouse.quoting import sql_text
 from opihouse.results import ERASED
 
 # Their sentences name other cases and their files.

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from opihouse.building.store import write_whole
 from opihouse.errors import DataIssue
+from opihouse.files import write_whole
 from opihouse.study import Study
 from opihouse_udfs.physiology.gaze import Gaze
 

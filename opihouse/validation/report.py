@@ -1,7 +1,8 @@
 """Runs the validation and prints its main results."""
 
-from opihouse.api import build, connect, rebuild_if_outdated, sql_text
+from opihouse.api import build, connect, rebuild_if_outdated
 from opihouse.exports import print_query
+from opihouse.quoting import sql_text
 from opihouse.study import Study
 from opihouse.validation.resampling import resample_study
 from opihouse.validation.runs import Options, latest_steps, write_run

@@ -1,6 +1,6 @@
 """What the warehouse holds."""
 
-from opihouse.api import sql_text
+from opihouse.quoting import sql_text
 from opihouse_app.warehouse import Warehouse
 
 ISSUES = """

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from threading import Thread
 
-from opihouse.api import sql_text
+from opihouse.quoting import sql_text
 from opihouse_app import wording
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having, open_warehouse

@@ -5,8 +5,9 @@ from functools import lru_cache
 import duckdb
 import numpy as np
 
-from opihouse.api import SAMPLES_LOST, sql_name
 from opihouse.errors import OpihouseError
+from opihouse.query_errors import SAMPLES_LOST
+from opihouse.quoting import sql_name
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse
 
