@@ -12,12 +12,12 @@ from opihouse.building.issues import ISSUE
 from opihouse.building.store import Store, signature
 from opihouse.errors import BadFileError
 from opihouse.files import write_whole
+from opihouse.kinematics.dropouts import gap_issues
+from opihouse.kinematics.file_mappings import mapping_of
+from opihouse.kinematics.log_sizes import MORE_MEMORY
+from opihouse.kinematics.robot_log import find_recordings, read_robot_log
 from opihouse.progress import with_progress
-from opihouse.readers.dropouts import gap_issues
-from opihouse.readers.file_mappings import mapping_of
-from opihouse.readers.log_sizes import MORE_MEMORY
 from opihouse.readers.names import quoted
-from opihouse.readers.recordings import find_recordings, read_recording
 from opihouse.readers.study_tables import StudyTables
 from opihouse.settings import Settings
 from opihouse.settings.features import Gaps
@@ -153,7 +153,7 @@ def _refused(job: Load, error: BadFileError) -> dict[str, Any]:
 
 
 def _read(job: Load, name: str) -> tuple[dict[str, Any], Columns]:
-    recording = read_recording(job.study, job.files, job.settings)
+    recording = read_robot_log(job.study, job.files, job.settings)
     if signature(job.study, job.files) != job.signature:
         raise BadFileError(name, "It changed while it was being read.", "Build again once it is complete.")
     time_s = recording.columns["time_s"]

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from opihouse.erasing.plan import Plan
+from opihouse.kinematics.file_mappings import mapping_of
+from opihouse.kinematics.recording_files import file_role
 from opihouse.physiology.eeg_formats import files_of
-from opihouse.readers.file_mappings import mapping_of
 from opihouse.readers.names import spelling_key
-from opihouse.readers.recording_files import file_role
 from opihouse.settings import Settings
 from opihouse.study import RECORDING_FOLDERS
 

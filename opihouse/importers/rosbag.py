@@ -10,7 +10,7 @@ from opihouse.importers.framework.contribution import FORMULA, Contribution
 from opihouse.importers.framework.marks import case_matcher
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.ros.topics import parse_named
-from opihouse.readers.imported_logs import PARQUET_MARK
+from opihouse.kinematics.imported_logs import PARQUET_MARK
 
 OPTIONS = ("case_id", "topics", "clock")
 ENDINGS = (".bag", ".bag.active", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opihouse.physiology.eeg_pauses import Mark
+from opihouse.physiology.eeg_pauses import EegMark
 from opihouse_udfs.physiology import channels as sites
 
 ANNOTATIONS = ("EDF Annotations", "BDF Annotations")
@@ -65,7 +65,7 @@ class EdfHeader:
         counts = sorted(map(self.signals.__getitem__, self.scalp_labels), reverse=True)
         return max(counts, key=counts.count)
 
-    def record_times(self) -> tuple[np.ndarray, list[Mark]]:
+    def record_times(self) -> tuple[np.ndarray, list[EegMark]]:
         """When each record began and each annotation fell, in seconds from the first record."""
         edges = np.concatenate([[0], np.cumsum(self.counts)]) * self.sample_bytes
         channels = [at for at, label in enumerate(self.labels) if label in ANNOTATIONS]
@@ -82,7 +82,7 @@ class EdfHeader:
                     )
                 starts_s.append(float(lists[0][0]))
                 marks += [
-                    Mark(float(onset) - starts_s[0], float(length or 0), text)
+                    EegMark(float(onset) - starts_s[0], float(length or 0), text)
                     for onset, length, texts in lists
                     for text in filter(None, texts.split("\x14"))
                 ]

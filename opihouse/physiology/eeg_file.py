@@ -15,7 +15,7 @@ import numpy as np
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.physiology import INSTALL
 from opihouse.physiology.eeg_formats import EXPORT_AGAIN, SHORTEST_S, most_samples, open_format, start_time
-from opihouse.physiology.eeg_pauses import PAUSE, Mark, Pauses, Piece, lay_out, placed, with_marked_pauses
+from opihouse.physiology.eeg_pauses import PAUSE, EegMark, Pauses, Piece, lay_out, placed, with_marked_pauses
 
 BLOCK_VALUES = 2**23
 NOT_A_TRIGGER = re.compile(r"(?i)impedance|^(bad|edge)")
@@ -142,16 +142,16 @@ def _blocks(raw: Any, picks: np.ndarray, first: int, stop: int) -> Iterator[tupl
         yield start, raw.get_data(picks, start=start, stop=min(start + length, stop))
 
 
-def _trigger_marks(raw: Any, is_bdf: bool) -> list[Mark]:
+def _trigger_marks(raw: Any, is_bdf: bool) -> list[EegMark]:
     """Where a trigger channel's code rises, and where BioSemi's recorder was resumed."""
     picks = np.flatnonzero(_is_trigger(raw))
     is_status = [is_bdf and raw.ch_names[at].lower() == "status" for at in picks]
-    marks: list[Mark] = []
+    marks: list[EegMark] = []
     last = None
     for start, block in _blocks(raw, picks, 0, raw.n_times) if len(picks) else ():
         codes = np.hstack([block[:, :1] if last is None else last, block]).astype(np.int64)
         last = block[:, -1:]
         for text, bits in (("trigger", codes & TRIGGER_BITS), ("boundary", codes[is_status] & NEW_EPOCH_BIT)):
             onsets = start + np.flatnonzero((np.diff(bits) > 0).any(axis=0))
-            marks += [Mark(onset_s, 0, text) for onset_s in (onsets / raw.info["sfreq"]).tolist()]
+            marks += [EegMark(onset_s, 0, text) for onset_s in (onsets / raw.info["sfreq"]).tolist()]
     return marks

@@ -9,7 +9,7 @@ from typing import Any
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.physiology import eeg_pauses
 from opihouse.physiology.edf_header import EdfHeader
-from opihouse.physiology.eeg_pauses import Mark, Pauses, Piece
+from opihouse.physiology.eeg_pauses import EegMark, Pauses, Piece
 from opihouse.readers.limits import MAX_COLUMNS, MAX_RECORDING_S, refuse_above
 
 SUFFIXES = (".edf", ".bdf", ".vhdr", ".cnt")
@@ -25,7 +25,7 @@ SHORTEST_S = 1
 @dataclass(frozen=True)
 class Opened:
     raw: Any
-    marks: list[Mark]  # timed by the samples in the file
+    marks: list[EegMark]  # timed by the samples in the file
     pauses: Pauses = field(default_factory=dict)  # those that the format states
     issues: list[DataIssue] = field(default_factory=list)
 
@@ -71,9 +71,9 @@ def _check_size(name: str, rate_hz: float, sample_count: int, channel_count: int
         raise BadFileError(name, cause, "Export a shorter stretch, or at a lower rate.")
 
 
-def _marks(raw: Any) -> list[Mark]:
+def _marks(raw: Any) -> list[EegMark]:
     found = raw.annotations
-    return list(map(Mark, found.onset.tolist(), found.duration.tolist(), found.description.tolist()))
+    return list(map(EegMark, found.onset.tolist(), found.duration.tolist(), found.description.tolist()))
 
 
 def _refuse_large(paths: list[Path], name: str) -> None:

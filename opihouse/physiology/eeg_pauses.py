@@ -27,7 +27,7 @@ EXCEL_EPOCH = datetime(1899, 12, 30)
 Pauses = dict[int, float | None]
 
 
-class Mark(NamedTuple):
+class EegMark(NamedTuple):
     onset_s: float
     length_s: float
     text: str
@@ -83,7 +83,7 @@ def record_pauses(starts_s: np.ndarray, record_samples: int, rate_hz: float) -> 
     return {int(record) * record_samples: float(starts_s[record]) for record in records}
 
 
-def with_marked_pauses(stated: Pauses, marks: list[Mark], rate_hz: float, sample_count: int) -> Pauses:
+def with_marked_pauses(stated: Pauses, marks: list[EegMark], rate_hz: float, sample_count: int) -> Pauses:
     """Adds those that only a mark shows, whose length is not known."""
     near, pauses = SAME_PAUSE_S * rate_hz, {at: time_s for at, time_s in stated.items() if at > 0}
     taken = [-np.inf, *sorted(pauses), np.inf]
@@ -116,7 +116,7 @@ def lay_out(pauses: Pauses, rate_hz: float, sample_count: int, most_samples: flo
     return pieces
 
 
-def placed(marks: list[Mark], pieces: list[Piece], rate_hz: float) -> list[Mark]:
+def placed(marks: list[EegMark], pieces: list[Piece], rate_hz: float) -> list[EegMark]:
     """The marks that fall in the pieces, at their places."""
     firsts = [piece.first for piece in pieces]
     samples = np.array([mark.onset_s for mark in marks]) * rate_hz

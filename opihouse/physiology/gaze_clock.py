@@ -15,7 +15,7 @@ UNALIGNED = "none"
 OVERLAP_SHARE = 0.5
 
 
-class Clock(NamedTuple):
+class GazeClock(NamedTuple):
     """case time = slope * the tracker's time + offset_s"""
 
     alignment: str
@@ -23,21 +23,21 @@ class Clock(NamedTuple):
     slope: float = 1.0
 
 
-def find_clock(file: GazeFile, settings: GazeSettings, eeg: Row | None) -> Clock:
+def find_clock(file: GazeFile, settings: GazeSettings, eeg: Row | None) -> GazeClock:
     """`eeg` is the row of the case's EEG: None if it has none, and empty if that could not be read."""
     if settings.offset_s is not None:
-        return Clock("stated_offset", settings.offset_s)
+        return GazeClock("stated_offset", settings.offset_s)
     if not file.has_timestamps:
         reasons = ["it has no timestamps, and such files can lack the rows where both eyes were lost"]
     elif eeg is None:
-        return Clock("assumed")
+        return GazeClock("assumed")
     elif not eeg:
         reasons = ["the case's EEG could not be read"]
     else:
         reasons = []
         for method in settings.align_by:
             found = (_by_triggers if method == "triggers" else _by_timestamps)(file, eeg)
-            if isinstance(found, Clock):
+            if isinstance(found, GazeClock):
                 return found
             reasons.append(found)
     cause = (
@@ -47,20 +47,20 @@ def find_clock(file: GazeFile, settings: GazeSettings, eeg: Row | None) -> Clock
     )
     remedy = "If you know when it started, state that in gaze.offsets_s in study.yml."
     file.issues.append(DataIssue("info" if eeg is None else "warning", file.name, cause, remedy))
-    return Clock(UNALIGNED)
+    return GazeClock(UNALIGNED)
 
 
-def _by_triggers(file: GazeFile, eeg: Row) -> Clock | str:
+def _by_triggers(file: GazeFile, eeg: Row) -> GazeClock | str:
     counts = f"{len(file.triggers_s)} and the EEG {len(eeg['triggers_s'])}"
     if min(len(file.triggers_s), len(eeg["triggers_s"])) < 2:
         return f"aligning takes two triggers in each, but it has {counts}"
     if (found := match_triggers(file.triggers_s, eeg["triggers_s"])) is None:
         return f"no one pairing of the triggers stands out (it has {counts})"
     slope, offset_s = found
-    return Clock("triggers", eeg["start_s"] + offset_s, slope)
+    return GazeClock("triggers", eeg["start_s"] + offset_s, slope)
 
 
-def _by_timestamps(file: GazeFile, eeg: Row) -> Clock | str:
+def _by_timestamps(file: GazeFile, eeg: Row) -> GazeClock | str:
     """An EEG header's time may be local or UTC, and Pro Lab writes the date in the computer's own order."""
     if not eeg["started_at"] or not file.started_at:
         return "one of the files does not say when it started"
@@ -89,4 +89,4 @@ def _by_timestamps(file: GazeFile, eeg: Row) -> Clock | str:
     )
     remedy = "Record shared triggers, or state the offset in gaze.offsets_s in study.yml."
     file.issues.append(DataIssue("warning", file.name, cause, remedy))
-    return Clock("timestamps", eeg["start_s"] + lag_s)
+    return GazeClock("timestamps", eeg["start_s"] + lag_s)

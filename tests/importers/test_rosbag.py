@@ -9,7 +9,7 @@ from opihouse import OpihouseError
 from opihouse.cli import main
 from opihouse.importers import import_source
 from opihouse.importers.ros.messages import POSES
-from opihouse.readers.recordings import find_recordings, read_recording
+from opihouse.kinematics.robot_log import find_recordings, read_robot_log
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from tests.importers.bags import LATENCY_S, START_S, circle_m, jaw, pedal, poses, write_bag
@@ -27,7 +27,7 @@ def recording(root, case_id="trial"):
     """As a build reads it."""
     study = Study(root)
     settings = read_settings(study)
-    return read_recording(study, find_recordings(study, settings, [case_id])[0][case_id], settings.kinematics)
+    return read_robot_log(study, find_recordings(study, settings, [case_id])[0][case_id], settings.kinematics)
 
 
 @pytest.fixture

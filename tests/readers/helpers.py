@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from opihouse.readers.recordings import find_recordings, read_recording
+from opihouse.kinematics.robot_log import find_recordings, read_robot_log
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import read_study_tables
 from opihouse.study import Study
@@ -48,7 +48,7 @@ def recording(root, content, settings=""):
     )
     found, issues = find_recordings(study, read_settings(study), ["c1"])
     assert issues == []
-    return read_recording(study, found["c1"], read_settings(study).kinematics)
+    return read_robot_log(study, found["c1"], read_settings(study).kinematics)
 
 
 def assert_columns(found, expected, atol=0.0):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from opihouse.errors import BadFileError
-from opihouse.readers.mapping import Track
-from opihouse.readers.tracking import trusted_tracks
+from opihouse.kinematics.track_columns import LoggedTrack
+from opihouse.kinematics.tracking import trusted_tracks
 from opihouse.settings.files import RecordingChecks
 from tests.readers.helpers import HAND_COLUMNS, as_csv, assert_columns, motion, recording, without_rows
 
@@ -82,7 +82,7 @@ def test_no_check_fires_on_jigsaws(real_data, task):
                 mm = np.loadtxt(io.BytesIO(archive.extractfile(member).read()), usecols=columns).T * 1000
                 names = ("left", "right", "tool_right", "tool_left")
                 tracks = {
-                    name: Track(list(axes), [], None)
+                    name: LoggedTrack(list(axes), [], None)
                     for name, axes in zip(names, np.split(mm, 4), strict=True)
                 }
                 rows = np.arange(mm.shape[1])

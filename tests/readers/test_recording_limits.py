@@ -10,9 +10,9 @@ import pytest
 
 from opihouse.building import recordings as loading
 from opihouse.building.store import signature
+from opihouse.kinematics.dropouts import gap_issues
+from opihouse.kinematics.robot_log import find_recordings
 from opihouse.readers import limits
-from opihouse.readers.dropouts import gap_issues
-from opihouse.readers.recordings import find_recordings
 from opihouse.settings import Settings
 from opihouse.settings.features import Gaps
 from opihouse_udfs.opis.movements import MovementRules
@@ -25,14 +25,14 @@ READ_UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
 from opihouse.errors import BadFileError
-from opihouse.readers.recordings import read_recording
+from opihouse.kinematics.robot_log import read_robot_log
 from opihouse.settings.files import RecordingSettings
 from opihouse.study import Study
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 for path in sorted(Path(sys.argv[1]).iterdir()):
     try:
-        read_recording(Study(path.parent), (path,), RecordingSettings())
+        read_robot_log(Study(path.parent), (path,), RecordingSettings())
     except BadFileError as error:
         print(error)
 print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from opihouse.errors import BadFileError
-from opihouse.readers.recordings import find_recordings, read_recording
+from opihouse.kinematics.robot_log import find_recordings, read_robot_log
 from opihouse.readers.settings_file import read_settings
 from tests.readers.helpers import HAND_COLUMNS, as_csv, assert_columns, motion, recording, without_rows, write
 from tests.readers.test_recordings import CLEAN, TEXT, TIME, arm, documented, scaled, stamps, timed
@@ -28,7 +28,7 @@ def read_all(root, logs, settings):
     study = write(root, files | {"study.yml": settings})
     found, issues = find_recordings(study, read_settings(study), list(logs))
     assert issues == []
-    return {name: read_recording(study, found[name], read_settings(study).kinematics) for name in logs}
+    return {name: read_robot_log(study, found[name], read_settings(study).kinematics) for name in logs}
 
 
 def followed(issue, **blanks):

@@ -13,7 +13,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from opihouse.errors import BadFileError
-from opihouse.readers.recordings import find_recordings
+from opihouse.kinematics.robot_log import find_recordings
 from opihouse.settings import Settings
 from tests.readers.helpers import (
     HAND_COLUMNS,

@@ -6,7 +6,7 @@ import numpy as np
 
 from opihouse.importers.framework.sources import SourceFile
 from opihouse.importers.ros.messages import Messages
-from opihouse.readers.clock import median_interval
+from opihouse.kinematics.row_order import median_interval
 
 # Stamps that are further than this from the arrivals come from another computer's clock.
 MOST_LATENCY_S = 0.1

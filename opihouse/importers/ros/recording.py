@@ -14,12 +14,12 @@ from opihouse.importers.ros.bags import Bag
 from opihouse.importers.ros.clocks import MOST_AGE_S, Samples, on_bag_clock
 from opihouse.importers.ros.messages import GRIPS, PEDALS, POSES, Messages, message_counts, read_messages
 from opihouse.importers.ros.topics import LOCAL_POSE, Topics, choose_topics
-from opihouse.readers.clock import median_interval
+from opihouse.kinematics.pedals import STANDARD_SUFFIX
+from opihouse.kinematics.robot_log import PEDAL_ROWS, TRACK_COLUMN
+from opihouse.kinematics.row_order import median_interval
+from opihouse.kinematics.streams import MAX_INTERPOLATED_INTERVALS
+from opihouse.kinematics.track_columns import MM_PER_UNIT
 from opihouse.readers.limits import MAX_RECORDING_S
-from opihouse.readers.mapping import MM_PER_UNIT
-from opihouse.readers.pedals import STANDARD_SUFFIX
-from opihouse.readers.recordings import PEDAL_ROWS, TRACK_COLUMN
-from opihouse.readers.streams import MAX_INTERPOLATED_INTERVALS
 
 RELEASED, PRESSED, TAPPED = 0, 1, 2
 # Without a head sensor, a dVRK moves only while the coag pedal is held.

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.kinematics.file_mappings import for_file
 from opihouse.readers import limits
-from opihouse.readers.file_mappings import for_file
 from opihouse.readers.names import snake_case
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Table
@@ -29,16 +29,16 @@ STATE_WORDS = {
 
 
 @dataclass
-class Track:
+class LoggedTrack:
     """One array per axis, NaN where a value is missing. Arrays may be shared, so nothing writes into them."""
 
     position_mm: list[np.ndarray]
     quaternion: list[np.ndarray]
     grip: np.ndarray | None
 
-    def take(self, rows: np.ndarray | slice) -> "Track":
+    def take(self, rows: np.ndarray | slice) -> "LoggedTrack":
         grip = None if self.grip is None else self.grip[rows]
-        return Track(
+        return LoggedTrack(
             [each[rows] for each in self.position_mm], [each[rows] for each in self.quaternion], grip
         )
 
@@ -177,7 +177,9 @@ def _numbers(table: Table, column: str | int) -> np.ndarray:
     return read.to_numpy()
 
 
-def read_track(table: Table, name: str, mapping: TrackMapping, mm_per_unit: list[float]) -> Track | None:
+def read_track(
+    table: Table, name: str, mapping: TrackMapping, mm_per_unit: list[float]
+) -> LoggedTrack | None:
     """The track's values, or None if it has no position at all."""
     axes = [column_values(table, column) for column in mapping.position]
     axes = [axis if scale == 1 else axis * scale for axis, scale in zip(axes, mm_per_unit, strict=True)]
@@ -187,7 +189,7 @@ def read_track(table: Table, name: str, mapping: TrackMapping, mm_per_unit: list
         if name in HANDS or not all(np.isnan(axis).all() for axis in axes):
             _note(table, f"No row has all of x, y and z of {name}, so it is left out.", "Check its columns.")
         return None
-    return Track(blanked(axes, missing), _quaternion(table, name, mapping), _grip(table, name, mapping))
+    return LoggedTrack(blanked(axes, missing), _quaternion(table, name, mapping), _grip(table, name, mapping))
 
 
 def _grip(table: Table, name: str, mapping: TrackMapping) -> np.ndarray | None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from opihouse.readers.mapping import Track, blanked
-from opihouse.readers.streams import Stream
-from opihouse.readers.tracking import CATCH_UP_RATIO, MIN_BREAK_MM
+from opihouse.kinematics.streams import TimedTracks
+from opihouse.kinematics.track_columns import LoggedTrack, blanked
+from opihouse.kinematics.tracking import CATCH_UP_RATIO, MIN_BREAK_MM
 from opihouse_udfs.gaps import Clock, usual_interval_s
 
 
-def with_rests(stream: Stream) -> Stream:
+def with_rests(stream: TimedTracks) -> TimedTracks:
     """A track rests through the rows that are absent, unless it resumes elsewhere: then it moved unseen."""
     clock = Clock.of(stream.time, usual_interval_s(stream.time), bridge_samples=0, bridge_s=0)
     if clock.logged_ticks is None:
@@ -23,9 +23,9 @@ def with_rests(stream: Stream) -> Stream:
         near_mm = max(MIN_BREAK_MM, CATCH_UP_RATIO * np.percentile(usual_mm, 95) if len(usual_mm) else 0)
         moved = is_filled & ~np.r_[steps_mm <= near_mm, True][row]
         held = track.take(row)
-        tracks[name] = Track(
+        tracks[name] = LoggedTrack(
             blanked(held.position_mm, moved),
             blanked(held.quaternion, moved),
             None if held.grip is None else blanked([held.grip], moved)[0],
         )
-    return Stream(stream.file, clock.time_s, tracks)
+    return TimedTracks(stream.file, clock.time_s, tracks)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from opihouse.errors import BadFileError
-from opihouse.readers.file_mappings import for_file
-from opihouse.readers.mapping import HANDS, Track
+from opihouse.kinematics.file_mappings import for_file
+from opihouse.kinematics.track_columns import HANDS, LoggedTrack
 from opihouse.settings.files import RecordingChecks
 
 # Positions in metres lie within a room, and hands cover a centimetre or more.
@@ -48,7 +48,7 @@ def _extent_mm(axes: list[np.ndarray]) -> float:
     )
 
 
-def refuse_if_metres(file: str, tracks: Mapping[str, Track], checks: RecordingChecks) -> None:
+def refuse_if_metres(file: str, tracks: Mapping[str, LoggedTrack], checks: RecordingChecks) -> None:
     """Hands and instruments often come from different parts of a robot, so each kind is judged apart."""
     for names in (
         [name for name in tracks if name in HANDS],

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 
 from opihouse.errors import DataIssue
+from opihouse.kinematics.file_mappings import for_file
+from opihouse.kinematics.row_order import median_interval
+from opihouse.kinematics.track_columns import LoggedTrack, blanked
+from opihouse.kinematics.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.readers import limits
-from opihouse.readers.clock import median_interval
-from opihouse.readers.file_mappings import for_file
-from opihouse.readers.mapping import Track, blanked
-from opihouse.readers.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.settings.files import RecordingChecks
 from opihouse_udfs.gaps import runs
 from opihouse_udfs.traces import HANDS
@@ -188,15 +188,15 @@ def _shifts(path: _Path, jump_mm: float) -> Iterator[Fault]:
         )
 
 
-def _a_hand_moves_at_the_end(tracks: Mapping[str, Track], interval_s: float) -> bool:
+def _a_hand_moves_at_the_end(tracks: Mapping[str, LoggedTrack], interval_s: float) -> bool:
     samples = int(DEAD_HAND_S / interval_s)
     axes = [axis[-samples:] for hand in HANDS if hand in tracks for axis in tracks[hand].position_mm]
     return any((np.abs(np.diff(axis)) > 0).any() for axis in axes)
 
 
 def _without_faults(
-    time: np.ndarray, track: Track, path: _Path, checks: RecordingChecks, may_be_dead: bool
-) -> tuple[Track, list[Fault]]:
+    time: np.ndarray, track: LoggedTrack, path: _Path, checks: RecordingChecks, may_be_dead: bool
+) -> tuple[LoggedTrack, list[Fault]]:
     """Apply each rule to what the rules before it left. The faults come back as rows of `time`."""
     jump_mm = checks.max_speed_mm_s * min(path.interval_s, LONGEST_BURST_S)
     spike_mm = min(jump_mm, SPIKE_SHARE * checks.max_speed_mm_s * path.interval_s)
@@ -213,7 +213,7 @@ def _without_faults(
             for first, last, what in faults:
                 distrusted[path.rows[first] : path.rows[last] + 1] = True
                 found.append((path.rows[first], path.rows[last], what))
-            track = Track(
+            track = LoggedTrack(
                 blanked(track.position_mm, distrusted), blanked(track.quaternion, distrusted), track.grip
             )
             path = _Path.observed(time, track.position_mm, path.interval_s)
@@ -229,8 +229,8 @@ def _remedy(file: str, what: str) -> str:
 
 
 def trusted_tracks(
-    file: str, lines: np.ndarray, time: np.ndarray, tracks: Mapping[str, Track], checks: RecordingChecks
-) -> tuple[dict[str, Track], list[DataIssue], list[tuple[float, str]]]:
+    file: str, lines: np.ndarray, time: np.ndarray, tracks: Mapping[str, LoggedTrack], checks: RecordingChecks
+) -> tuple[dict[str, LoggedTrack], list[DataIssue], list[tuple[float, str]]]:
     """The tracks with NaN for what cannot be trusted, the issues, and when which track jumped for good.
 
     Positions in the wrong unit raise `BadFileError`.

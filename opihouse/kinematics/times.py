@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.kinematics.file_mappings import for_file
+from opihouse.kinematics.row_order import UNITS_PER_S, is_coarse, keeps_rate, median_interval
 from opihouse.readers import limits
-from opihouse.readers.clock import UNITS_PER_S, is_coarse, keeps_rate, median_interval
-from opihouse.readers.file_mappings import for_file
 from opihouse.readers.names import quoted
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Severity, Table

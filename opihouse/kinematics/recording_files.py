@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from opihouse.errors import DataIssue
-from opihouse.readers.file_mappings import mapping_of, matches
+from opihouse.kinematics.file_mappings import mapping_of, matches
 from opihouse.readers.names import quoted, spelling_key, unknown_case
 from opihouse.readers.tabular.any_format import SUFFIXES, is_clutter
 from opihouse.settings import Settings

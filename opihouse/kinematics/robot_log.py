@@ -8,25 +8,31 @@ from pathlib import Path
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers import clock, times
-from opihouse.readers.bursts import evened_times
-from opihouse.readers.file_mappings import for_file, mapping_of
-from opihouse.readers.log_sizes import refuse_if_too_large
-from opihouse.readers.mapping import mapped_tracks, named_columns, read_track, standard_tracks, state_values
+from opihouse.kinematics import row_order, times
+from opihouse.kinematics.bursts import evened_times
+from opihouse.kinematics.file_mappings import for_file, mapping_of
+from opihouse.kinematics.log_sizes import refuse_if_too_large
+from opihouse.kinematics.pedals import press_times, standard_pedals
+from opihouse.kinematics.recording_files import file_role, find_recordings
+from opihouse.kinematics.rests import with_rests
+from opihouse.kinematics.streams import TimedTracks, on_one_clock
+from opihouse.kinematics.track_columns import (
+    mapped_tracks,
+    named_columns,
+    read_track,
+    standard_tracks,
+    state_values,
+)
+from opihouse.kinematics.tracking import trusted_tracks
+from opihouse.kinematics.units import TooFastError, TooSmallError
 from opihouse.readers.names import event_name, quoted, snake_case
-from opihouse.readers.pedals import press_times, standard_pedals
-from opihouse.readers.recording_files import file_role, find_recordings
-from opihouse.readers.rests import with_rests
-from opihouse.readers.streams import Stream, on_one_clock
 from opihouse.readers.tabular.any_format import Table, read_table
 from opihouse.readers.tabular.cells import NUMBER
-from opihouse.readers.tracking import trusted_tracks
-from opihouse.readers.units import TooFastError, TooSmallError
 from opihouse.settings.files import TRACK_PATTERN, FileMapping, RecordingSettings, TimeMapping, TrackMapping
 from opihouse.study import Study
 from opihouse_udfs.traces import HANDS
 
-__all__ = ["Recording", "find_recordings", "read_recording"]
+__all__ = ["RobotLog", "find_recordings", "read_robot_log"]
 
 # In the standard long layout: the column that names each row's track, and its word for the pedals' own rows.
 TRACK_COLUMN, PEDAL_ROWS = "track", "pedals"
@@ -35,7 +41,7 @@ Mappings = dict[str, tuple[TrackMapping, list[float]]]
 
 
 @dataclass(frozen=True)
-class Recording:
+class RobotLog:
     """`columns` starts with a strictly increasing `time_s`. NaN marks a missing or distrusted value."""
 
     columns: dict[str, np.ndarray]
@@ -51,14 +57,14 @@ class Recording:
 class _Part:
     """Rows that share a clock, in the order of their times as logged."""
 
-    stream: Stream
+    stream: TimedTracks
     lines: np.ndarray
     presses: dict[str, list[float]]
     origin_s: float
     settings: FileMapping
 
 
-def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSettings) -> Recording:
+def read_robot_log(study: Study, files: tuple[Path, ...], settings: RecordingSettings) -> RobotLog:
     """Clean values come back exactly as logged. An unusable recording raises `BadFileError`."""
     mappings = {path: mapping_of(path, settings) for path in files}
     try:
@@ -80,7 +86,7 @@ def read_recording(study: Study, files: tuple[Path, ...], settings: RecordingSet
     return replace(recording, issues=[*recording.issues, DataIssue("warning", refusal.file, cause, remedy)])
 
 
-def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
+def _read(study: Study, files: dict[Path, FileMapping]) -> RobotLog:
     tables: list[Table] = []
     parts: list[_Part] = []
     # A wild value may overflow when it is squared, which only makes it a larger jump.
@@ -101,7 +107,7 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
         file = tables[0].name
         issues = [issue for table in tables for issue in table.issues] + _absent_files(file, files)
         origin_s = min((part.origin_s for part in parts), default=0)
-        streams: list[Stream] = []
+        streams: list[TimedTracks] = []
         presses: dict[str, list[float]] = {}
         shifts: list[tuple[float, str]] = []
         for part in parts:
@@ -112,7 +118,7 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
             issues += faults
             shifts += own_shifts
             if tracks:
-                stream = Stream(part.stream.file, time, tracks)
+                stream = TimedTracks(part.stream.file, time, tracks)
                 streams.append(with_rests(stream) if part.settings.gaps_are_rest else stream)
             for event, times_s in part.presses.items():
                 # Where every arm's rows repeat a pedal, one copy is enough.
@@ -127,14 +133,14 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> Recording:
         )
     time, tracks, notes = on_one_clock(streams)
     if len(streams) > 1:
-        clock.check_limits(file, time)
+        row_order.check_limits(file, time)
     columns = {"time_s": time}
     for name, track in tracks.items():
         columns |= track.columns(name)
     events = sorted((at, event) for event, times_s in presses.items() for at in times_s)
     columns = {name: np.ascontiguousarray(each, np.float64) for name, each in columns.items()}
     issues, is_broken_off = list(dict.fromkeys(issues + notes)), any(table.is_broken_off for table in tables)
-    return Recording(columns, events, sorted(presses), sorted(shifts), issues, is_broken_off)
+    return RobotLog(columns, events, sorted(presses), sorted(shifts), issues, is_broken_off)
 
 
 def _since(origin_s: float, time: np.ndarray) -> np.ndarray:
@@ -299,14 +305,14 @@ def _part(table: Table, mappings: Mappings, settings: FileMapping) -> _Part:
     }
     time = evened_times(table, time, [track.position_mm for track in tracks.values()])
     samples = [each for name, track in tracks.items() for each in track.columns(name).values()]
-    rows = clock.usable_rows(table, time, [*samples, *states.values()])
-    clock.check_limits(table.name, time[rows], table.lines[rows])
+    rows = row_order.usable_rows(table, time, [*samples, *states.values()])
+    row_order.check_limits(table.name, time[rows], table.lines[rows])
     presses = {
         event_name(event): press_times(table, time[rows], state[rows], settings.pedals[event])
         for event, state in states.items()
     }
     return _Part(
-        Stream(table.name, time[rows], {name: track.take(rows) for name, track in tracks.items()}),
+        TimedTracks(table.name, time[rows], {name: track.take(rows) for name, track in tracks.items()}),
         table.lines[rows],
         {event: times_s for event, times_s in presses.items() if times_s is not None},
         times.clock_origin(float(time[rows][0]), table, settings.time),

@@ -5,7 +5,7 @@ import unicodedata
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
-from opihouse.readers.imported_logs import is_imported
+from opihouse.kinematics.imported_logs import is_imported
 from opihouse.settings.files import FileMapping, LogMapping, RecordingSettings
 
 

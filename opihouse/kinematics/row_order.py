@@ -7,8 +7,8 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 from opihouse.errors import BadFileError
+from opihouse.kinematics.file_mappings import for_file
 from opihouse.readers import limits
-from opihouse.readers.file_mappings import for_file
 from opihouse.readers.tabular.table import Severity, Table
 from opihouse_udfs.gaps import usual_interval_s
 

@@ -6,23 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers.clock import median_interval
-from opihouse.readers.mapping import Track, blanked
+from opihouse.kinematics.row_order import median_interval
+from opihouse.kinematics.track_columns import LoggedTrack, blanked
 
 # Nothing is interpolated across more of a stream's own intervals than this.
 MAX_INTERPOLATED_INTERVALS = 2.5
 
 
 @dataclass(frozen=True)
-class Stream:
+class TimedTracks:
     """Tracks that share their times."""
 
     file: str
     time: np.ndarray
-    tracks: dict[str, Track]
+    tracks: dict[str, LoggedTrack]
 
 
-def on_one_clock(streams: Sequence[Stream]) -> tuple[np.ndarray, dict[str, Track], list[DataIssue]]:
+def on_one_clock(
+    streams: Sequence[TimedTracks],
+) -> tuple[np.ndarray, dict[str, LoggedTrack], list[DataIssue]]:
     # The slowest hand or instrument sets the rate, so that none of them is upsampled.
     leader = max(
         streams,
@@ -51,7 +53,7 @@ def on_one_clock(streams: Sequence[Stream]) -> tuple[np.ndarray, dict[str, Track
             np.minimum(after - stream.time, stream.time - before) > interval / 2
         )
         time = np.union1d(time, stream.time[in_hole])
-    tracks: dict[str, Track] = {}
+    tracks: dict[str, LoggedTrack] = {}
     issues = []
     for stream in streams:
         if stream.time is time or np.array_equal(stream.time, time):
@@ -81,16 +83,16 @@ def _neighbours(time: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return padded[np.searchsorted(padded, at, side="right") - 1], padded[np.searchsorted(padded, at)]
 
 
-def _picked(track: Track, rows: np.ndarray, logged: np.ndarray) -> Track:
+def _picked(track: LoggedTrack, rows: np.ndarray, logged: np.ndarray) -> LoggedTrack:
     def pick(arrays: list[np.ndarray]) -> list[np.ndarray]:
         return blanked([each[rows] for each in arrays], ~logged)
 
-    return Track(
+    return LoggedTrack(
         pick(track.position_mm), pick(track.quaternion), None if track.grip is None else pick([track.grip])[0]
     )
 
 
-def _interpolated(track: Track, own_time: np.ndarray, time: np.ndarray) -> Track:
+def _interpolated(track: LoggedTrack, own_time: np.ndarray, time: np.ndarray) -> LoggedTrack:
     # Straight lines between samples would cut corners, and add jerk of their own.
     from scipy.interpolate import CubicSpline
 
@@ -112,6 +114,6 @@ def _interpolated(track: Track, own_time: np.ndarray, time: np.ndarray) -> Track
         return list(curve / np.linalg.norm(curve, axis=0) if is_rotation else curve)
 
     quaternion = resampled(track.quaternion, is_rotation=True) if track.quaternion else []
-    return Track(
+    return LoggedTrack(
         resampled(track.position_mm), quaternion, None if track.grip is None else resampled([track.grip])[0]
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from opihouse.errors import DataIssue
-from opihouse.readers.file_mappings import for_file
+from opihouse.kinematics.file_mappings import for_file
 from opihouse.settings.features import Gaps
 from opihouse_udfs.gaps import Clock, runs
 from opihouse_udfs.opis.tracks import find_tracks

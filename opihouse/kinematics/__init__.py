@@ -1,0 +1,1 @@
+"""Reads a robot's logs, in any layout, into checked columns with standard names."""
