@@ -4,15 +4,11 @@
     A table function takes no subquery, so the files of this build are written into lookup macros.
 #}
 {% macro trace_macros() %}
-    {% set store, recordings, grids = run_query("
-        select
-            getvariable('store'),
-            (select json_group_object(case_id, file) from main.stg_study__recordings where file is not null),
-            (
-                select json_group_object(profile || '/' || case_id, {file: file, first_s: first_s, rate_hz: rate_hz})
-                from main.int_grids where file is not null
-            )
-    ")[0] %}
+    {% set store, recordings, _ = stored_samples('main.stg_study__recordings') %}
+    {% set grids = run_query("
+        select json_group_object(profile || '/' || case_id, {file: file, first_s: first_s, rate_hz: rate_hz})
+        from main.int_grids where file is not null
+    ")[0][0] %}
 
     create schema traces;
 
@@ -21,7 +17,7 @@
     );
 
     create macro traces.recording(case_id) as traces.entry(
-        {{ sql_text(recordings or '{}') }}, case_id, 'There is no recording of case ' || case_id || '.'
+        {{ sql_text(recordings) }}, case_id, 'There is no recording of case ' || case_id || '.'
     );
 
     create macro traces.grid(case_id, profile) as traces.entry(
@@ -31,7 +27,7 @@
     );
 
     create macro samples(case_id) as table
-    select columns(*)::double
+    select columns(* exclude (duration_s))::double
     from read_parquet({{ sql_text(store) }} || traces.recording(case_id), hive_partitioning = false);
 
     -- DuckDB 1.4 cannot read a stored macro that has a `with` clause.

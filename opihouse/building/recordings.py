@@ -23,7 +23,7 @@ from opihouse.settings import Settings
 from opihouse.settings.features import Gaps
 from opihouse.settings.files import RecordingSettings
 from opihouse.study import Study
-from opihouse_udfs.gaps import usual_interval_s
+from opihouse_udfs.gaps import Clock, usual_interval_s
 from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.screening import screen
@@ -174,4 +174,5 @@ def _read(job: Load, name: str) -> tuple[dict[str, Any], Columns]:
         "shifts": [{"time_s": at_s, "track": track} for at_s, track in recording.shifts],
         "issues": [asdict(replace(issue, case_id=job.case_id)) for issue in issues],
     }
-    return row, recording.columns
+    clock = Clock.of(time_s, interval_s, job.gaps.bridge_samples, job.gaps.bridge_s)
+    return row, recording.columns | {"duration_s": clock.sample_durations_s()}

@@ -149,6 +149,8 @@ def _scrub(plan: Plan, database: Path) -> None:
             _delete_rows(plan, connection)
             for table in _statistics(connection):
                 connection.execute(f"delete from {table}")
+            # It names the case, and cannot be read without the case's file.
+            connection.execute("drop view if exists fct_samples")
             for name, parameters, body in connection.execute(LOOKUPS).fetchall():
                 body = re.sub(f'(?<=["/]){key}(?=":)', ERASED, body)
                 connection.execute(f"create or replace macro traces.{name}({parameters}) as {body}")

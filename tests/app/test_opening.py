@@ -24,7 +24,7 @@ def study(tmp_path_factory):
     return study
 
 
-@pytest.mark.parametrize("query", ["from samples('c')", "from speeds('c', 'paper')"])
+@pytest.mark.parametrize("query", ["from fct_samples", "from samples('c')", "from speeds('c', 'paper')"])
 def test_lost_samples_ask_for_a_build(study, query, capsys):
     assert main(["sql", str(study.root), query]) == 1
     assert "Run `opihouse build`" in capsys.readouterr().err

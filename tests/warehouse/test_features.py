@@ -306,3 +306,21 @@ def test_samples_come_back_exactly_as_logged(study):
     found = query(study, "from samples('gap_cells')")
     for name, values in gappy()["gap_cells"].items():
         np.testing.assert_array_equal(found[name], values)
+
+
+@pytest.mark.parametrize("case_id", ["rounded", "gap_cells", "one_hand"])
+def test_all_cases_samples_keep_each_cases_digits_and_columns(study, case_id):
+    found = query(study, "from fct_samples where case_id = ?", case_id).dropna(axis=1, how="all")
+    logged = query(study, "from samples(?)", case_id)
+    pd.testing.assert_frame_equal(found.drop(columns=["case_id", "duration_s"]), logged, check_exact=True)
+
+
+def test_sample_durations_add_up_to_the_time_without_gaps(study):
+    sql = "select case_id, sum(duration_s) as s from fct_samples where left_x_mm is not null group by 1"
+    seen_s = query(study, sql).set_index("case_id").s
+    assert seen_s[["plain0", "gap_rows", "gap_cells"]].tolist() == pytest.approx([240, 210, 210], abs=0.021)
+
+
+def test_a_filter_on_the_case_reads_only_its_file(study):
+    plan = query(study, "explain analyze from fct_samples where case_id = 'rounded'").explain_value.item()
+    assert "Total Files Read: 1" in map(str.strip, plan.split("│"))

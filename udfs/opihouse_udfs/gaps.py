@@ -42,6 +42,17 @@ class Clock:
         logged = np.concatenate([[0], steps.cumsum()])
         return cls(np.interp(np.arange(logged[-1] + 1), logged, time_s), logged, longest_bridge)
 
+    def sample_durations_s(self) -> np.ndarray:
+        """From each logged row to the next, and 0 for the last and for one before a gap that is not bridged.
+
+        >>> Clock.of(np.array([0, 1, 3, 4, 9, 10.0]), 1, 1, 0).sample_durations_s().tolist()
+        [1.0, 2.0, 1.0, 0.0, 1.0, 0.0]
+        """
+        if self.logged_ticks is None:
+            return np.diff(self.time_s, append=self.time_s[-1])
+        is_bridged = np.diff(self.logged_ticks) - 1 <= self.longest_bridge
+        return np.append(np.diff(self.time_s[self.logged_ticks]) * is_bridged, 0)
+
     def bridge(self, values: np.ndarray, fill: Fill) -> np.ndarray:
         """Put one logged column on this clock and fill its short dropouts. Long ones are NaN."""
         if self.logged_ticks is not None:

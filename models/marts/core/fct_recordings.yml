@@ -1,7 +1,7 @@
 models:
   - name: fct_recordings
     description: >
-      One row per readable kinematic recording. `samples(case_id)` gives its rows.
+      One row per readable kinematic recording. `fct_samples` has its rows.
     config:
       contract: {enforced: true}
     data_tests:
