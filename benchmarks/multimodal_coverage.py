@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from opihouse.jobs import run_jobs
 from opihouse.model_runs import Row
 from opihouse_ml.multimodal.budget import FULL_GRID
 from opihouse_ml.multimodal.checkpoints import Checkpoints
@@ -19,7 +20,6 @@ from opihouse_ml.multimodal.inputs import Dataset, Features, Inputs, Recordings
 from opihouse_ml.multimodal.learners import FEATURES, Learner
 from opihouse_ml.multimodal.protocol import make_splits
 from opihouse_ml.multimodal.tables import CHOSEN, HEADLINE_LEVEL, Evaluation
-from opihouse_udfs.jobs import run_jobs
 
 # Participants, classes, and whether a participant's two cases share their label.
 DESIGNS = {
@@ -68,7 +68,7 @@ def main() -> None:
     for number, (name, design) in enumerate(DESIGNS.items()):
         for effect in (0, 1):
             first = FIRST_SEED + (2 * number + effect) * count
-            jobs = run_jobs(partial(headline_auc, *design, effect), range(first, first + count), "processes")
+            jobs = run_jobs(partial(headline_auc, *design, effect), range(first, first + count))
             values, lows, highs = pd.DataFrame(jobs)[["value", "ci_low", "ci_high"]].to_numpy().T
             covered = np.mean((lows <= values.mean()) & (values.mean() <= highs))
             cells = f"{values.mean():.2f} | {values.std():.2f} | {covered:.1%}"

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from opihouse.jobs import run_jobs
 from opihouse_ml.skill import fitting, protocol
 from opihouse_ml.skill.cohort import Cohort
 from opihouse_ml.skill.scoring import rating_reach
-from opihouse_udfs.jobs import run_jobs
 from tests.skill.cohorts import simulated_cohort
 
 Design = dict[str, Any]
@@ -74,10 +74,10 @@ def main() -> None:
             first = FIRST_SEED + (2 * number + bool(effect)) * count
             effects = {"effect": effect, "duration_effect": effect}
             jobs = [(design | effects, seed) for seed in range(first, first + count)]
-            values, lows, highs = np.transpose(list(run_jobs(headline, jobs, "processes")))
+            values, lows, highs = np.transpose(list(run_jobs(headline, jobs)))
             covered = np.mean((lows <= values.mean()) & (values.mean() <= highs))
             is_rating = design.get("class_count") == 0
-            rated = f"{np.mean(list(run_jobs(ratings_covered, jobs, 'processes'))):.1%}" if is_rating else ""
+            rated = f"{np.mean(list(run_jobs(ratings_covered, jobs))):.1%}" if is_rating else ""
             cells = f"{values.mean():.2f} | {values.std():.2f} | {covered:.1%} | {rated}"
             print(f"| {name} | {'Real' if effect else 'None'} | {cells} |", flush=True)
 

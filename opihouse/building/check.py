@@ -5,17 +5,15 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import duckdb
-from loky import ProcessPoolExecutor
 
 from opihouse.api import OFFLINE
 from opihouse.building.runner import run_checks
 from opihouse.building.summary import held_lines
-from opihouse.building.tuning import tune_process
 from opihouse.errors import DataIssue
+from opihouse.jobs import run_alone
 from opihouse.physiology.tables import checked_recordings
 from opihouse.readers.study_tables.table_files import TABLES
 from opihouse.study import Study
-from opihouse_udfs.jobs import keep_current_folder_from_workers
 
 Row = dict[str, Any]
 ISSUES = """
@@ -31,11 +29,9 @@ class Findings(NamedTuple):
 
 def check_study(study: Study) -> Findings:
     """What would stop a build raises."""
-    keep_current_folder_from_workers()
     # dbt keeps its connection in a global, so each check gets its own process.
-    with TemporaryDirectory() as scratch, ProcessPoolExecutor(1, initializer=tune_process) as process:
-        findings: Findings = process.submit(_check, Study(study.root, Path(scratch))).result()
-    return findings
+    with TemporaryDirectory() as scratch:
+        return run_alone(_check, Study(study.root, Path(scratch)))
 
 
 def _check(study: Study) -> Findings:

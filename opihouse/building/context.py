@@ -1,6 +1,5 @@
 """The study that dbt is building, as Python models see it."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,22 +10,12 @@ import opihouse_udfs
 from opihouse.building.project import PROJECT
 from opihouse.building.recordings import RecordingLoad
 from opihouse.building.store import Store
-from opihouse.building.tuning import tune_process
 from opihouse.files import digest
 from opihouse.quoting import sql_text
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import StudyTables, read_study_tables
 from opihouse.settings import Settings
 from opihouse.study import FORMAT_VERSION, Study
-from opihouse_udfs.jobs import SCHEDULER_VARIABLE, use_workers
-from opihouse_udfs.workers import Workers
-
-WORKER_MODULES = (
-    "scipy.signal",
-    "opihouse_udfs.sql_functions.kinematics",
-    "opihouse_udfs.sql_functions.opis",
-    "opihouse_udfs.statistics.tables",
-)
 
 
 @dataclass(frozen=True)
@@ -36,7 +25,6 @@ class Build:
     tables: StudyTables
     store: Store
     code_version: str
-    workers: Workers
 
     current: ClassVar["Build"]
 
@@ -45,8 +33,7 @@ class Build:
         """Read the study-wide files, so that a broken one stops the build before any model runs."""
         settings = read_settings(study)
         tables, code = read_study_tables(study, settings), _code_version()
-        cls.current = cls(study, settings, tables, Store(study, code), code, Workers(tune_process))
-        use_workers(cls.current.workers)
+        cls.current = cls(study, settings, tables, Store(study, code), code)
         return cls.current
 
     @cached_property
@@ -64,24 +51,11 @@ class Build:
             f"set variable code_version = {sql_text(self.code_version)}"
         )
 
-    def prepare_workers(self) -> None:
-        """Have them import the numerics on a free core, while dbt starts on another."""
-        if _looks_edited(self.study) and not os.environ.get(SCHEDULER_VARIABLE):
-            self.workers.preload(*WORKER_MODULES)
-
     def project_version(self) -> str:
         """Changes with anything but the study's data that a model's result depends on."""
         folders = [PROJECT / name for name in ("models", "macros", "seeds")] + [self.study.state / "packages"]
         files = _contents(folders, "*.sql", "*.py", "*.yml", "*.csv")
         return digest(self.code_version, self.settings.model_dump_json(), self.study.root, files)
-
-
-def _looks_edited(study: Study) -> bool:
-    """A guess, which decides only how early the workers start."""
-    if not study.published_version.exists():
-        return True
-    inputs = set(study.root.iterdir()) - {study.state, study.warehouse, study.results}
-    return any(path.lstat().st_ctime > study.published_version.stat().st_mtime for path in inputs)
 
 
 def _code_version() -> str:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from opihouse.building.context import Build
+from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
 from opihouse.settings.features import Gaps
 from opihouse_udfs.gaps import Clock
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.resampling import resample_hands
 from opihouse_udfs.traces import HANDS, position_columns, read_columns, write_columns
 

@@ -15,6 +15,7 @@ from opihouse.building.own_models import mirror_own_models
 from opihouse.building.state import take_state
 from opihouse.building.tuning import tune_process
 from opihouse.errors import OpihouseError
+from opihouse.jobs import run_jobs
 from opihouse.study import Study
 from opihouse_udfs import sql_functions
 
@@ -30,7 +31,7 @@ class Plugin(BasePlugin):
         self.creds.path = str(self.build.study.work_database)
 
     def configure_connection(self, conn: DuckDBPyConnection) -> None:
-        sql_functions.register(conn)
+        sql_functions.register(conn, run_jobs)
         lifecycle = Lifecycle(self.build, conn)
         conn.create_function("start_build", lifecycle.start, side_effects=True)
         conn.create_function("finish_build", lifecycle.finish, side_effects=True)
@@ -53,6 +54,4 @@ def _open_study() -> Build:
             "The study's own models changed after dbt had read them. Run the command again, "
             "or use `opihouse build`, which picks them up at once."
         )
-    build = Build.open(study)
-    build.prepare_workers()
-    return build
+    return Build.open(study)

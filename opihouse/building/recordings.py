@@ -12,6 +12,7 @@ from opihouse.building.issues import ISSUE
 from opihouse.building.store import Store, signature
 from opihouse.errors import BadFileError
 from opihouse.files import write_whole
+from opihouse.jobs import run_jobs
 from opihouse.kinematics.dropouts import gap_issues
 from opihouse.kinematics.file_mappings import mapping_of
 from opihouse.kinematics.log_sizes import MORE_MEMORY
@@ -24,7 +25,6 @@ from opihouse.settings.features import Gaps
 from opihouse.settings.files import RecordingSettings
 from opihouse.study import Study
 from opihouse_udfs.gaps import Clock, usual_interval_s
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.screening import screen
 from opihouse_udfs.traces import Columns, write_columns

@@ -23,13 +23,9 @@ def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
     take_state(study)
     mirror_own_models(study)
     opened_build = build = Build.open(study)
-    try:
-        if not full_refresh:  # which first gives the store's files new names
-            _ = build.recordings
-        build.prepare_workers()
-        _run_dbt(study, ["build", "--no-write-json", *["--full-refresh"] * full_refresh], verbose)
-    finally:
-        build.workers.stop()
+    if not full_refresh:  # which first gives the store's files new names
+        _ = build.recordings
+    _run_dbt(study, ["build", "--no-write-json", *["--full-refresh"] * full_refresh], verbose)
 
 
 def run_checks(study: Study) -> Build:
@@ -37,12 +33,9 @@ def run_checks(study: Study) -> Build:
     global opened_build
     take_state(study)
     opened_build = build = Build.open(study)
-    try:
-        _ = build.recordings
-        chosen = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]
-        _run_dbt(study, ["build", *chosen, "--no-write-json"], verbose=False, quiet=True)
-    finally:
-        build.workers.stop()
+    _ = build.recordings
+    chosen = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]
+    _run_dbt(study, ["build", *chosen, "--no-write-json"], verbose=False, quiet=True)
 
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 

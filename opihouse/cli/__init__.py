@@ -14,6 +14,7 @@ import sys
 from collections.abc import Sequence
 
 from opihouse.errors import OpihouseError
+from opihouse.jobs import stop_workers
 
 GROUP_HELP = {"train": "Train a skill model and score it on surgeons that it has not seen."}
 
@@ -56,4 +57,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("opihouse: Interrupted.", file=sys.stderr)
         return 130
+    finally:
+        stop_workers()
     return 0

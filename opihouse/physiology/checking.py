@@ -6,6 +6,7 @@ from pathlib import Path
 
 from opihouse.building.context import Build
 from opihouse.errors import DataIssue
+from opihouse.jobs import run_jobs
 from opihouse.physiology.eeg_channels import identify_channels
 from opihouse.physiology.eeg_file import open_eeg
 from opihouse.physiology.eeg_inspection import require_channels
@@ -14,7 +15,6 @@ from opihouse.physiology.gaze_file import read_gaze
 from opihouse.physiology.recordings import crashed, find_recordings, or_refusal
 from opihouse.physiology.stored import Row
 from opihouse.settings import Settings
-from opihouse_udfs.jobs import run_jobs
 
 
 def check_recordings(build: Build) -> tuple[list[str], list[DataIssue]]:
@@ -25,10 +25,7 @@ def check_recordings(build: Build) -> tuple[list[str], list[DataIssue]]:
         for signal, paths in found.items()
         for case_id, path in paths.items()
     ]
-    try:
-        rows = list(run_jobs(partial(_look_at, build.settings), files, "in_turn", if_lost=crashed))
-    finally:
-        build.workers.stop()
+    rows = list(run_jobs(partial(_look_at, build.settings), files, if_lost=crashed, in_turn=True))
     issues = [DataIssue(**issue) for row in refused for issue in row["issues"]]
     issues += [DataIssue(**issue | {"case_id": row["case_id"]}) for row in rows for issue in row["issues"]]
     _, unlike = choose_sources([row for row in rows if "exported_filter" in row], build.settings.gaze)

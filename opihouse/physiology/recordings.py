@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from opihouse.building.context import Build
 from opihouse.building.store import signature
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.jobs import run_jobs
 from opihouse.physiology import eeg_formats, gaze_file, glasses3
 from opihouse.physiology.eeg_channels import Montages
 from opihouse.physiology.fixation_filters import Source, choose_sources, own_source
@@ -22,10 +23,8 @@ from opihouse.progress import with_progress
 from opihouse.readers.names import unknown_case
 from opihouse.readers.tabular.any_format import is_clutter
 from opihouse.study import Study
-from opihouse_udfs.jobs import run_jobs
 
-# Below this, starting processes takes longer than it saves; above the other, they would not fit in memory.
-PARALLEL_BYTES = 64 * 2**20
+# Recordings that together exceed this would not fit in memory.
 AT_ONCE_BYTES = 2**30
 GZIP_RATIO = 4  # a guess, which decides only how many files are read at once
 
@@ -191,11 +190,8 @@ def _run(label: str, all_jobs: Iterable[Job]) -> list[Row]:
     rows = [_row(job) for job in done]
     if pending:
         sizes = [sum(map(_unpacked_bytes, job.files)) for job in pending]
-        is_parallel = sum(sizes) >= PARALLEL_BYTES and max(sizes) * (os.cpu_count() or 1) <= AT_ONCE_BYTES
-        # Never threads: MNE reports through warnings, whose capture is shared by a whole process.
-        results = run_jobs(
-            _work, pending, "processes" if is_parallel else "in_turn", if_lost=lambda job: crashed(job.row)
-        )
+        in_turn = max(sizes) * (os.cpu_count() or 1) > AT_ONCE_BYTES
+        results = run_jobs(_work, pending, if_lost=lambda job: crashed(job.row), in_turn=in_turn)
         rows += with_progress(results, len(pending), label, "file")
     for row in rows:
         row["issues"] = [issue | {"case_id": row["case_id"]} for issue in row["issues"]]

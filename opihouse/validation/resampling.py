@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from opihouse.api import connect
 from opihouse.errors import OpihouseError
+from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from opihouse.validation.runs import STEPS, Options
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.opis.case import EventLog, tally_case
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.opis.validation import PAPER_EVENTS, PAPER_OPIS, Draws, Resampler

@@ -10,7 +10,6 @@ from opihouse.physiology.recordings import load_recordings
 from opihouse.physiology.segments import Eyes
 from opihouse.physiology.tables import checked_recordings
 from opihouse.study import Study
-from opihouse_udfs import jobs
 from tests.physiology.preparing import MONTAGES
 from tests.physiology.test_eeg_formats import signals, write_cnt
 from tests.physiology.test_gaze_devices import ATTENTION, FIXATION, device_lines, looking, write_gz
@@ -34,13 +33,8 @@ def loaded(tmp_path_factory):
         named.write_csv(root / "gaze" / f"{case}.csv")
     for file in ("g.3/gazedata.gz", "bare.gz"):
         write_gz(root / "gaze" / file, device_lines(looking(100)))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(jobs, "_workers", None)
-        build = Build.open(Study(root))
-        try:
-            return build.study, load_recordings(build, MONTAGES), checked_recordings(build)
-        finally:
-            build.workers.stop()
+    build = Build.open(Study(root))
+    return build.study, load_recordings(build, MONTAGES), checked_recordings(build)
 
 
 def test_a_crash_in_a_native_reader_costs_one_case(loaded):

@@ -13,6 +13,7 @@ import opihouse
 from opihouse.cli import main
 from opihouse.demo.physiology import add_recordings
 from opihouse.errors import OpihouseError
+from opihouse.jobs import SCHEDULER_VARIABLE
 from opihouse.model_runs import read_model_run
 from opihouse.study import Study
 from opihouse_ml.multimodal import learners, training, trials
@@ -24,7 +25,6 @@ from opihouse_ml.multimodal.protocol import candidate_inputs
 from opihouse_ml.multimodal.scoring import score
 from opihouse_ml.multimodal.search import Hyperparameters, Plan
 from opihouse_ml.multimodal.training import Options, train
-from opihouse_udfs.jobs import SCHEDULER_VARIABLE
 from tests.studies import query, recording, wander, write_study
 
 SCORES = {f"P{number}": (1, 3, 5)[number % 3] for number in range(9)}

@@ -1,13 +1,13 @@
-import joblib
 import pytest
 
-from opihouse_ml.skill import estimators
+from opihouse_ml.skill import estimators, fitting
 
 
 @pytest.fixture(autouse=True, scope="module")
 def small_and_sequential():
     """Few trees, in this process: starting workers would cost more than the fits."""
-    with pytest.MonkeyPatch.context() as patch, joblib.parallel_config("sequential"):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting, "run_jobs", map)
         patch.setitem(estimators.FOREST, "n_estimators", 10)
         patch.setattr(estimators, "FOREST_GRID", {"max_depth": [None, 1]})
         yield

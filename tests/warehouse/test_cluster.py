@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import opihouse
-from opihouse_udfs.jobs import SCHEDULER_VARIABLE, run_jobs
+from opihouse.jobs import SCHEDULER_VARIABLE, run_jobs
 from tests.studies import all_marts, hands, write_study
 
 

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from opihouse.api import connect, rebuild_if_outdated
 from opihouse.errors import OpihouseError
+from opihouse.jobs import run_jobs
 from opihouse.model_runs import Row, write_model_run
 from opihouse.privacy import keep_private
 from opihouse.progress import with_progress
@@ -28,7 +29,6 @@ from opihouse_ml.multimodal.scoring import MODEL_FILE
 from opihouse_ml.multimodal.search import Plan
 from opihouse_ml.multimodal.tables import CHOSEN, REPEATS_FOR_INTERVAL, run_tables
 from opihouse_ml.skill.scope import WHOLE
-from opihouse_udfs.jobs import run_jobs
 
 SUBTASKS = ("needle_entry", "needle_driving")
 
@@ -220,7 +220,7 @@ def _run(study: Study, task: Task, options: Options, plan: Plan, checkpoints: Ch
     *splits, everyone = task.splits
     jobs = [(learner, split) for learner in learners for split in splits]
     # TensorFlow fills this machine's cores by itself.
-    fitted = run_jobs(partial(_run_learner, cohort.labels, plan, fits), jobs, "in_turn")
+    fitted = run_jobs(partial(_run_learner, cohort.labels, plan, fits), jobs, in_turn=True)
     in_order = iter(with_progress(fitted, len(jobs), task.step, "model"))
     outcomes = [[next(in_order) for _ in splits] for _ in learners]
     winners = [choose(learners, repeat) for repeat in zip(*outcomes, strict=True)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
 from opihouse_ml.skill import estimators, validation
 from opihouse_ml.skill.cohort import Cohort
@@ -14,7 +15,6 @@ from opihouse_ml.skill.linear import LinearModel, fit_linear
 from opihouse_ml.skill.metrics import Scorer
 from opihouse_ml.skill.protocol import DURATION_ONLY, FOREST, LINEAR, Trial
 from opihouse_ml.splits import Fold, surgeon_k_fold
-from opihouse_udfs.jobs import run_jobs
 
 DRAWS_PER_PERMUTATION = 20
 
@@ -101,7 +101,7 @@ def fold_jobs(cohort: Cohort, trial: Trial, seed: int) -> Iterator[tuple[Cohort,
 
 def fit_trials(cohort: Cohort, trials: list[Trial], seed: int) -> list[Outcome]:
     jobs = [job for trial in trials for job in fold_jobs(cohort, trial, seed)]
-    fits = iter(with_progress(run_jobs(fit_fold, jobs, "processes"), len(jobs), "Fitting"))
+    fits = iter(with_progress(run_jobs(fit_fold, jobs), len(jobs), "Fitting"))
     return [Outcome(trial, [next(fits) for _ in trial.validation.folds]) for trial in trials]
 
 
@@ -111,7 +111,7 @@ def permutation_p_value(cohort: Cohort, outcome: Outcome, permutations: int, see
         (replace(cohort, labels=labels), outcome.trial, seed)
         for labels in other_labellings(cohort, permutations, seed)
     ]
-    scores = np.array(with_progress(run_jobs(score_trial, jobs, "processes"), len(jobs), "Permuting"))
+    scores = np.array(with_progress(run_jobs(score_trial, jobs), len(jobs), "Permuting"))
     # An undefined score counts against the model.
     return float((1 + np.sum(~(scores < outcome.scorer(cohort).lead() - 1e-12))) / (1 + len(jobs)))
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from opihouse.building.context import Build
-from opihouse_udfs.jobs import run_jobs
+from opihouse.jobs import run_jobs
 from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
 from opihouse_udfs.statistics.tables import TABLES, all_tables
 

@@ -5,11 +5,15 @@ They are imported at every build, so they leave SciPy and its like to be importe
 
 import importlib
 import pkgutil
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
+
+# Like `map`, but free to run the calls in other processes.
+MapJobs = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class SqlFunction(NamedTuple):
@@ -18,14 +22,16 @@ class SqlFunction(NamedTuple):
     function: Callable[..., pa.Array]
     parameters: list[str]
     returns: str
+    maps_jobs: bool = False  # whether `function` takes a `MapJobs` before its columns
 
 
-def register(connection: DuckDBPyConnection) -> None:
+def register(connection: DuckDBPyConnection, map_jobs: MapJobs = map) -> None:
     for found in pkgutil.iter_modules(__path__):
-        for function, parameters, returns in importlib.import_module(f"{__name__}.{found.name}").FUNCTIONS:
+        module = importlib.import_module(f"{__name__}.{found.name}")
+        for function, parameters, returns, maps_jobs in module.FUNCTIONS:
             connection.create_function(  # type: ignore[call-overload]
                 function.__name__,
-                function,
+                partial(function, map_jobs) if maps_jobs else function,
                 [connection.type(parameter) for parameter in parameters],
                 connection.type(returns),
                 type="arrow",

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.peaks import select_peaks
 from opihouse_udfs.smoothness import Smoothness, smoothness, speed_mm_s
-from opihouse_udfs.sql_functions import SqlFunction
+from opihouse_udfs.sql_functions import MapJobs, SqlFunction
 from opihouse_udfs.traces import position_columns, read_columns
 
 STRETCH = "struct(file varchar, hand varchar, first_sample integer, last_sample integer, rate_hz double)"
@@ -24,11 +23,12 @@ PEAKS = pa.struct({"offsets": pa.list_(pa.int32()), "speeds_mm_s": pa.list_(pa.f
 Call = tuple[int, dict[str, Any], list[Any]]
 
 
-def hand_smoothness(stretches: pa.ChunkedArray) -> pa.Array:
-    return pa.array(_map_stretches(smoothness, stretches), SMOOTHNESS)
+def hand_smoothness(map_jobs: MapJobs, stretches: pa.ChunkedArray) -> pa.Array:
+    return pa.array(_map_stretches(map_jobs, smoothness, stretches), SMOOTHNESS)
 
 
 def spaced_prominent_peaks(
+    map_jobs: MapJobs,
     stretches: pa.ChunkedArray,
     maxima: pa.ChunkedArray,
     distance: pa.ChunkedArray,
@@ -37,7 +37,8 @@ def spaced_prominent_peaks(
     """Select among local maxima, given as offsets into the stretch's speeds."""
     offsets = [np.asarray(row.values) for row in maxima]
     return pa.array(
-        _map_stretches(_peaks, stretches, offsets, distance.to_pylist(), prominence.to_pylist()), PEAKS
+        _map_stretches(map_jobs, _peaks, stretches, offsets, distance.to_pylist(), prominence.to_pylist()),
+        PEAKS,
     )
 
 
@@ -50,14 +51,14 @@ def _peaks(
 
 
 def _map_stretches(
-    measure: Callable[..., Any], stretches: pa.ChunkedArray, *extras: Sequence[Any]
+    map_jobs: MapJobs, measure: Callable[..., Any], stretches: pa.ChunkedArray, *extras: Sequence[Any]
 ) -> list[Any]:
     """Call `measure(position_mm, rate_hz, *extra)` for each row, reading each hand's grid once."""
     by_track = defaultdict(list)
     for row, (stretch, *extra) in enumerate(zip(stretches.to_pylist(), *extras, strict=True)):
         by_track[stretch["file"], stretch["hand"]].append((row, stretch, extra))
     results: dict[int, Any] = {}
-    for measured in run_jobs(partial(_measure_track, measure), by_track.values()):
+    for measured in map_jobs(partial(_measure_track, measure), by_track.values()):
         results |= measured
     return [results[row] for row in range(len(stretches))]
 
@@ -74,10 +75,16 @@ def _measure_track(measure: Callable[..., Any], calls: list[Call]) -> dict[int, 
 
 
 FUNCTIONS = [
-    SqlFunction(hand_smoothness, [STRETCH], f"struct({', '.join(f'{f.name} double' for f in SMOOTHNESS)})"),
+    SqlFunction(
+        hand_smoothness,
+        [STRETCH],
+        f"struct({', '.join(f'{f.name} double' for f in SMOOTHNESS)})",
+        maps_jobs=True,
+    ),
     SqlFunction(
         spaced_prominent_peaks,
         [STRETCH, "integer[]", "integer", "double"],
         "struct(offsets integer[], speeds_mm_s float[])",
+        maps_jobs=True,
     ),
 ]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.opis.case import EventLog, tally_case, tally_unrecorded_case
 from opihouse_udfs.opis.formulas import Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
@@ -16,7 +15,7 @@ from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.significance import wilcoxon_p_value
 from opihouse_udfs.opis.spans import Span, merge
 from opihouse_udfs.opis.values import VALUES, Evaluator, GapRules, is_short
-from opihouse_udfs.sql_functions import SqlFunction
+from opihouse_udfs.sql_functions import MapJobs, SqlFunction
 from opihouse_udfs.traces import read_columns
 
 # A case without a recording has no interval_s, and its path is not read.
@@ -42,9 +41,9 @@ OPI_ROWS = f"""struct(
 )[]"""
 
 
-def case_opis(cases: pa.ChunkedArray) -> pa.Array:
+def case_opis(map_jobs: MapJobs, cases: pa.ChunkedArray) -> pa.Array:
     """Every OPI of each case's segments and step totals, from one reading of its samples."""
-    rows = list(run_jobs(_case_rows, cases.to_pylist()))
+    rows = list(map_jobs(_case_rows, cases.to_pylist()))
     return pa.ListArray.from_arrays(np.cumsum([0, *map(len, rows)]), pa.concat_arrays(rows))
 
 
@@ -119,7 +118,7 @@ def signed_rank_p_value(differences: pa.ChunkedArray) -> pa.Array:
 
 FUNCTIONS = [
     SqlFunction(signed_rank_p_value, ["double[]"], "double"),
-    SqlFunction(case_opis, [CASE], OPI_ROWS),
+    SqlFunction(case_opis, [CASE], OPI_ROWS, maps_jobs=True),
     SqlFunction(step_probability, ["double"] * 5, "double"),
     SqlFunction(
         match_instances,

@@ -1,27 +1,17 @@
 """The distributions and rules that the statistics' SQL needs."""
 
-from typing import Any
-
-import numpy as np
 import pyarrow as pa
 
-from opihouse_udfs.jobs import run_jobs
 from opihouse_udfs.sql_functions import SqlFunction
 from opihouse_udfs.statistics.expertise import is_reference
 
 
 def t_quantile(share: pa.Array, degrees_of_freedom: pa.Array) -> pa.Array:
     """Student's t below which `share` lies; NULL without degrees of freedom."""
-    job = tuple(column.to_numpy(zero_copy_only=False) for column in (degrees_of_freedom, share))
-    # A build's worker has imported SciPy already.
-    (quantiles,) = run_jobs(_t_quantiles, [job])
-    return pa.array(quantiles, from_pandas=True)
-
-
-def _t_quantiles(job: tuple[np.ndarray, ...]) -> np.ndarray:
     from scipy.special import stdtrit
 
-    return np.asarray(stdtrit(*job))
+    columns = (column.to_numpy(zero_copy_only=False) for column in (degrees_of_freedom, share))
+    return pa.array(stdtrit(*columns), from_pandas=True)
 
 
 def lc_cusum_signal_chance(
@@ -32,15 +22,10 @@ def lc_cusum_signal_chance(
     limit: pa.Array,
 ) -> pa.Array:
     """As `signal_chance`. It loops in Python, so call it once for each size of reference."""
-    columns = (miss_rate, reference_cases, acceptable, unacceptable, limit)
-    (chances,) = run_jobs(_signal_chances, [[column.to_pylist() for column in columns]])
-    return pa.array(chances, pa.float64())
-
-
-def _signal_chances(columns: list[list[Any]]) -> list[float]:
     from opihouse_udfs.statistics.lc_cusum import signal_chance
 
-    return list(map(signal_chance, *columns))
+    columns = (miss_rate, reference_cases, acceptable, unacceptable, limit)
+    return pa.array(map(signal_chance, *(column.to_pylist() for column in columns)), pa.float64())
 
 
 def is_reference_level(expertise: pa.Array, reference_groups: pa.Array) -> pa.Array:
