@@ -132,7 +132,7 @@ def _load(job: Load) -> dict[str, Any]:
         return _refused(job, BadFileError(name, cause, "Export it again, and report this if it persists."))
     if not job.study.scratch:  # a check needs only the row
         try:
-            write_columns(job.stem.with_suffix(".parquet"), columns, as_decimals=True)
+            write_columns(job.stem.with_suffix(".parquet"), columns)
         except MemoryError:
             return _lost(job)
         write_whole(job.stem.with_suffix(".json"), json.dumps(row))

@@ -1,13 +1,16 @@
+from decimal import Decimal
+
+import duckdb
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.interpolate import CubicSpline
 
 from opihouse_udfs.gaps import Clock, usual_interval_s
 from opihouse_udfs.resampling import resample_hands
 from opihouse_udfs.smoothness import ldlj, smoothness, sparc
-from opihouse_udfs.spline import cubic_spline
 from opihouse_udfs.traces import position_columns, read_columns, write_columns
 from tests.studies import hands
 
@@ -32,15 +35,6 @@ def test_times_rounded_to_milliseconds_are_not_taken_for_jerk(rate_hz):
     )
 
 
-@pytest.mark.parametrize(("samples", "rate_hz"), [(159, 50), (160, 30), (161, 250), (20_000, 50)])
-def test_the_spline_equals_scipys(samples, rate_hz):
-    time_s = 7.3 + np.arange(samples) / rate_hz
-    values = np.random.default_rng(samples).normal(size=(3, samples))
-    at_s = 7.3 + np.arange(int((samples - 1) / rate_hz * 30) + 1) / 30
-    expected = CubicSpline(time_s, values, axis=1)(at_s)
-    np.testing.assert_allclose(cubic_spline(time_s, values, at_s), expected, rtol=0, atol=1e-10)
-
-
 def sparc_by_definition(speed, rate_hz):
     size = 2 ** (int(np.ceil(np.log2(len(speed)))) + 4)
     spectrum = np.abs(np.fft.rfft(speed, size))[np.fft.rfftfreq(size, 1 / rate_hz) <= 10]
@@ -60,16 +54,22 @@ def test_sparc_equals_its_definition_with_tones_near_the_threshold(seed):
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(
-    st.lists(st.floats(-1e12, 1e12) | st.just(np.nan), min_size=2, max_size=40),
-    st.integers(0, 12),
-    st.sampled_from([1, 40]),
-)
-def test_stored_columns_come_back_unchanged(tmp_path_factory, values, places, repeats):
+@given(st.lists(st.floats(-1e12, 1e12) | st.just(np.nan), min_size=2, max_size=40))
+def test_stored_columns_come_back_unchanged(tmp_path_factory, values):
     path = tmp_path_factory.getbasetemp() / "columns.parquet"
-    raw = np.tile(values, repeats)
-    nearly_rounded = np.round(raw % 1000, places)
-    nearly_rounded[1] = np.pi
-    columns = {"raw": raw, "rounded": np.round(raw, places), "nearly_rounded": nearly_rounded}
-    write_columns(path, columns, as_decimals=True)
+    columns = {"raw": np.array(values), "rounded": np.round(values, 2)}
+    write_columns(path, columns)
     np.testing.assert_equal(read_columns(path), columns)
+
+
+def test_files_share_one_type_and_sql_sees_a_missing_value_as_null(tmp_path):
+    write_columns(tmp_path / "a.parquet", {"x": np.array([1, 2])})
+    write_columns(tmp_path / "b.parquet", {"x": np.array([np.pi, np.nan])})
+    rows = duckdb.connect().read_parquet(f"{tmp_path}/*.parquet").fetchall()
+    assert rows == [(1,), (2,), (np.pi,), (None,)]
+
+
+def test_an_earlier_stores_decimals_are_read_as_doubles(tmp_path):
+    values = pa.array([Decimal("-12.3456"), None], pa.decimal32(9, 4))
+    pq.write_table(pa.table({"x": values}), tmp_path / "old.parquet", store_decimal_as_integer=True)
+    np.testing.assert_allclose(read_columns(tmp_path / "old.parquet")["x"], [-12.3456, np.nan], rtol=1e-15)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from opihouse_udfs.gaps import Clock, Fill, runs
-from opihouse_udfs.spline import cubic_spline
 from opihouse_udfs.traces import HANDS, Columns, position_columns
 
 TIME_TOLERANCE_S = 1e-6
@@ -46,6 +45,7 @@ def _resample_run(
     if lowpass_hz is None:
         return _interpolate(grid_s, time_s, xyz)
     from scipy import signal
+    from scipy.interpolate import CubicSpline
 
     if np.mean(np.abs(np.diff(time_s) / interval_s - 1) > UNEVEN_DEVIATION) > UNEVEN_SHARE:
         # The filter takes samples to be evenly spaced, so it would turn jitter or rounded times into jerk.
@@ -54,7 +54,7 @@ def _resample_run(
         time_s, xyz = even_s, _interpolate(even_s, time_s, xyz)
     sections = signal.butter(FILTER_ORDER, lowpass_hz, fs=1 / interval_s, output="sos")
     # Linear interpolation would add jerk of its own: a quarter more from a 50 Hz source.
-    return cubic_spline(time_s, signal.sosfiltfilt(sections, xyz), grid_s)
+    return CubicSpline(time_s, signal.sosfiltfilt(sections, xyz), axis=1)(grid_s)
 
 
 def _interpolate(at_s: np.ndarray, time_s: np.ndarray, xyz: np.ndarray) -> np.ndarray:
