@@ -1,4 +1,6 @@
 models:
+  - name: int_profiles
+    description: One row per profile, from the seed `profiles` and the study's changes to it.
   - name: int_recording_profiles
     description: One row per readable recording and profile, with the `reason` if the profile cannot apply.
   - name: int_grids
@@ -9,6 +11,8 @@ models:
     description: The segments and profiles whose features are computed.
   - name: int_hand_features
     description: One row per segment, profile and hand, with NULL for each feature that is undefined or distorted.
+  - name: int_kinematic_features
+    description: One row per segment and profile in which both hands were observed for long enough, with every feature.
 
   - name: int_hand_statistics
     description: One row per segment, profile and hand, over its observed samples.

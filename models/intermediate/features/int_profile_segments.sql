@@ -25,11 +25,11 @@ with located as (
                 ceil((segments.stop_s + {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz)
             )
         )::integer - 1 as last_sample
-    from {{ ref('fct_segments') }} as segments
-    cross join {{ ref('dim_profiles') }} as profiles
+    from {{ ref('int_segments') }} as segments
+    cross join {{ ref('int_profiles') }} as profiles
     left join {{ ref('int_grids') }} as grids
         on segments.case_id = grids.case_id and profiles.profile = grids.profile
-    left join {{ ref('stg_study__recordings') }} as recordings on segments.case_id = recordings.case_id
+    left join {{ ref('int_recordings') }} as recordings on segments.case_id = recordings.case_id
 )
 
 select

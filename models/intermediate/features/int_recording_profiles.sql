@@ -14,11 +14,10 @@ select
         when not list_has_all(recordings.column_names, ['left_x_mm', 'right_x_mm'])
             then 'The recording does not track both hands.'
         -- A clock may run a little slow, but nothing is upsampled.
-        when 1 / recordings.interval_s < 0.98 * profiles.rate_hz
+        when recordings.rate_hz < 0.98 * profiles.rate_hz
             then 'The recording is sampled more slowly than the profile.'
-        when 1 / recordings.interval_s <= 2 * profiles.lowpass_hz
+        when recordings.rate_hz <= 2 * profiles.lowpass_hz
             then 'The recording is sampled too slowly for the profile''s filter.'
     end as reason
-from {{ ref('stg_study__recordings') }} as recordings
-cross join {{ ref('dim_profiles') }} as profiles
-where recordings.file is not null
+from {{ ref('int_recordings') }} as recordings
+cross join {{ ref('int_profiles') }} as profiles

@@ -1,6 +1,4 @@
 models:
-  - name: int_screened_recordings
-    description: Each readable recording, with what screening found in it and its case's procedure.
   - name: int_tracking_holds
     description: >
       Recordings whose tracks are dead, doubled or copied, or far in scale or clock from the procedure's others.
@@ -11,3 +9,7 @@ models:
     description: Annotated steps whose times, name or consensus cannot be trusted.
   - name: int_event_holds
     description: Counts and rates of events whose rows were lost, misspelt or timed in minutes.
+  - name: int_holds
+    description: >
+      One row per reason that a case, a step or some metrics are kept out of verdicts, less the suspicions that
+      `accept` lifts.

@@ -16,7 +16,7 @@ with logged as (
 
 spans as (
     select case_id, procedure, first_s, last_s, events, 'recording' as span_name
-    from {{ ref('int_screened_recordings') }}
+    from {{ ref('int_recordings') }}
     union all
     select case_id, procedure, first_s, last_s, [], 'annotated time'
     from {{ ref('int_unrecorded_cases') }}

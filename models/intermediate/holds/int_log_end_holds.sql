@@ -8,16 +8,11 @@ with recordings as (
         *,
         active_stop_s - active_start_s as active_s,
         active_s / median(active_s) over same_procedure as active_ratio
-    from {{ ref('int_screened_recordings') }}
+    from {{ ref('int_recordings') }}
     window same_procedure as (partition by procedure)
 ),
 
-segments as (
-    select * from {{ ref('int_case_segments') }}
-    union all by name
-    select case_id, 'whole_recording' as step, 'recording' as source, first_s as start_s, last_s as stop_s
-    from recordings
-),
+segments as (select * from {{ ref('int_case_segments') }}),
 
 broken_off as (
     select distinct

@@ -23,7 +23,7 @@ with steps as (
         active_share * total_s / any_value(active_stop_s - active_start_s) as covered_share,
         any_value(first_s + {{ minutes_share }} * (active_stop_s - first_s)) as minutes_end_s
     from {{ ref('int_case_segments') }} as segments
-    left join {{ ref('int_screened_recordings') }} using (case_id)
+    left join {{ ref('int_recordings') }} using (case_id)
     where source = 'annotation'
     group by segments.case_id, segments.procedure, step
 ),

@@ -11,7 +11,7 @@ with recordings as (
     select
         *,
         count(*) over (partition by procedure) - 1 as other_cases
-    from {{ ref('int_screened_recordings') }}
+    from {{ ref('int_recordings') }}
 ),
 
 tracks as (

@@ -7,8 +7,7 @@ with segments as (
         last_s,
         {{ recorded_fraction() }} as recorded_fraction
     from {{ ref('int_case_segments') }} as segments
-    inner join {{ ref('stg_study__recordings') }} as recordings using (case_id)
-    where recordings.file is not null
+    inner join {{ ref('int_recordings') }} using (case_id)
 ),
 
 off_the_recording as (
@@ -48,7 +47,7 @@ disagreements as (
             'Review it. If the annotators shared out this step''s instances, give those rows one annotator_id.',
             'Review it against the video.'
         ) as remedy
-    from {{ ref('fct_annotation_flags') }}
+    from {{ ref('int_annotation_flags') }}
 ),
 
 stray_events as (

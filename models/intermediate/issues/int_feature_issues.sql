@@ -7,6 +7,6 @@ select
     'Give it a numerator and a denominator that add up, by their names in dim_metrics.' as remedy
 from (select unnest(json_keys({{ setting('opis.ratios', 'json') }})) as name)
 where name not in (
-    select opi from {{ ref('fct_opis') }}
-    where ends_with(opi, '_ratio') and hard_value is not null
+    select opi from {{ ref('int_opi_values') }}
+    where start_s is not null and ends_with(opi, '_ratio') and hard_value is not null
 )

@@ -15,8 +15,11 @@ with annotated as (
 
 select * from annotated
 union all by name
+select case_id, 'whole_recording' as step, 'recording' as source, first_s as start_s, last_s as stop_s
+from {{ ref('int_recordings') }}
+union all by name
 select case_id, 'active' as step, 'movement' as source, active_start_s as start_s, active_stop_s as stop_s
-from {{ ref('stg_study__recordings') }}
+from {{ ref('int_recordings') }}
 where
     active_start_s is not null
     and case_id not in (

@@ -5,7 +5,7 @@ with recordings as (
         last_s + interval_s as to_s,
         logged_events as pedals,
         list_distinct(list_transform(events, lambda press: press.event)) as pressed_pedals
-    from {{ ref('stg_study__recordings') }}
+    from {{ ref('int_recordings') }}
 ),
 
 by_name as (

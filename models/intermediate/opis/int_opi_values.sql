@@ -4,7 +4,7 @@ with event_times as (
         case_id,
         event,
         list(time_s) as times_s
-    from {{ ref('fct_events') }}
+    from {{ ref('int_events') }}
     where case_id in (select case_id from batch)
     group by case_id, event
 ),

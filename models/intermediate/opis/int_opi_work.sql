@@ -1,7 +1,4 @@
-with recordings as (
-    select * from {{ ref('stg_study__recordings') }}
-    where file is not null
-),
+with recordings as (select * from {{ ref('int_recordings') }}),
 
 sources as (
     select case_id, file, sample_count, interval_s, active_start_s, logged_events, [] as missing_pedals
@@ -15,8 +12,7 @@ sources as (
         (
             select flatten(list(distinct recordings.logged_events))
             from recordings
-            inner join {{ ref('stg_study__cases') }} as others using (case_id)
-            where others.procedure is not distinct from unrecorded.procedure
+            where recordings.procedure is not distinct from unrecorded.procedure
         ) as missing_pedals
     from {{ ref('int_unrecorded_cases') }} as unrecorded
 ),
@@ -27,7 +23,7 @@ segments as (
         list(
             struct_pack(step, start_s, stop_s, start_sigma_s, stop_sigma_s) order by start_s, stop_s, step
         ) as segments
-    from {{ ref('fct_segments') }}
+    from {{ ref('int_segments') }}
     -- The whole of an EEG or gaze recording is no measure of the work.
     where source = 'annotation' or case_id in (select case_id from recordings)
     group by case_id
@@ -67,7 +63,7 @@ work as (
             {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
         )::varchar as rules
     from sources
-    inner join (select case_id, dominant_hand from {{ ref('dim_cases') }}) as cases using (case_id)
+    inner join (select case_id, dominant_hand from {{ ref('int_cases') }}) as cases using (case_id)
     inner join segments using (case_id)
     left join {{ ref('int_event_logs') }} as logs using (case_id)
     cross join names

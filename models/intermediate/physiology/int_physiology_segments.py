@@ -6,5 +6,5 @@ from opihouse.physiology.tables import segments_table
 
 def model(dbt: Any, session: Any) -> Any:
     recordings = dbt.ref("stg_physiology__recordings").filter("store_name is not null").to_arrow_table()
-    segments = dbt.ref("fct_segments").select("case_id, step, start_s, stop_s").to_arrow_table()
+    segments = dbt.ref("int_segments").select("case_id, step, start_s, stop_s").to_arrow_table()
     return segments_table(Build.current, recordings, segments)

@@ -3,7 +3,7 @@
 
 with cases as (select case_id, procedure from {{ ref('stg_study__cases') }}),
 
-recordings as (select case_id, active_start_s, active_stop_s from {{ ref('stg_study__recordings') }}),
+recordings as (select case_id, active_start_s, active_stop_s from {{ ref('int_recordings') }}),
 
 case_steps as (
     select
