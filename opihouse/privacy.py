@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
+from opihouse.case_folders import RECORDING_FOLDERS
 from opihouse.settings.files import TableName
-from opihouse.study import RECORDING_FOLDERS, Study
+from opihouse.study import Study
 
 GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
 

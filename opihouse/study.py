@@ -8,7 +8,6 @@ from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
 FORMAT_VERSION = 2
-RECORDING_FOLDERS = ("kinematics", "eeg", "gaze")
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-import opihouse
-import opihouse_udfs
+import pyarrow as pa
+
+from opihouse.building.loading import read_case_folders
 from opihouse.building.project import PROJECT
-from opihouse.building.recordings import RecordingLoad
 from opihouse.building.store import Store
+from opihouse.building.versions import code_version
 from opihouse.files import digest
 from opihouse.quoting import sql_text
 from opihouse.readers.settings_file import read_settings
@@ -32,14 +33,13 @@ class Build:
     def open(cls, study: Study) -> "Build":
         """Read the study-wide files, so that a broken one stops the build before any model runs."""
         settings = read_settings(study)
-        tables, code = read_study_tables(study, settings), _code_version()
-        cls.current = cls(study, settings, tables, Store(study, code), code)
+        tables, code = read_study_tables(study, settings), code_version("opihouse", "opihouse_udfs")
+        cls.current = cls(study, settings, tables, Store(study), code)
         return cls.current
 
     @cached_property
-    def recordings(self) -> RecordingLoad:
-        """Starts to read them when first asked for."""
-        return RecordingLoad(self.study, self.settings, self.tables, self.store)
+    def case_tables(self) -> dict[str, pa.Table]:
+        return read_case_folders(self.study, self.settings, self.tables)
 
     @cached_property
     def sql_variables(self) -> str:
@@ -56,13 +56,6 @@ class Build:
         folders = [PROJECT / name for name in ("models", "macros", "seeds")] + [self.study.state / "packages"]
         files = _contents(folders, "*.sql", "*.py", "*.yml", "*.csv")
         return digest(self.code_version, self.settings.model_dump_json(), self.study.root, files)
-
-
-def _code_version() -> str:
-    """Changes with any Python that computes a cached value, so that no cache outlives a fix."""
-    return digest(
-        _contents([Path(package.__file__ or "").parent for package in (opihouse, opihouse_udfs)], "*.py")
-    )
 
 
 def _contents(folders: list[Path], *patterns: str) -> str:

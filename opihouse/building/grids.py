@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from opihouse.building.context import Build
+from opihouse.building.store import Store
+from opihouse.building.versions import code_version
 from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
+from opihouse.settings import Settings
 from opihouse.settings.features import Gaps
+from opihouse.study import Study
 from opihouse_udfs.gaps import Clock
 from opihouse_udfs.resampling import resample_hands
 from opihouse_udfs.traces import HANDS, position_columns, read_columns, write_columns
@@ -27,9 +30,10 @@ class Resample(NamedTuple):
     grids: list[Grid]
 
 
-def make_grids(build: Build, wanted: pa.Table) -> pa.Table:
+def make_grids(study: Study, settings: Settings, wanted: pa.Table) -> pa.Table:
     """Add to each row of recording and profile the `file` of its grid, null if it has a `reason` for none."""
-    gaps, store = build.settings.gaps, build.store
+    gaps, store = settings.gaps, Store(study)
+    version = code_version(__name__, "opihouse_udfs", libraries=("numpy", "pyarrow", "scipy"))
     files: list[str | None] = []
     pending: dict[str, Resample] = {}
     for row in wanted.to_pylist():
@@ -37,12 +41,14 @@ def make_grids(build: Build, wanted: pa.Table) -> pa.Table:
             files.append(None)
             continue
         source, method = row["samples_file"], (row["rate_hz"], row["lowpass_hz"])
-        stem = store.claim("grids", row["case_id"], source, method, gaps.bridge_samples, gaps.bridge_s)
+        stem = store.path(
+            "grids", row["case_id"], version, source, method, gaps.bridge_samples, gaps.bridge_s
+        )
         grid = Grid(stem.with_suffix(".parquet"), *method)
         files.append(store.name(grid.path))
-        if not store.had(grid.path):
+        if not grid.path.exists():
             pending.setdefault(
-                source, Resample(store.root / source, row["interval_s"], gaps, [])
+                source, Resample(study.store / source, row["interval_s"], gaps, [])
             ).grids.append(grid)
     with_progress(run_jobs(_resample, pending.values()), len(pending), "Resampling", "file")
     return wanted.append_column("file", pa.array(files, pa.string()))

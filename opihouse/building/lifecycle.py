@@ -11,6 +11,7 @@ from opihouse.building.edits import delete_unedited_copies, is_as_published
 from opihouse.building.publishing import publish
 from opihouse.building.residue import Residue
 from opihouse.building.state import compact
+from opihouse.building.store import names_in_use
 from opihouse.building.summary import summarise
 from opihouse.errors import OpihouseError
 from opihouse.files import write_whole
@@ -59,7 +60,7 @@ class Lifecycle:
                 if changed or not is_as_published(self.build.study):
                     notes = publish(cursor, self.build, outcome["marts"], outcome["macros"])
                 if complete:
-                    self.build.store.sweep()
+                    self.build.store.sweep(names_in_use(cursor))
                     has_dropped = self._drop_removed(cursor, outcome["relations"])
                     if self.residue.is_left(cursor, self.version) or has_dropped:
                         atexit.register(self._compact)

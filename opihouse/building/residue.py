@@ -7,6 +7,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from opihouse.building.context import Build
+from opihouse.building.store import names_in_use
 from opihouse.files import digest, write_whole
 
 
@@ -32,7 +33,7 @@ class Residue:
         runs = self.build.study.results.glob("[!.]*/*")
         # An issue may quote a row or name a file that is no input.
         issues = cursor.execute("select file, message from fct_data_issues").fetchall()
-        self._inputs = {project_version, *self.build.store.claimed, *map(digest, issues)}
+        self._inputs = {project_version, *names_in_use(cursor), *map(digest, issues)}
         self._inputs |= {digest(path.parent.name, path.name, path.lstat().st_mtime_ns) for path in runs}
         for name, table in vars(self.build.tables).items():
             if isinstance(table, pa.Table):

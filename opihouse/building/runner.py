@@ -7,6 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from opihouse.building.context import Build
+from opihouse.building.loading import CheckedFolders, check_case_folders
 from opihouse.building.own_models import mirror_own_models
 from opihouse.building.project import PROJECT
 from opihouse.building.state import take_state
@@ -22,25 +23,24 @@ def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
     global opened_build
     take_state(study)
     mirror_own_models(study)
-    opened_build = build = Build.open(study)
-    if not full_refresh:  # which first gives the store's files new names
-        _ = build.recordings
+    opened_build = Build.open(study)
     _run_dbt(study, ["build", "--no-write-json", *["--full-refresh"] * full_refresh], verbose)
 
 
-def run_checks(study: Study) -> Build:
+def run_checks(study: Study) -> tuple[Build, CheckedFolders]:
     """Make the holds and the inputs' issues in the scratch folder. Call this once per process too."""
     global opened_build
     take_state(study)
     opened_build = build = Build.open(study)
-    _ = build.recordings
+    folders = check_case_folders(study, build.settings, build.tables)
+    vars(build)["case_tables"] = folders.tables
     chosen = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]
     _run_dbt(study, ["build", *chosen, "--no-write-json"], verbose=False, quiet=True)
 
     from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
     DuckDBConnectionManager.env().close()
-    return build
+    return build, folders
 
 
 def _run_dbt(study: Study, arguments: list[str], verbose: bool, quiet: bool = False) -> None:

@@ -9,10 +9,10 @@ import duckdb
 import polars as pl
 import polars.selectors as cs
 
+from opihouse.case_folders import RECORDING_FOLDERS
 from opihouse.erasing.plan import Plan
 from opihouse.erasing.warehouses import tables_that_mention
 from opihouse.errors import OpihouseError
-from opihouse.study import RECORDING_FOLDERS
 
 MOST_BYTES = 64 * 2**20
 # Cell addresses in tags look like ids, and so do positions in a workbook's list of texts.

@@ -1,6 +1,7 @@
 """Which of the settings under `kinematics` apply to one log, and how messages advise changing them."""
 
 import json
+import re
 import unicodedata
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -35,6 +36,17 @@ def mapping_of(path: Path, settings: RecordingSettings) -> FileMapping:
             stated[name] = getattr(mapping, name).model_copy(update=changes)
         mapping = mapping.model_copy(update=stated)
     return mapping
+
+
+def arm_of(path: Path, mapping: LogMapping) -> tuple[str, str] | None:
+    """For a log of one arm: the case id in its name, and the file pattern of `tracks` that it follows."""
+    name = unicodedata.normalize("NFC", path.name)
+    patterns = {track.file for track in mapping.tracks.values() if track.file}
+    for pattern in sorted(patterns, key=lambda each: (-len(each), each)):
+        before, after = map(re.escape, pattern.split("{case_id}"))
+        if match := re.fullmatch(f"{before}(.+){after}", name, re.IGNORECASE):
+            return match[1], pattern
+    return None
 
 
 def for_file(file: str, setting: str) -> str:

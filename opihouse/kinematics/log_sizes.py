@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
-from opihouse.readers.tabular.any_format import WORKBOOK_SUFFIXES
+from opihouse.readers.file_kinds import WORKBOOK_SUFFIXES
 
 BLOCK_BYTES = 2**20
 # The least that reading takes. A log that needs more than there is by less than this fails as it is read.
@@ -18,7 +18,6 @@ MEMORY_PER_TEXT_BYTE, MEMORY_PER_CELL = 2, 8
 # Where a container sees its own cap, under version 2 and version 1 of Linux's control groups.
 CAP_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 SMALLER = "Export it at a lower rate or with fewer columns, or split it into cases."
-MORE_MEMORY = f"{SMALLER} Or build on a machine with more memory."
 
 
 def refuse_if_too_large(path: Path, name: str) -> None:
@@ -59,7 +58,7 @@ def _refuse_beyond_memory(needed_bytes: int, name: str) -> None:
             f"Reading it takes at least {needed_bytes / 2**30:.1f} GiB of memory, "
             f"and there are {allowed_bytes / 2**30:.1f} GiB."
         )
-        raise BadFileError(name, cause, MORE_MEMORY)
+        raise BadFileError(name, cause, f"{SMALLER} Or build on a machine with more memory.")
 
 
 def _allowed_memory_bytes() -> int:

@@ -10,10 +10,9 @@ import numpy as np
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.kinematics import row_order, times
 from opihouse.kinematics.bursts import evened_times
-from opihouse.kinematics.file_mappings import for_file, mapping_of
+from opihouse.kinematics.file_mappings import arm_of, for_file
 from opihouse.kinematics.log_sizes import refuse_if_too_large
 from opihouse.kinematics.pedals import press_times, standard_pedals
-from opihouse.kinematics.recording_files import file_role, find_recordings
 from opihouse.kinematics.rests import with_rests
 from opihouse.kinematics.streams import TimedTracks, on_one_clock
 from opihouse.kinematics.track_columns import (
@@ -28,11 +27,9 @@ from opihouse.kinematics.units import TooFastError, TooSmallError
 from opihouse.readers.names import event_name, quoted, snake_case
 from opihouse.readers.tabular.any_format import Table, read_table
 from opihouse.readers.tabular.cells import NUMBER
-from opihouse.settings.files import TRACK_PATTERN, FileMapping, RecordingSettings, TimeMapping, TrackMapping
+from opihouse.settings.files import TRACK_PATTERN, FileMapping, TimeMapping, TrackMapping
 from opihouse.study import Study
 from opihouse_udfs.traces import HANDS
-
-__all__ = ["RobotLog", "find_recordings", "read_robot_log"]
 
 # In the standard long layout: the column that names each row's track, and its word for the pedals' own rows.
 TRACK_COLUMN, PEDAL_ROWS = "track", "pedals"
@@ -64,14 +61,13 @@ class _Part:
     settings: FileMapping
 
 
-def read_robot_log(study: Study, files: tuple[Path, ...], settings: RecordingSettings) -> RobotLog:
+def read_robot_log(study: Study, mappings: dict[Path, FileMapping]) -> RobotLog:
     """Clean values come back exactly as logged. An unusable recording raises `BadFileError`."""
-    mappings = {path: mapping_of(path, settings) for path in files}
     try:
         return _read(study, mappings)
     except (TooFastError, TooSmallError) as error:
         # Where the unit in the names is impossible, the study's stands in.
-        path = next(path for path in files if study.relative(path) == error.issue.file)
+        path = next(path for path in mappings if study.relative(path) == error.issue.file)
         unit = mappings[path].length_unit
         if not unit or mappings[path].true_length_unit or isinstance(error, TooSmallError) != (unit == "m"):
             raise
@@ -103,7 +99,8 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> RobotLog:
                 setting="kinematics",
             )
             tables.append(table)
-            parts += _parts(table, settings, file_role(path, settings)[1])
+            arm = arm_of(path, settings)
+            parts += _parts(table, settings, arm[1] if arm else None)
         file = tables[0].name
         issues = [issue for table in tables for issue in table.issues] + _absent_files(file, files)
         origin_s = min((part.origin_s for part in parts), default=0)
@@ -149,17 +146,16 @@ def _since(origin_s: float, time: np.ndarray) -> np.ndarray:
 
 
 def _absent_files(file: str, files: dict[Path, FileMapping]) -> list[DataIssue]:
-    roles = [file_role(path, settings) for path, settings in files.items()]
-    case_id, pattern = roles[0]
+    arms = [arm for path, settings in files.items() if (arm := arm_of(path, settings))]
     return [
         DataIssue(
             "warning",
             file,
-            f"There is no {track.file.replace('{case_id}', str(case_id))}, so {name} is missing.",
+            f"There is no {track.file.replace('{case_id}', arms[0][0])}, so {name} is missing.",
             "Add the file.",
         )
         for name, track in next(iter(files.values())).tracks.items()
-        if pattern and track.file and track.file not in {each for _, each in roles}
+        if arms and track.file and track.file not in {pattern for _, pattern in arms}
     ]
 
 

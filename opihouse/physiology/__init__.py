@@ -1,3 +1,3 @@
-"""Reads EEG and gaze files, and keeps each preprocessed recording in the store."""
+"""Reads, preprocesses and measures EEG and gaze recordings."""
 
 INSTALL = 'Install it from a checkout of opihouse: `pip install ".[multimodal]"`.'

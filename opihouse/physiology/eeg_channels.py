@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opihouse.physiology.stored import Row
+from opihouse.readers.prepared import Row
 from opihouse.settings.physiology import EegSettings
 from opihouse_udfs.physiology import channels as sites
 

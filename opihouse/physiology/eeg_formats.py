@@ -8,13 +8,11 @@ from typing import Any
 
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.physiology import eeg_pauses
+from opihouse.physiology.companions import brainvision_companions, eeg_files
 from opihouse.physiology.edf_header import EdfHeader
 from opihouse.physiology.eeg_pauses import EegMark, Pauses, Piece
 from opihouse.readers.limits import MAX_COLUMNS, MAX_RECORDING_S, refuse_above
 
-SUFFIXES = (".edf", ".bdf", ".vhdr", ".cnt")
-ANT_SUFFIXES = (".evt", ".seg", ".trg")
-COMPANION_SUFFIXES = (".eeg", ".dat", ".vmrk", ".sen", ".json", *ANT_SUFFIXES)
 EXPORT_AGAIN = "Copy or export the recording again."
 MAX_VALUES = 2**31  # channels times samples: 9 hours of 128 channels at 512 Hz
 MAX_COMPANION_BYTES = 2**25  # of a header, or of markers, which are read whole
@@ -28,15 +26,6 @@ class Opened:
     marks: list[EegMark]  # timed by the samples in the file
     pauses: Pauses = field(default_factory=dict)  # those that the format states
     issues: list[DataIssue] = field(default_factory=list)
-
-
-def files_of(path: Path) -> list[Path]:
-    """Every file that reading this one may open."""
-    if path.suffix.lower() == ".cnt":
-        return [path, *filter(Path.is_file, map(path.with_suffix, ANT_SUFFIXES))]
-    if path.suffix.lower() != ".vhdr":
-        return [path]
-    return [path, *filter(None, (_companion(path, "Data", ".eeg"), _companion(path, "Marker", ".vmrk")))]
 
 
 def open_format(path: Path, name: str) -> Opened:
@@ -81,18 +70,10 @@ def _refuse_large(paths: list[Path], name: str) -> None:
         refuse_above(MAX_COMPANION_BYTES, path.stat().st_size, f"bytes in its {path.suffix}", name)
 
 
-def _companion(header: Path, kind: str, suffix: str) -> Path | None:
-    """A renamed header still names its old companions, which may by now be another case's."""
-    with header.open(encoding="utf-8", errors="replace") as file:
-        named = re.search(rf"(?m)^{kind}File=(?:.*[/\\])?([^/\\\0\n]{{1,200}}?)\s*$", file.read(2**16))
-    stated = [header.with_suffix(Path(named[1]).suffix), header.parent / named[1]] if named else []
-    return next((path for path in (header.with_suffix(suffix), *stated) if path.is_file()), None)
-
-
 def _open_brainvision(path: Path, name: str, head: bytes) -> Opened:
     import mne
 
-    data, markers = _companion(path, "Data", ".eeg"), _companion(path, "Marker", ".vmrk")
+    data, markers = brainvision_companions(path)
     if data is None:
         raise BadFileError(name, "Its data file is missing.", f"Put that beside it as {path.stem}.eeg.")
     _refuse_large([path, markers] if markers else [path], name)
@@ -114,7 +95,7 @@ def _open_ant(path: Path, name: str, head: bytes) -> Opened:
         raise BadFileError(name, cause, "Export it as EDF.")
     if int.from_bytes(head[4 : 8 if head[:4] == b"RIFF" else 12], "little") > path.stat().st_size:
         raise BadFileError(name, "It is cut short.", EXPORT_AGAIN)
-    _refuse_large(files_of(path)[1:], name)
+    _refuse_large(eeg_files(path)[1:], name)
     raw, segments = mne.io.read_raw_ant(path), path.with_suffix(".seg")
     pauses = eeg_pauses.ant_pauses(segments, start_time(raw), int(raw.n_times)) if segments.is_file() else {}
     return Opened(raw, _marks(raw), pauses)

@@ -1,14 +1,18 @@
 """The paper's EEG preprocessing, from a device's file to the store."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from opihouse.physiology.eeg_channels import FAULTS, Channels, Montages, identify_channels
 from opihouse.physiology.eeg_file import EegFile, open_eeg
-from opihouse.physiology.eeg_inspection import inspect_eeg
-from opihouse.physiology.stored import Row, StoredRecording
+from opihouse.physiology.eeg_inspection import inspect_eeg, require_channels
+from opihouse.physiology.stored import content_key, save_arrays
+from opihouse.readers.prepared import Prepared, Row
 from opihouse.settings.physiology import EegSettings
+from opihouse.study import Study
 from opihouse_udfs.physiology import components, filters, spatial
 from opihouse_udfs.physiology.band_power import frame_band_power
 
@@ -17,10 +21,15 @@ FEWEST_FOR_LAPLACIAN = 16
 BLOCK_SAMPLES = 2**16
 
 
-def prepare_eeg(
-    path: Path, name: str, settings: EegSettings, montages: Montages, stored: StoredRecording
-) -> None:
-    file = open_eeg(path, name, settings.keep_after_pause)
+def glance_at_eeg(study: Study, paths: Sequence[Path], settings: EegSettings, montages: Montages) -> Prepared:
+    """Read only its headers, marks and trigger channels."""
+    file = open_eeg(paths[0], study.relative(paths[0]), settings.keep_after_pause)
+    require_channels(file, identify_channels(file.labels, settings, montages))
+    return Prepared({"duration_s": file.duration_s}, file.issues, _described(file))
+
+
+def prepare_eeg(study: Study, paths: Sequence[Path], settings: EegSettings, montages: Montages) -> Prepared:
+    file = open_eeg(paths[0], study.relative(paths[0]), settings.keep_after_pause)
     channels = identify_channels(file.labels, settings, montages)
     found = inspect_eeg(file, channels, settings)
     rate_hz = min(file.rate_hz, float(settings.model_rate_hz))
@@ -34,14 +43,15 @@ def prepare_eeg(
     cleaning, removed = _cleaning_matrix(file, channels, settings, eeg_uv, eog_uv, rate_hz, dropouts)
     for block in np.split(eeg_uv, range(BLOCK_SAMPLES, eeg_uv.shape[1], BLOCK_SAMPLES), axis=1):
         block[:] = cleaning.astype(np.float32) @ block
-    stored.save_band_power(frame_band_power(eeg_uv, rate_hz, dropouts))
+    power = frame_band_power(eeg_uv, rate_hz, dropouts)
 
     has_laplacian = _takes_laplacian(file, channels, settings)
     if has_laplacian:
         signal = eeg_uv.T @ spatial.surface_laplacian(channels.positions).T.astype(np.float32)
     else:
         signal = np.ascontiguousarray(eeg_uv.T)
-    summary = {
+    row = {
+        "content_key": content_key(signal, power),
         "duration_s": file.duration_s,
         "observed_share": 1 - found.dropouts.mean(),
         "rate_hz": file.rate_hz,
@@ -54,7 +64,16 @@ def prepare_eeg(
         "triggers_s": file.triggers_s,
         "started_at": file.started_at and file.started_at.isoformat(),
     }
-    stored.finish(signal, summary | removed, file.issues)
+    return Prepared(
+        row | removed, file.issues, _described(file), partial(save_arrays, signal=signal, power=power)
+    )
+
+
+def _described(file: EegFile) -> str:
+    return (
+        f"{file.duration_s:.1f} s at {file.rate_hz:g} Hz, {len(file.labels)} channels, "
+        f"{len(file.triggers_s)} triggers"
+    )
 
 
 def _cleaning_matrix(

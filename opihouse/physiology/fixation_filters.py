@@ -8,8 +8,8 @@ import numpy as np
 
 from opihouse.errors import DataIssue
 from opihouse.physiology.gaze_samples import UNNAMED_FILTER, GazeFile
-from opihouse.physiology.stored import Row
 from opihouse.readers.names import quoted
+from opihouse.readers.prepared import Row
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.fixations import classify_movements
 from opihouse_udfs.physiology.gaze import UNKNOWN, Gaze, number_events

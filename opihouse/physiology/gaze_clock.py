@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from opihouse.errors import DataIssue
 from opihouse.physiology.gaze_samples import GazeFile
-from opihouse.physiology.stored import Row
+from opihouse.readers.prepared import Row
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.alignment import match_triggers
 

@@ -9,11 +9,8 @@ from opihouse.physiology.gaze_samples import EXPORT_AGAIN, GazeFile
 from opihouse.physiology.gaze_tables import read_gaze_table
 from opihouse.physiology.glasses3 import read_glasses3
 from opihouse.settings.physiology import GazeSettings
-from opihouse_udfs.physiology.gaze import (
-    PUPILS,
-)
+from opihouse_udfs.physiology.gaze import PUPILS
 
-SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".gz")
 PUPIL_MM = (0.5, 12)
 LARGEST_VALUE = 1e9  # in pixels or millimetres
 

@@ -16,17 +16,12 @@ import numpy as np
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.physiology.gaze_samples import (
-    LONGEST_INTERVAL_MS,
-    GazeFile,
-    check_span,
-    in_order,
-)
+from opihouse.physiology.companions import DESCRIPTION, EVENTS, GAZE
+from opihouse.physiology.gaze_samples import LONGEST_INTERVAL_MS, GazeFile, check_span, in_order
 from opihouse.readers.limits import MAX_RECORDING_S
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.gaze import UNKNOWN, Gaze
 
-GAZE, EVENTS, DESCRIPTION = "gazedata.gz", "eventdata.gz", "recording.g3"
 SCENE_PX = (1920, 1080)
 MOST_LINES = 100 * MAX_RECORDING_S  # the device records at 50 or 100 Hz
 LONGEST_LINE_BYTES = 2**16
@@ -38,15 +33,6 @@ VECTOR = pl.List(pl.Float64)
 EYE = pl.Struct({"gazeorigin": VECTOR, "gazedirection": VECTOR, "pupildiameter": pl.Float64})
 SAMPLE = pl.Struct({"gaze2d": VECTOR, "gaze3d": VECTOR, "eyeleft": EYE, "eyeright": EYE})
 EVENT = pl.Struct({"direction": pl.String, "value": pl.Float64, "tag": pl.String})
-
-
-def files_of(path: Path) -> list[Path]:
-    """Every file that reading this folder or file may open."""
-    return (
-        [path / name for name in (GAZE, EVENTS, DESCRIPTION) if (path / name).is_file()]
-        if path.is_dir()
-        else [path]
-    )
 
 
 def read_glasses3(path: Path, name: str, settings: GazeSettings) -> GazeFile:

@@ -9,12 +9,11 @@ from opihouse import OpihouseError
 from opihouse.cli import main
 from opihouse.importers import import_source
 from opihouse.importers.ros.messages import POSES
-from opihouse.kinematics.robot_log import find_recordings, read_robot_log
-from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from tests.importers.bags import LATENCY_S, START_S, circle_m, jaw, pedal, poses, write_bag
 from tests.importers.exports import anvil, rows, snapshot, write, write_jigsaws
 from tests.opis.cases import whole
+from tests.readers.helpers import read_log
 
 TIME_S = np.arange(401) / 50
 PATH_MM = 2 * 2 * np.pi * 20
@@ -25,9 +24,7 @@ DVRK_1 = ("/dvrk", "position_cartesian_current", "state_gripper_current", "state
 
 def recording(root, case_id="trial"):
     """As a build reads it."""
-    study = Study(root)
-    settings = read_settings(study)
-    return read_robot_log(study, find_recordings(study, settings, [case_id])[0][case_id], settings.kinematics)
+    return read_log(Study(root), case_id, [path.stem for path in root.glob("kinematics/*")])
 
 
 @pytest.fixture

@@ -1,28 +1,32 @@
 """Preprocesses one file without a build."""
 
-from pathlib import Path
+import json
+from dataclasses import asdict
 
-import polars as pl
-
+from opihouse.building.loading.physiology_rows import read_montages
 from opihouse.physiology.eeg_preparation import prepare_eeg
 from opihouse.physiology.gaze_preparation import prepare_gaze
 from opihouse.physiology.stored import StoredRecording
 from opihouse.settings.physiology import EegSettings, GazeSettings
+from opihouse.study import Study
 
-SEED = pl.read_csv(Path(__file__).parents[2] / "seeds" / "eeg_montages.csv")
-MONTAGES = dict(SEED.group_by("montage").agg("channel").iter_rows())
+MONTAGES = read_montages()
 
 
 def prepared_eeg(path, folder, **settings):
-    stored = StoredRecording(folder / "eeg")
-    prepare_eeg(path, path.name, EegSettings(**settings), MONTAGES, stored)
-    return stored
+    return _stored(prepare_eeg(Study(path.parent), [path], EegSettings(**settings), MONTAGES), folder / "eeg")
 
 
 def prepared_gaze(path, folder, eeg=None, source=None, **settings):
-    stored = StoredRecording(folder / "gaze")
-    prepare_gaze(path, path.name, GazeSettings(**settings), eeg, 512, source, stored)
-    return stored
+    prepared = prepare_gaze(Study(path.parent), [path], GazeSettings(**settings), eeg, 512, source)
+    return _stored(prepared, folder / "gaze")
+
+
+def _stored(prepared, stem):
+    prepared.save(stem)
+    row = prepared.row | {"issues": list(map(asdict, prepared.issues))}
+    stem.with_suffix(".json").write_text(json.dumps(row))
+    return StoredRecording(stem)
 
 
 def causes(stored):

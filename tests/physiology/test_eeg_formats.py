@@ -13,8 +13,8 @@ from antio.libeep import pyeep
 
 from opihouse.demo.physiology import write_brainvision
 from opihouse.errors import BadFileError
+from opihouse.physiology.companions import eeg_files
 from opihouse.physiology.eeg_file import open_eeg
-from opihouse.physiology.eeg_formats import files_of
 from tests.physiology.preparing import causes, prepared_eeg
 
 RATE_HZ = 128
@@ -80,7 +80,7 @@ def test_ant_segments_are_put_at_their_times(tmp_path):
     )
     assert_resumes(opened(path), 60.5)
     assert opened(path).triggers_s == [2, 61.5]
-    assert path.with_suffix(".seg") in files_of(path)
+    assert path.with_suffix(".seg") in eeg_files(path)
 
     stored = prepared_eeg(path, tmp_path)
     frames_s = np.flatnonzero(np.isfinite(stored.band_power()[:, 0, 0])) / 4

@@ -9,7 +9,7 @@ from opihouse.errors import BadFileError
 from opihouse.physiology.gaze_clock import find_clock
 from opihouse.physiology.gaze_file import read_gaze
 from opihouse.physiology.gaze_samples import GazeFile
-from opihouse.physiology.segments import Eyes
+from opihouse.physiology.segment_measures import Eyes
 from opihouse.settings.physiology import GazeSettings
 from opihouse_udfs.physiology.alignment import match_triggers
 from opihouse_udfs.physiology.gaze import Gaze, number_events, resample

@@ -4,13 +4,12 @@ import edfio
 import polars as pl
 import pytest
 
-from opihouse.building.context import Build
+from opihouse.building.loading import check_case_folders, read_case_folders
 from opihouse.errors import DataIssue
-from opihouse.physiology.recordings import load_recordings
-from opihouse.physiology.segments import Eyes
-from opihouse.physiology.tables import checked_recordings
+from opihouse.physiology.segment_measures import Eyes
+from opihouse.readers.study_tables import read_study_tables
+from opihouse.settings import Settings
 from opihouse.study import Study
-from tests.physiology.preparing import MONTAGES
 from tests.physiology.test_eeg_formats import signals, write_cnt
 from tests.physiology.test_gaze_devices import ATTENTION, FIXATION, device_lines, looking, write_gz
 
@@ -33,13 +32,13 @@ def loaded(tmp_path_factory):
         named.write_csv(root / "gaze" / f"{case}.csv")
     for file in ("g.3/gazedata.gz", "bare.gz"):
         write_gz(root / "gaze" / file, device_lines(looking(100)))
-    build = Build.open(Study(root))
-    return build.study, load_recordings(build, MONTAGES), checked_recordings(build)
+    inputs = Study(root), Settings(), read_study_tables(Study(root), Settings())
+    return Study(root), read_case_folders(*inputs)["physiology"].to_pylist(), check_case_folders(*inputs)
 
 
 def test_a_crash_in_a_native_reader_costs_one_case(loaded):
-    eeg = {row["case_id"]: row for row in loaded[1] if row.get("signal") == "eeg"}
-    assert {case: row.get("duration_s") for case, row in eeg.items()} == {
+    eeg = {row["case_id"]: row for row in loaded[1] if row["signal"] == "eeg"}
+    assert {case: row["stop_s"] for case, row in eeg.items()} == {
         "crash": None,
         "paused": 4,
         "whole": 10,
@@ -49,7 +48,7 @@ def test_a_crash_in_a_native_reader_costs_one_case(loaded):
 
 def test_exports_of_two_filters_and_the_devices_files_are_classified_alike(loaded):
     study, rows, _ = loaded
-    gaze = {row["case_id"]: row for row in rows if row.get("signal") == "gaze"}
+    gaze = {row["case_id"]: row for row in rows if row["signal"] == "gaze"}
     assert {case: row["rate_hz"] for case, row in gaze.items()} == {
         "attention": 50,
         "fixation": 50,
@@ -63,7 +62,7 @@ def test_exports_of_two_filters_and_the_devices_files_are_classified_alike(loade
 
 
 def test_check_finds_what_needs_no_preprocessing(loaded):
-    _, rows, (lines, issues) = loaded
+    _, rows, (_, lines, issues) = loaded
     built = {DataIssue(**issue) for row in rows for issue in row["issues"]}
     assert set(issues) <= built
     assert {issue.file for issue in issues} == {

@@ -3,7 +3,10 @@
 import numpy as np
 import polars as pl
 
-from opihouse.kinematics.robot_log import find_recordings, read_robot_log
+from opihouse.case_folders import KINEMATICS
+from opihouse.case_folders.matching import find_recordings
+from opihouse.kinematics.file_mappings import mapping_of
+from opihouse.kinematics.robot_log import read_robot_log
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import read_study_tables
 from opihouse.study import Study
@@ -46,9 +49,14 @@ def recording(root, content, settings=""):
     study = write(
         root, {"study.yml": settings} | {f"kinematics/{name}": each for name, each in files.items()}
     )
-    found, issues = find_recordings(study, read_settings(study), ["c1"])
+    return read_log(study, "c1", ["c1"])
+
+
+def read_log(study, case_id, case_ids):
+    settings = read_settings(study)
+    found, issues = find_recordings(study, settings, KINEMATICS, case_ids)
     assert issues == []
-    return read_robot_log(study, found["c1"], read_settings(study).kinematics)
+    return read_robot_log(study, {path: mapping_of(path, settings.kinematics) for path in found[case_id]})
 
 
 def assert_columns(found, expected, atol=0.0):

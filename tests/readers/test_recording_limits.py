@@ -1,4 +1,4 @@
-"""One bad log costs one case, and one that is too large is refused before it is in memory."""
+"""A log that is too large is refused before it is in memory."""
 
 import os
 import subprocess
@@ -8,15 +8,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from opihouse.building import recordings as loading
-from opihouse.building.store import signature
 from opihouse.kinematics.dropouts import gap_issues
-from opihouse.kinematics.robot_log import find_recordings
 from opihouse.readers import limits
-from opihouse.settings import Settings
 from opihouse.settings.features import Gaps
-from opihouse_udfs.opis.movements import MovementRules
-from tests.readers.helpers import HAND_COLUMNS, as_csv, motion, recording, without_rows, write
+from tests.readers.helpers import HAND_COLUMNS, as_csv, motion, recording, without_rows
 from tests.readers.test_recording_checks import CLEAN, LEFT, changed
 from tests.readers.test_recording_remedies import followed
 
@@ -26,13 +21,13 @@ import resource, sys
 from pathlib import Path
 from opihouse.errors import BadFileError
 from opihouse.kinematics.robot_log import read_robot_log
-from opihouse.settings.files import RecordingSettings
+from opihouse.settings.files import FileMapping
 from opihouse.study import Study
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 for path in sorted(Path(sys.argv[1]).iterdir()):
     try:
-        read_robot_log(Study(path.parent), (path,), RecordingSettings())
+        read_robot_log(Study(path.parent), {path: FileMapping()})
     except BadFileError as error:
         print(error)
 print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
@@ -66,32 +61,6 @@ def test_each_limit_applies_before_the_file_is_in_memory(tmp_path):
     ]
     assert all(cause in refusal for cause, refusal in zip(causes, refusals, strict=True))
     assert int(peak_kib) < 300 * 1024
-
-
-@on_linux
-def test_a_name_that_is_not_utf8_and_a_pipe_are_issues(tmp_path):
-    study = write(tmp_path, {os.fsdecode(b"kinematics/caf\xe9.csv"): "", "kinematics/a.csv": ""})
-    os.mkfifo(tmp_path / "kinematics" / "b.csv")
-    found, issues = find_recordings(study, Settings(), ["a", "b", "café"])
-    assert list(found) == ["a"]
-    assert [issue.file for issue in issues] == ["kinematics/b.csv", r"kinematics/caf\xe9.csv"]
-
-
-@pytest.mark.parametrize(
-    ("error", "cause"), [(MemoryError(), "memory"), (OverflowError("big"), "OverflowError")]
-)
-def test_a_failure_that_nobody_foresaw_costs_one_case(tmp_path, monkeypatch, error, cause):
-    def fail(*_):
-        raise error
-
-    monkeypatch.setattr(loading, "screen", fail)
-    study, settings = write(tmp_path, {"kinematics/a.csv": as_csv(CLEAN)}), Settings()
-    files, rules = (tmp_path / "kinematics" / "a.csv",), MovementRules(**settings.opis.movements.model_dump())
-    job = loading.Load(
-        study, settings.kinematics, rules, Gaps(), "a", files, signature(study, files), tmp_path
-    )
-    [issue] = loading._load(job)["issues"]
-    assert (issue["severity"], issue["case_id"], cause in issue["cause"]) == ("error", "a", True)
 
 
 TOOL = {"time_s": CLEAN["time_s"], "tool_a_grip": CLEAN["time_s"]} | {

@@ -6,10 +6,20 @@ import numpy as np
 import polars as pl
 import pytest
 
+from opihouse.building.loading.kinematics_rows import load_kinematics
+from opihouse.building.loading.loader import Loader
 from opihouse.errors import BadFileError
-from opihouse.kinematics.robot_log import find_recordings, read_robot_log
 from opihouse.readers.settings_file import read_settings
-from tests.readers.helpers import HAND_COLUMNS, as_csv, assert_columns, motion, recording, without_rows, write
+from tests.readers.helpers import (
+    HAND_COLUMNS,
+    as_csv,
+    assert_columns,
+    motion,
+    read_log,
+    recording,
+    without_rows,
+    write,
+)
 from tests.readers.test_recordings import CLEAN, TEXT, TIME, arm, documented, scaled, stamps, timed
 
 OTHER = motion(800, rate_hz=100, seed=1)
@@ -26,9 +36,7 @@ def read_all(root, logs, settings):
         f"kinematics/{name}.csv": as_csv(log) if isinstance(log, dict) else log for name, log in logs.items()
     }
     study = write(root, files | {"study.yml": settings})
-    found, issues = find_recordings(study, read_settings(study), list(logs))
-    assert issues == []
-    return {name: read_robot_log(study, found[name], read_settings(study).kinematics) for name in logs}
+    return {name: read_log(study, name, list(logs)) for name in logs}
 
 
 def followed(issue, **blanks):
@@ -167,7 +175,9 @@ def test_settings_for_no_file_are_reported(tmp_path):
     study = write(
         tmp_path, {"kinematics/c1.csv": TEXT, "study.yml": "kinematics: {files: {c2: {header: true}}}"}
     )
-    [issue] = find_recordings(study, read_settings(study), ["c1"])[1]
+    loader = Loader(study, read_settings(study), {"c1"}, is_check=True)
+    load_kinematics(loader)
+    [issue] = loader.issues
     assert (issue.file, "'c2'" in issue.cause) == ("study.yml", True)
     assert read_settings(study).kinematics.model_dump()["files"] == {"c2": {"header": True}}
 

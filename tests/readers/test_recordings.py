@@ -13,8 +13,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from opihouse.errors import BadFileError
-from opihouse.kinematics.robot_log import find_recordings
-from opihouse.settings import Settings
 from tests.readers.helpers import (
     HAND_COLUMNS,
     as_csv,
@@ -23,7 +21,6 @@ from tests.readers.helpers import (
     recording,
     tables,
     without_rows,
-    write,
 )
 
 CLEAN = motion()
@@ -241,30 +238,6 @@ def test_desk_as_documented(tmp_path, real_data):
     np.testing.assert_allclose(read.columns["right_y_mm"], logged[:, 11] / 1000)
     turned = Rotation.from_quat(np.column_stack([read.columns[f"tool_right_q{part}"] for part in "xyzw"]))
     np.testing.assert_allclose(turned.as_matrix().reshape(-1, 9), logged[:, 1:10] / 1e6, atol=1e-5)
-
-
-def test_files_are_matched_to_cases(tmp_path):
-    names = [
-        "a.csv",
-        "B.PARQUET",
-        "c.csv",
-        "c.xlsx",
-        "7.csv",
-        "notes.pdf",
-        "old/a.csv",
-        ".DS_Store",
-        "._a.csv",
-        "~$c.xlsx",
-    ]
-    study = write(tmp_path, {f"kinematics/{name}": "" for name in names})
-    found, issues = find_recordings(study, Settings(), ["a", "b", "c", "007"])
-    assert {case_id: files[0].name for case_id, files in found.items()} == {"a": "a.csv", "b": "B.PARQUET"}
-    assert {(issue.file.removeprefix("kinematics/"), issue.severity) for issue in issues} == {
-        ("7.csv", "error"),
-        ("c.csv", "error"),
-        ("notes.pdf", "warning"),
-        ("old", "warning"),
-    }
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -93,7 +93,7 @@ def test_check_lists_every_problem_and_writes_nothing(tmp_path, capsys):
     before = sorted(tmp_path.rglob("*"))
     assert main(["check", str(tmp_path)]) == 1
     printed = capsys.readouterr().out
-    assert "a: 0.0 to 10.0 s at 50 Hz, left spans 60 mm" in printed
+    assert "kinematics/a.csv: 0.0 to 10.0 s at 50 Hz, left spans 60 mm" in printed
     assert "error: annotations.csv, line 3" in printed
     assert "error: kinematics/b.csv: The file is empty." in printed
     assert "cases.csv, line 4: The case c has no log" in printed

@@ -5,4 +5,5 @@ from opihouse.building.grids import make_grids
 
 
 def model(dbt: Any, session: Any) -> Any:
-    return make_grids(Build.current, dbt.ref("int_recording_profiles").to_arrow_table())
+    build = Build.current
+    return make_grids(build.study, build.settings, dbt.ref("int_recording_profiles").to_arrow_table())

@@ -4,4 +4,4 @@ from opihouse.building.context import Build
 
 
 def model(dbt: Any, session: Any) -> Any:
-    return Build.current.recordings.finish()
+    return Build.current.case_tables["recordings"]

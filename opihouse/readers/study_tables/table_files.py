@@ -8,10 +8,11 @@ from pathlib import Path
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
+from opihouse.readers.file_kinds import TABLE_SUFFIXES, is_clutter
 from opihouse.readers.names import name_key, quoted
 from opihouse.readers.study_tables.quantities import UNITS
 from opihouse.readers.tabular import time_units
-from opihouse.readers.tabular.any_format import SUFFIXES, Table, is_clutter, read_table
+from opihouse.readers.tabular.any_format import Table, read_table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
 
@@ -69,7 +70,7 @@ def column_type(column: str) -> pl.DataType:
 def table_files(study: Study, table: TableName) -> list[Path]:
     """Every file that claims to be the table, such as cases.csv and Cases.xlsx."""
     paths = sorted(study.root.iterdir())
-    return [path for path in paths if path.stem.lower() == table and path.suffix.lower() in SUFFIXES]
+    return [path for path in paths if path.stem.lower() == table and path.suffix.lower() in TABLE_SUFFIXES]
 
 
 def misnamed_files(study: Study, table: TableName) -> list[DataIssue]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers import limits
+from opihouse.readers.file_kinds import WORKBOOK_SUFFIXES
 from opihouse.readers.names import name_key, quoted
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.cells import (
@@ -28,20 +29,10 @@ from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.workbooks import workbook_cells
 from opihouse.settings.files import TextFormat
 
-__all__ = ["SUFFIXES", "Table", "is_clutter", "read_table"]
+__all__ = ["Table", "read_table"]
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".parquet", *WORKBOOK_SUFFIXES)
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 ANY_FORMAT = TextFormat()
-
-
-def is_clutter(path: Path) -> bool:
-    """Whether an operating system or an editor left this file."""
-    name = path.name.lower()
-    return (
-        name.startswith((".", "~$")) or name.endswith("~") or name in ("thumbs.db", "desktop.ini", "__macosx")
-    )
 
 
 def read_table(

@@ -6,7 +6,8 @@ import numpy as np
 
 from opihouse.errors import DataIssue
 from opihouse.physiology.gaze_clock import UNALIGNED
-from opihouse.physiology.stored import Row, StoredRecording
+from opihouse.physiology.stored import StoredRecording
+from opihouse.readers.prepared import Row
 from opihouse.study import Study
 from opihouse_udfs.physiology.band_power import BANDS_HZ, frames_within, mean_power
 from opihouse_udfs.physiology.gaze_features import gaze_features
