@@ -59,15 +59,15 @@ def connect(study: str | os.PathLike[str]) -> "DuckDBPyConnection":
     # Unlike duckdb.connect(path), attaching sees a replaced file while older connections live.
     connection = duckdb.connect(config=dict(OFFLINE))
     try:
-        attach_warehouse(connection, study)
+        _attach_warehouse(connection, study)
     except OpihouseError:
         connection.close()
         raise
     return connection
 
 
-def attach_warehouse(connection: "DuckDBPyConnection", study: str | os.PathLike[str]) -> None:
-    """Make an in-memory connection read the study's warehouse, until `detach_warehouse`."""
+def _attach_warehouse(connection: "DuckDBPyConnection", study: str | os.PathLike[str]) -> None:
+    """Make an in-memory connection read the study's warehouse."""
     import duckdb
 
     if Path(study).is_file():
@@ -86,14 +86,10 @@ def attach_warehouse(connection: "DuckDBPyConnection", study: str | os.PathLike[
             )
             [(found,)] = connection.execute("select format_version from dim_study").fetchall()
         except duckdb.Error as error:
-            detach_warehouse(connection)
+            connection.execute("use memory; detach database if exists warehouse")
             failures.append(error)
             continue
         if found > FORMAT_VERSION:
             raise OpihouseError(f"{path} was built by a newer opihouse (format {found}). Upgrade to open it.")
         return
     raise OpihouseError(f"Cannot open {candidates[0]}: {failures[0]}")
-
-
-def detach_warehouse(connection: "DuckDBPyConnection") -> None:
-    connection.execute("use memory; detach database if exists warehouse")

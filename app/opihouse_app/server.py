@@ -1,22 +1,23 @@
 """Starts Streamlit with the explorer's settings, whatever the user's own Streamlit settings say."""
 
-import gc
-import importlib
 import ipaddress
 import socket
 import threading
-import time
 import webbrowser
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from urllib.parse import urlparse
 
-from streamlit import net_util
-from streamlit.web import bootstrap
-from threadpoolctl import threadpool_limits
+import streamlit as st
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
-from opihouse_app import palette
+from opihouse_app import frame, palette
 
 USUAL_PORT = 8501
 
@@ -33,7 +34,6 @@ OPTIONS = {
     "server.baseUrlPath": "",
     "server.fileWatcherType": "none",
     "global.developmentMode": False,
-    "runner.magicEnabled": False,
     "runner.postScriptGC": False,
     "client.toolbarMode": "minimal",
     "client.showErrorLinks": "false",
@@ -59,19 +59,32 @@ def serve(study: Study, host: str, port: int | None, *, open_browser: bool) -> N
         options["server.allowedHosts"] = ["localhost", host, address]
     else:
         print("The explorer has no login: anyone who can reach this address can read the study.", flush=True)
-    # Streamlit asks a web service for this machine's address whenever a foreign page tries to connect.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    bootstrap.load_config_options(options)
-
-    # Imported now, so that the first visitor does not wait, and then hidden from the garbage collector.
-    for module in ("opihouse_app.frame", "scipy.stats"):
-        importlib.import_module(module)
-    gc.freeze()
-    # After each small product, BLAS's other threads spin on the cores that the browser needs.
-    threadpool_limits(1, "blas")
     reachable = "localhost" if ipaddress.ip_address(address).is_unspecified else host
-    threading.Thread(target=_announce, args=(reachable, port, open_browser), daemon=True).start()
-    bootstrap.run(str(Path(__file__).parent / "script" / "explorer.py"), False, [str(study.root)], options)
+    url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+
+    @asynccontextmanager
+    async def announce(_: st.App) -> AsyncIterator[None]:
+        print(f"The explorer is at {url} (Ctrl+C stops it)", flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        yield
+
+    app = st.App(partial(frame.show, study), lifespan=announce, middleware=[Middleware(_refuse_other_sites)])
+    with suppress(KeyboardInterrupt):
+        app.run(config=options)
+
+
+def _refuse_other_sites(app: ASGIApp) -> ASGIApp:
+    """Streamlit refuses their pages only after asking a web service for this machine's address."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            headers = Headers(scope=scope)
+            if "origin" in headers and urlparse(headers["origin"]).netloc != headers.get("host"):
+                return await WebSocketClose()(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return guarded
 
 
 def _claim(host: str, port: int | None) -> tuple[str, int]:
@@ -84,14 +97,3 @@ def _claim(host: str, port: int | None) -> tuple[str, int]:
         except (OSError, OverflowError) as error:
             failure = error
     raise OpihouseError(f"Cannot listen there: {failure}. Choose another --host or --port.")
-
-
-def _announce(host: str, port: int, open_browser: bool) -> None:
-    while True:
-        with suppress(OSError), socket.create_connection((host, port), timeout=1):
-            break
-        time.sleep(0.05)
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    print(f"The explorer is at {url} (Ctrl+C stops it)", flush=True)
-    if open_browser:
-        webbrowser.open(url)

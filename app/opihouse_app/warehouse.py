@@ -1,23 +1,19 @@
 """One build of a study's warehouse, and a cache of what has been read from it."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from opihouse.api import OFFLINE, attach_warehouse, detach_warehouse
+from opihouse.api import connect
 from opihouse.quoting import sql_name
 from opihouse.study import Study
 
 Row = dict[str, Any]
-
-_idle_engines: deque[DuckDBPyConnection] = deque(maxlen=2)
 
 
 @dataclass(frozen=True)
@@ -61,32 +57,15 @@ def _rows(warehouse: Warehouse, sql: str, parameters: tuple[object, ...]) -> lis
 @contextmanager
 def open_warehouse(study: Study) -> Iterator[Warehouse]:
     """The latest build. It is held only while a page is drawn, so it locks out no one else's client."""
-    with _idle_engine() as connection:
-        while True:
-            build = _build_of(study)
-            attach_warehouse(connection, study.root)
-            if build == _build_of(study):
-                break
-            detach_warehouse(connection)
-        yield Warehouse(study, build, connection)
-
-
-@contextmanager
-def _idle_engine() -> Iterator[DuckDBPyConnection]:
-    """Starting DuckDB costs more than most pages' queries, so each page borrows one that has no database."""
-    try:
-        connection = _idle_engines.pop()
-    except IndexError:
-        connection = duckdb.connect(config=dict(OFFLINE))
-        # It must neither spill into the current directory nor keep every trace that it has read.
-        connection.execute(
-            "set temp_directory = ''; set enable_external_file_cache = false; set enable_progress_bar = false"
-        )
-    try:
-        yield connection
-    finally:
-        detach_warehouse(connection)
-        _idle_engines.append(connection)
+    while True:
+        build = _build_of(study)
+        with connect(study.root) as connection:
+            if build != _build_of(study):
+                continue
+            # It must not spill into the current directory.
+            connection.execute("set temp_directory = ''; set enable_progress_bar = false")
+            yield Warehouse(study, build, connection)
+            return
 
 
 def _build_of(study: Study) -> tuple[int, int] | None:

@@ -13,7 +13,6 @@ from opihouse.building.context import Build
 from opihouse.building.lifecycle import Lifecycle
 from opihouse.building.own_models import mirror_own_models
 from opihouse.building.state import take_state
-from opihouse.building.tuning import tune_process
 from opihouse.errors import OpihouseError
 from opihouse.jobs import run_jobs
 from opihouse.study import Study
@@ -41,7 +40,6 @@ class Plugin(BasePlugin):
 
 
 def _open_study() -> Build:
-    tune_process()
     root = Path(os.environ.get("OPIHOUSE_STUDY", "demo_study"))
     if "OPIHOUSE_STUDY" not in os.environ:
         from opihouse.demo import create_demo

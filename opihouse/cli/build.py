@@ -14,11 +14,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from opihouse.building.tuning import tune_process
-
     study = Study.at(arguments.study)
     print(f"Building {study.root}", flush=True)
-    tune_process()  # before the imports, which it speeds up
 
     from opihouse.building.runner import run_build
 

@@ -1,13 +1,15 @@
 import re
+import signal
 import socket
+import subprocess
+import sys
 
+import psutil
 import pytest
-from streamlit import config, net_util
-from streamlit.web import bootstrap
-from streamlit.web.server import server_util
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from opihouse.cli import main
-from opihouse_app import server
 from tests.studies import query
 
 
@@ -48,20 +50,46 @@ def test_app_explains_an_unbuilt_study_and_a_busy_port(demo_study, tmp_path, cap
     assert "Choose another --host or --port" in capsys.readouterr().err
 
 
-def test_the_server_is_private_whatever_the_users_streamlit_settings(demo_study, tmp_path, monkeypatch):
+# Nothing can leave the machine even if the guard fails: Streamlit's look-ups only report themselves.
+WATCHED_SERVER = """
+import signal, sys
+from streamlit import config, net_util
+from opihouse.study import Study
+from opihouse_app.server import serve
+signal.signal(signal.SIGINT, signal.default_int_handler)
+net_util.get_external_ip = net_util.get_internal_ip = lambda: print("looked up this machine's address")
+serve(Study.at("."), "localhost", 0, open_browser=False)
+print("usage statistics:", config.get_option("browser.gatherUsageStats"))
+"""
+
+
+def is_let_in(port, host, origin):
+    """Always through loopback: `host` and `origin` are only the request's headers."""
+    with socket.create_connection(("127.0.0.1", port)) as line:
+        try:
+            with connect(f"ws://{host}/_stcore/stream", sock=line, origin=f"http://{origin}"):
+                return True
+        except InvalidStatus:
+            return False
+
+
+def test_the_server_is_private_whatever_the_users_streamlit_settings(tmp_path):
     (tmp_path / ".streamlit").mkdir()
     (tmp_path / ".streamlit" / "config.toml").write_text(
         "server.address = '0.0.0.0'\nserver.enableCORS = false\nbrowser.gatherUsageStats = true"
     )
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(bootstrap, "run", lambda *_: None)
-    monkeypatch.setattr(server, "_announce", lambda *_: None)
-    for lookup in ("get_external_ip", "get_internal_ip"):
-        monkeypatch.setattr(net_util, lookup, lambda: pytest.fail("It looked up this machine's address"))
-
-    assert main(["app", str(demo_study), "--port", "0"]) == 0
-
-    assert config.get_option("server.address") == "127.0.0.1"
-    assert set(config.get_option("server.allowedHosts")) == {"localhost", "127.0.0.1"}
-    assert config.get_option("browser.gatherUsageStats") is False
-    assert not server_util.is_url_from_allowed_origins("http://elsewhere.invalid")
+    command = [sys.executable, "-c", WATCHED_SERVER]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(re.search(r"localhost:(\d+)", server.stdout.readline())[1])
+            own, other = f"localhost:{port}", f"elsewhere.invalid:{port}"
+            assert is_let_in(port, own, own)
+            assert not is_let_in(port, own, other)
+            assert not is_let_in(port, other, other)
+            sockets = psutil.Process(server.pid).net_connections()
+            assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
+            server.send_signal(signal.SIGINT)
+            assert server.communicate(timeout=60)[0] == "usage statistics: False\n"
+        finally:
+            server.kill()
+    assert server.returncode == 0

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import Thread
 
 from opihouse.quoting import sql_text
 from opihouse_app import wording
 from opihouse_app.queries import catalogue
-from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having, open_warehouse
+from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having
 
 HIGHLIGHTS = 3
 
@@ -138,18 +137,6 @@ def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: 
     steps = [row["step"] for row in having(catalogue.strata(warehouse, surgeon_id), procedure=procedure)]
     lines.sort(key=lambda line: (steps.index(line["step"]), line["label"]))
     return Card(surgeon_id, procedure, profile, lines)
-
-
-@lru_cache(maxsize=16)
-def read_ahead(warehouse: Warehouse, procedure: str | None, profiles: tuple[str, ...]) -> None:
-    """Work out the other profiles' standings while the first is being read, as each takes a moment."""
-
-    def read() -> None:
-        with open_warehouse(warehouse.study) as own:
-            for profile in profiles:
-                _standings(own, procedure, profile)
-
-    Thread(target=read).start()
 
 
 @lru_cache(maxsize=16)

@@ -55,9 +55,6 @@ def show(warehouse: Warehouse) -> None:
             "Learning curves": lambda: _learning(warehouse, card, chosen),
         }
     )
-    report_card.read_ahead(
-        warehouse, chosen.procedure, tuple(distinct(catalogue.strata(warehouse), "profile"))
-    )
 
 
 def _described(surgeon: Row) -> str:
