@@ -19,9 +19,10 @@ from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
 from opihouse.validation.resampling import CaseJob, resample_case
 from opihouse.validation.runs import Options
+from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.opis.tally import Tally
-from opihouse_udfs.opis.validation import PAPER_EVENTS, PAPER_OPIS, Draws, Resampler
+from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
 from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import write_columns
 

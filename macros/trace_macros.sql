@@ -34,9 +34,9 @@
     create macro speeds(case_id, profile) as table
     select
         first_s + (sample_number - 0.5) / rate_hz as time_s,
-        left_step_mm * rate_hz as left_speed_mm_s,
-        right_step_mm * rate_hz as right_speed_mm_s
-    from ({{ grid_steps(
+        left_travel_mm * rate_hz as left_speed_mm_s,
+        right_travel_mm * rate_hz as right_speed_mm_s
+    from ({{ grid_travel(
         sql_text(store) ~ " || json_extract_string(traces.grid(case_id, profile), '$.file')",
         'order by file_row_number'
     ) }})

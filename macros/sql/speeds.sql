@@ -2,14 +2,14 @@
     The samples of grid files, with the distance that each hand moved since the previous sample.
 
     A position is NULL in a gap, so no difference is taken across one. With no `order_by`, `lag` follows
-    the files' own order, which spares a sort.
+    the files' own order, which spares a sort. That needs `preserve_insertion_order`, which profiles.yml sets.
 #}
-{% macro grid_steps(paths, order_by='') %}
+{% macro grid_travel(paths, order_by='') %}
     select
         *,
         {%- for hand in ['left', 'right'] %}
             sqrt({{ hand }}_dx * {{ hand }}_dx + {{ hand }}_dy * {{ hand }}_dy + {{ hand }}_dz * {{ hand }}_dz)
-                as {{ hand }}_step_mm{{ ',' if not loop.last }}
+                as {{ hand }}_travel_mm{{ ',' if not loop.last }}
         {%- endfor %}
     from (
         select
@@ -46,14 +46,14 @@
 {% macro segment_samples() %}
     select
         segments.* exclude (file_index),
-        steps.*,
+        samples.*,
         {%- for hand in ['left', 'right'] %}
             case
-                when steps.sample_number > segments.first_sample then steps.{{ hand }}_step_mm * segments.rate_hz
+                when samples.sample_number > segments.first_sample then samples.{{ hand }}_travel_mm * segments.rate_hz
             end as {{ hand }}_speed_mm_s{{ ',' if not loop.last }}
         {%- endfor %}
-    from ({{ grid_steps("getvariable('batch_paths')") }}) as steps
-    {{ join_segments('steps') }}
+    from ({{ grid_travel("getvariable('batch_paths')") }}) as samples
+    {{ join_segments('samples') }}
 {% endmacro %}
 
 

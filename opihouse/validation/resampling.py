@@ -18,8 +18,9 @@ from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from opihouse.validation.runs import STEPS, Options
 from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
-from opihouse_udfs.opis.validation import PAPER_EVENTS, PAPER_OPIS, Draws, Resampler
+from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
 from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import read_columns
 

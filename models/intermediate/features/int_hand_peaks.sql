@@ -15,20 +15,20 @@ with hands as (
         select
             file_index,
             sample_number,
-            {{ hand }}_step_mm as step_mm,
-            lag({{ hand }}_step_mm) over () as previous_step_mm
-        from ({{ grid_steps("getvariable('batch_paths')") }})
-        qualify step_mm is distinct from previous_step_mm or sample_number = 0
+            {{ hand }}_travel_mm as travel_mm,
+            lag({{ hand }}_travel_mm) over () as previous_travel_mm
+        from ({{ grid_travel("getvariable('batch_paths')") }})
+        qualify travel_mm is distinct from previous_travel_mm or sample_number = 0
     ),
 
     {{ hand }}_maxima as (
         select
             file_index,
             sample_number,
-            step_mm,
+            travel_mm,
             lead(sample_number) over () as fall_sample
         from {{ hand }}_levels
-        qualify step_mm > previous_step_mm and step_mm > lead(step_mm) over ()
+        qualify travel_mm > previous_travel_mm and travel_mm > lead(travel_mm) over ()
     ),
 
     {{ hand }}_candidates as (
@@ -43,7 +43,7 @@ with hands as (
         where
             hands.hand = '{{ hand }}'
             and hands.speed_sd_mm_s > {{ steady_sd_mm_s() }}
-            and maxima.step_mm * segments.rate_hz >= hands.least_height_mm_s
+            and maxima.travel_mm * segments.rate_hz >= hands.least_height_mm_s
             -- Both the rise and the fall lie within the segment.
             and maxima.sample_number > segments.first_sample + 1
             and maxima.fall_sample between maxima.sample_number and segments.last_sample

@@ -56,9 +56,7 @@ work as (
             and not list_contains(logs.off_clock_names, event)
             and (list_contains(logs.event_names, event) or list_contains(sources.missing_pedals, event) is not true)
         )))) as logged_events,
-        list_sort(list_distinct(
-            list_concat(['camera_clutch', 'energy_use', 'hand_clutch'], names.table_events, names.pedal_events)
-        )) as study_events,
+        list_sort(list_distinct(list_concat([], names.table_events, names.pedal_events))) as study_events,
         json_merge_patch(
             {{ setting('opis', 'json') }}, json_object('gaps', {{ setting('gaps', 'json') }})
         )::varchar as rules

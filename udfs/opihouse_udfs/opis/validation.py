@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse_udfs.opis.formulas import Formula, rate_formula
+from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, rate_formula
 from opihouse_udfs.opis.resampled import Boundary, RunningTotals
 from opihouse_udfs.opis.significance import NEGLIGIBLE, compare_methods
 from opihouse_udfs.opis.tally import Tally
 
-PAPER_EVENTS = ("camera_clutch", "energy_use", "hand_clutch")
 PAPER_OPIS = (
     Formula("tool_path_length_mm", "tool_path_length_mm"),
     Formula("angular_path_length_rad", "angular_path_length_rad"),

@@ -34,7 +34,11 @@ def spaced_prominent_peaks(
     distance: pa.ChunkedArray,
     prominence: pa.ChunkedArray,
 ) -> pa.Array:
-    """Select among local maxima, given as offsets into the stretch's speeds."""
+    """Select among local maxima, given as offsets into the stretch's speeds.
+
+    A peak's prominence depends on the speeds around it. They are worked out again from the file, because
+    handing over even the turning points from SQL makes finding peaks take three quarters longer.
+    """
     offsets = [np.asarray(row.values) for row in maxima]
     return pa.array(
         _map_stretches(map_jobs, _peaks, stretches, offsets, distance.to_pylist(), prominence.to_pylist()),

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from opihouse_udfs.opis.case import EventLog, tally_case, tally_unrecorded_case
-from opihouse_udfs.opis.formulas import Formula, built_in_formulas
+from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.significance import wilcoxon_p_value
@@ -61,7 +61,7 @@ def _case_rows(case: dict[str, Any]) -> pa.StructArray:
     else:
         samples, movements = read_columns(case["path"]), MovementRules(**rules["movements"])
         tally = tally_case(samples, case["interval_s"], events, gaps, movements, case["active_start_s"])
-    formulas = [*built_in_formulas(samples, case["study_events"], case["dominant_hand"])]
+    formulas = [*built_in_formulas(samples, {*PAPER_EVENTS, *case["study_events"]}, case["dominant_hand"])]
     formulas += [Formula(name, **ratio) for name, ratio in rules["ratios"].items()]
     formulas.sort(key=lambda formula: formula.name)
     evaluator = Evaluator(tally, formulas, gaps)
@@ -100,6 +100,11 @@ def step_probability(
     return pa.array(begun * going, mask=np.isnan(at + start + stop + start_sigma + stop_sigma))
 
 
+def is_short_segment(segments: pa.ChunkedArray) -> pa.Array:
+    """Whether each segment is too short for the blur of its boundaries."""
+    return pa.array([is_short([Span(**segment)]) for segment in segments.to_pylist()], pa.bool_())
+
+
 def match_instances(marks: pa.ChunkedArray, slack_s: pa.ChunkedArray) -> pa.Array:
     """For each mark of one step in one case: its instance, and whether its annotator is the lead."""
     matched = []
@@ -119,6 +124,9 @@ def signed_rank_p_value(differences: pa.ChunkedArray) -> pa.Array:
 FUNCTIONS = [
     SqlFunction(signed_rank_p_value, ["double[]"], "double"),
     SqlFunction(case_opis, [CASE], OPI_ROWS, maps_jobs=True),
+    SqlFunction(
+        is_short_segment, [f"struct({', '.join(f'{name} double' for name in Span._fields)})"], "boolean"
+    ),
     SqlFunction(step_probability, ["double"] * 5, "double"),
     SqlFunction(
         match_instances,
