@@ -29,11 +29,13 @@ CATALOGUE = """
     select
         name,
         if(suffix(name, '_count'), null, if(suffix(name, '_economy'), 'higher', 'lower')) as better,
-        if(suffix(name, '_mm'), ['as_recorded'], []) as rate_dependent_in
+        if(suffix(name, '_mm'), ['as_recorded'], []) as rate_dependent_in,
+        case name when 'left_mm' then 'right_mm' when 'right_mm' then 'left_mm' end as other_hand
     from unnest(?) as metrics (name)
 """
 SOURCES = """
     create table dim_cases as select distinct case_id, surgeon_id, expertise, dominant_hand from cases;
+    create view int_cases as from dim_cases;
     create table fct_recordings as select distinct case_id, like_rate_hz from cases;
     create table published_thresholds (profile varchar, metric varchar, threshold double, side varchar);
     create table fct_case_metrics_wide as
@@ -45,6 +47,7 @@ SOURCES = """
         is_reference_level(expertise, (getvariable('settings') -> '$.statistics.reference_groups')::varchar[])
             as is_reference
     from cases;
+    create view int_case_metrics as from fct_case_metrics_wide;
 """
 
 
@@ -78,7 +81,8 @@ def model_sql(path: str) -> str:
     described = source.with_suffix(".yml")
     columns = yaml.safe_load(described.read_text())["models"][0]["columns"] if described.exists() else []
     macros = "".join(
-        (PROJECT / "macros" / "sql" / f"{name}.sql").read_text() for name in ("helpers", "statistics")
+        (PROJECT / "macros" / "sql" / f"{name}.sql").read_text()
+        for name in ("helpers", "metrics", "statistics")
     )
     return jinja2.Template(macros + source.read_text()).render(
         ref=str,
@@ -95,7 +99,7 @@ def _metrics(cases: pd.DataFrame) -> list[str]:
 def _bands(connection: duckdb.DuckDBPyConnection, rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     cases = rows[CASE_COLUMNS].drop_duplicates("case_id").set_index("case_id")
     values = rows[["case_id", "step", *_metrics(rows)]].assign(profile="as_recorded")
-    catalogue, statistics = connection.table("dim_metrics"), settings.statistics
+    statistics = settings.statistics
     cohort = Cohort(
         procedure="simulated",
         cases=cases,
@@ -103,14 +107,11 @@ def _bands(connection: duckdb.DuckDBPyConnection, rows: pd.DataFrame, settings: 
         outcomes=cases[[]],
         metrics=metric_matrix(values, cases.index),
         ratings=pd.DataFrame(),
-        rating_labels=pd.DataFrame(),
+        catalogue=connection.table("dim_metrics").df(),
         group_by=None,
         reference_groups=statistics.reference_groups,
         case_numbers=cases["case_number"],
         like_rates_hz=cases["like_rate_hz"],
-        rate_dependent=set(catalogue.select("unnest(rate_dependent_in), name").fetchall()),
     )
-    signs = {"higher": 1, "lower": -1, None: 0}
-    better = {name: signs[side] for name, side in catalogue.select("name, better").fetchall()}
-    [found] = benchmarks(cohort, better, statistics.min_reference_surgeons, statistics.min_reference_cases)
+    [found] = benchmarks(cohort, statistics.min_reference_surgeons, statistics.min_reference_cases)
     return found.assign(procedure="simulated")

@@ -119,8 +119,10 @@ def render_report(warehouse: Warehouse, surgeon_id: str, profile: str | None = N
     sections: list[Row] = []
     for procedure in distinct(strata, "procedure"):
         profiles = distinct(having(strata, procedure=procedure), "profile")
-        motion = [name for name in (profile, *profiles) if name in profiles and name != catalogue.OPI_PROFILE]
-        for name in [*motion[:1], *(name for name in profiles if name == catalogue.OPI_PROFILE)]:
+        motion = [
+            name for name in (profile, *profiles) if name in profiles and name not in catalogue.FIXED_PROFILES
+        ]
+        for name in [*motion[:1], *(name for name in profiles if name in catalogue.FIXED_PROFILES)]:
             card = report_card.card(warehouse, surgeon_id, procedure, name)
             key = {"surgeon_id": surgeon_id, "procedure": procedure, "profile": name}
             curves = [

@@ -62,19 +62,6 @@
 {%- endmacro %}
 
 
-{# As `other_side` in opihouse_udfs.statistics.hands, which a published view cannot call. #}
-{% macro other_side(metric) -%}
-    case
-        when suffix({{ metric }}, '_count') or suffix({{ metric }}, '_per_min') then {{ metric }}
-        {%- for owner in ['', 'tool_'] %}{% for side, opposite in [('left_', 'right_'), ('right_', 'left_')] %}
-        when prefix({{ metric }}, '{{ owner ~ side }}')
-            then '{{ owner ~ opposite }}' || substr({{ metric }}, {{ (owner ~ side) | length + 1 }})
-        {%- endfor %}{% endfor %}
-        else {{ metric }}
-    end
-{%- endmacro %}
-
-
 {# The rows of `statistics.targets` in study.yml. #}
 {% macro stated_targets() -%}
     select unnest({{ setting('statistics.targets', 'json') }}::struct(

@@ -3,12 +3,16 @@
 import shutil
 from pathlib import Path
 
+from opihouse.building.project import PROJECT
 from opihouse.errors import BadFileError
 from opihouse.study import Study
 
 PACKAGE = "study"
 SUFFIXES = {".sql", ".py", ".yml", ".yaml", ".md", ".csv"}
 PROJECT_FILE = f"name: {PACKAGE}\nmodels:\n  {PACKAGE}:\n    +materialized: table\n"
+OWN_METRICS = {"own_metrics.sql", "own_metrics.py"}
+# dbt must know while it parses whether `ref('own_metrics')` leads anywhere, and then it sees only macros.
+OWN_METRICS_FLAG = b"{% macro has_own_metrics() %}{% endmacro %}\n"
 
 
 def mirror_own_models(study: Study) -> bool:
@@ -23,8 +27,13 @@ def mirror_own_models(study: Study) -> bool:
             content.decode()
         except UnicodeDecodeError:
             raise BadFileError(name.as_posix(), "dbt reads only UTF-8.", "Save it as UTF-8.") from None
+    project_file = PROJECT_FILE
+    if any(file.name in OWN_METRICS for file in (*wanted, *(PROJECT / "models").rglob("own_metrics.*"))):
+        wanted[Path("macros", "opihouse_flags.sql")] = OWN_METRICS_FLAG
+        # Only a change to this file makes dbt parse the built-in models again.
+        project_file += "# It has own metrics.\n"
     if wanted:
-        wanted[Path("dbt_project.yml")] = PROJECT_FILE.encode()
+        wanted[Path("dbt_project.yml")] = project_file.encode()
     if wanted == _contents(package, ".") and package.exists() == bool(wanted):
         return False
     shutil.rmtree(package, ignore_errors=True)

@@ -83,6 +83,8 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node, place: Place, lines: dict[P
     for key, value in node.value:
         lines[(*place, key.value)] = key.start_mark.line + 1
         found[key.value] = _plain(loader, value, (*place, key.value), lines)
+    if place == ("metrics",):  # where a name by itself makes a column a metric
+        return found
     # A heading whose settings are all commented out says nothing.
     empty = {key.value for key, value in node.value if value.value == "" and value.tag.endswith(":null")}
     return {key: value for key, value in found.items() if key not in empty}

@@ -1,26 +1,29 @@
-"""Settings of the cohort statistics, the benchmarks, the learning curves and the rating scales."""
+"""Settings of the cohort statistics, the benchmarks, the learning curves, rating scales and own metrics."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from opihouse.readers.names import snake_case, spelling_key
 from opihouse.settings.section import Section
 
 # Names are respelt as the tables' are, so that they match however either was typed.
 Name = Annotated[str, AfterValidator(snake_case), StringConstraints(min_length=1)]
+Direction = Literal["lower", "higher"]
 Level = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(spelling_key)]
+# The profiles of the metrics that are not features.
+FIXED_PROFILES = ("as_recorded", "ratings", "eeg", "gaze")
 
 
 class Target(Section):
     """A programme's own proficiency target, in place of the one from the reference group."""
 
     procedure: str | None = Field(default=None, description="Unset: every procedure.")
-    step: str = Field(description="A step's name, active or whole_recording.")
-    profile: str = Field(description="A profile's name, or as_recorded for an OPI.")
+    step: str = Field(description="A step's name, active, whole_recording or whole_case.")
+    profile: str = Field(description="The metric's profile in fct_case_metrics.")
     metric: str = Field(description="A name in dim_metrics.")
     value: float = Field(description="In the metric's unit.")
-    better: Literal["lower", "higher"] = Field(description="The side of the value that meets the target.")
+    better: Direction = Field(description="The side of the value that meets the target.")
     rate_hz: float | None = Field(
         default=None,
         gt=0,
@@ -85,6 +88,9 @@ class RatingScale(Section):
     domains: list[Name] = Field(min_length=1, description="What is scored.")
     min_score: float = Field(description="The lowest score of each domain.")
     max_score: float = Field(description="The highest.")
+    better: Direction | None = Field(
+        default=None, description="The more skilled side. Unset: higher for a built-in name, else neither."
+    )
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -95,12 +101,25 @@ class RatingScale(Section):
         return self
 
 
+class OwnMetric(Section):
+    """A metric of models/own_metrics.sql, or a numeric column of cases or outcomes."""
+
+    label: str | None = Field(default=None, description="Its name in plain words.")
+    unit: str | None = Field(default=None, description="Such as s or mm.")
+    better: Direction | None = Field(default=None, description="The more skilled side. Unset: neither.")
+    definition: str | None = Field(default=None, description="A sentence for cards and the explorer.")
+    depends_on_rate: bool = Field(default=False, description="Compare it only among recordings of like rate.")
+
+
 class StatisticsSettings(Section):
     statistics: Statistics = Statistics()
     rating_scales: dict[Name, RatingScale] = Field(default_factory=dict, description="Rating scales by name.")
+    metrics: dict[Name, Annotated[OwnMetric, BeforeValidator(lambda stated: stated or {})]] = Field(
+        default_factory=dict, description="Metrics of your own by name."
+    )
 
     @model_validator(mode="after")
-    def _opis_keep_their_profile(self) -> Self:
-        if "as_recorded" in getattr(self, "profiles", {}):
-            raise ValueError("as_recorded is the profile of the OPIs, so give yours another name")
+    def _profiles_differ(self) -> Self:
+        if taken := set(FIXED_PROFILES).intersection(getattr(self, "profiles", {})):
+            raise ValueError(f"{min(taken)} is a profile of built-in metrics, so give yours another name")
         return self

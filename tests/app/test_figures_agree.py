@@ -79,12 +79,12 @@ def test_an_ad_hoc_comparison_of_paths_keeps_to_like_recordings(tmp_path, proced
 def test_a_step_rated_on_one_domain_takes_the_whole_cases_total(tmp_path):
     with duckdb.connect() as connection:
         connection.execute("""
-            create table dim_cases as select 'c' as case_id, null::varchar as procedure;
-            create table fct_case_labels as select 'c' as case_id, 'fct_ratings' as source, *
+            create table fct_case_metrics as
+            select 'c' as case_id, null as surgeon_id, null as procedure, 'ratings' as profile, *
             from (values
-                ('gears', '9'), ('gears.x', '4'), ('gears.y', '5'), ('gears@a', '2'), ('gears.x@a', '2'),
-                ('gears@b', '7'), ('gears.x@b', '3'), ('gears.y@b', '4')
-            ) as labels(name, text)
+                ('whole_case', 'gears', 9), ('whole_case', 'gears.x', 4),
+                ('a', 'gears.x', 2), ('b', 'gears', 7)
+            ) as ratings(step, metric, value)
         """)
         warehouse = Warehouse(Study(tmp_path), None, connection)
         asked = [("a", "gears"), ("a", "gears.x"), ("b", "gears"), ("unrated", "gears")]

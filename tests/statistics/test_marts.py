@@ -1,6 +1,8 @@
 """One study, built once. Its `main` procedure is a usable cohort, and each of the others is degenerate."""
 
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,7 +47,12 @@ SETTINGS = {
         ]
     },
     "rating_scales": {"Our Scale": {"domains": ["Calm"], "min_score": 0, "max_score": 10}},
+    "profiles": {"paper": {"dwell_speed_mm_s": 3}},
+    "opis": {"movements": {"hand_speed_mm_s": 7.5}},
+    "metrics": {"time_outside_zone_s": {"unit": "s", "better": "lower"}, "blood_ml": {}},
 }
+MANUAL = (Path(__file__).parents[2] / "docs" / "own-metrics.md").read_text(encoding="utf-8")
+ZONE_CENTRE_MM = np.array([85, 0, 430])
 
 
 def make_study(root):
@@ -108,9 +115,12 @@ def make_study(root):
     rate("e2_48", "GOALS", "autonomy", 3)
     time_s = np.arange(250.0)
     recordings = {
-        case["case_id"]: recording(time_s, left=wander(time_s, 2 * at), right=wander(time_s, 2 * at + 1))
+        case["case_id"]: recording(
+            time_s, left=2.5 * wander(time_s, 2 * at), right=ZONE_CENTRE_MM + 2.5 * wander(time_s, 2 * at + 1)
+        )
         for at, case in enumerate(cases)
     }
+    recordings["g1"]["right_x_mm"][50:60] = np.nan
     recordings["n4_49"] = recording(time_s, left=np.zeros((250, 3)), right=wander(time_s, 0))
     for at in range(8):
         about = {"surgeon_id": "smoother", "procedure": "fine_motion", "expertise": "expert"}
@@ -124,6 +134,8 @@ def make_study(root):
     ]
     tables = {"cases": cases, "annotations": annotations, "outcomes": outcomes, "ratings": ratings}
     write_study(root, recordings, SETTINGS, surgeons=surgeons, **tables)
+    (root / "models").mkdir()
+    (root / "models" / "own_metrics.sql").write_text(re.search(r"```jinja\n(.*?)```", MANUAL, re.DOTALL)[1])
     opihouse.build(root, quiet=True)
 
 
@@ -134,8 +146,8 @@ def study(build_once):
 
 @pytest.fixture(scope="module")
 def sew(study):
-    sql = f"from fct_case_metrics_wide left join fct_outcomes using (case_id) where {SEW} order by case_id"
-    return query(study, sql)
+    sql = f"from fct_case_metrics_wide where {SEW} order by case_id"
+    return query(study, sql).drop(columns="blood_ml").merge(query(study, "from fct_outcomes"), how="left")
 
 
 def test_the_mart_is_the_ad_hoc_comparison(study, sew):
@@ -340,6 +352,54 @@ def test_every_declared_column_is_filled(study):
     for mart in ("group_comparisons", "group_summaries", "case_comparisons", "correlations", "benchmarks"):
         rows = query(study, f"from fct_{mart}")
         assert not rows.columns[rows.isna().all()].tolist(), mart
+
+
+def test_the_manuals_own_metric_is_the_time_outside_the_zone(study):
+    sql = "select case_id, value from fct_case_metrics where metric = 'time_outside_zone_s' and step = 'sew'"
+    found = query(study, sql).set_index("case_id").value
+    for at, duration_s in enumerate(DURATIONS["learner"]):
+        samples = pd.read_csv(study / "kinematics" / f"learner_{50 - at}.csv")[5 : 5 + duration_s]
+        outside_s = (np.linalg.norm(samples.filter(like="right_") - ZONE_CENTRE_MM, axis=1) > 30).sum()
+        assert 0 < found[f"learner_{50 - at}"] == outside_s < duration_s
+    # Ten seconds of g1 went unseen.
+    assert ("g1" in found, "g2" in found) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("metric", "step", "is_judged"),
+    [
+        ("time_outside_zone_s", "sew", True),
+        ("blood_ml", "whole_case", False),
+        ("our_scale.calm", "whole_case", False),
+    ],
+)
+def test_every_kind_of_metric_is_analysed_but_judged_only_with_a_direction(study, metric, step, is_judged):
+    scope = f"procedure = 'main' and step = '{step}' and metric = '{metric}'"
+    assert query(study, f"from fct_group_comparisons where {scope}").p_value.notna().any()
+    assert query(study, f"from fct_correlations where {scope}").p_value.notna().any()
+    curve = query(study, f"from fct_learning_curves where {scope} and surgeon_id = 'learner'")
+    assert curve.lc_cusum.count() == 16 * is_judged
+    standings = query(study, f"from fct_proficiency where {scope}")
+    assert standings.percentile.notna().all()
+    assert set(standings[["meets_target", "better_than_percent"]].count()) == {len(standings) * is_judged}
+
+
+def test_no_metric_is_correlated_with_what_it_comes_from(study):
+    rows = query(study, "from fct_correlations where procedure = 'main' and step = 'whole_case'")
+    pairs = set(zip(rows.metric, rows.target, strict=True))
+    assert {
+        ("blood_ml", "our_scale.calm"),
+        ("our_scale.calm", "blood_ml"),
+        ("race.needle_entry", "leak"),
+    } <= pairs
+    assert not [pair for pair in pairs if len({name.partition(".")[0] for name in pair}) == 1]
+
+
+def test_definitions_follow_the_settings(study):
+    definitions = query(study, "from dim_metrics").set_index("name").definition
+    assert definitions["left_dwell_fraction"] == "Share of the time spent below 2 (fine) or 3 (paper) mm/s."
+    assert "at least 7.5 mm/s for a hand" in definitions["hand_moving_time_s"]
+    assert not definitions.str.contains("{", regex=False).any()
 
 
 def test_the_views_work_in_a_copy_of_the_file(study, tmp_path):

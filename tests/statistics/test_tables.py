@@ -15,7 +15,7 @@ LEVELS = ["expert", "novice", "fellow", "PGY2"]
 
 
 def tables(*arguments, **options):
-    found = all_tables(cohort_of(*arguments, **options), {"duration_s": -1, "path_mm": -1}, 2, 3)
+    found = all_tables(cohort_of(*arguments, **options), 2, 3)
     return {name: pd.concat(pieces, ignore_index=True) for name, pieces in found.items() if pieces}
 
 

@@ -38,7 +38,7 @@ def issues(connection, **dates):
     connection.register("dated", connection.table("dim_cases").df().assign(**{"performed_on": None} | dates))
     connection.execute("""
         create table stg_study__cases as select *, 'cases.csv' as source_file, 2 as source_line from dated;
-        create table dim_surgeons (surgeon_id varchar);
+        create table int_surgeons (surgeon_id varchar);
     """)
     return connection.execute(model_sql("intermediate/issues/int_statistics_issues")).df()
 

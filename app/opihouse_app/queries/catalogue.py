@@ -8,6 +8,12 @@ from opihouse_app.warehouse import Row, Warehouse, distinct
 
 WHOLE, ACTIVE = "whole_recording", "active"
 OPI_PROFILE = "as_recorded"
+FIXED_PROFILES = {
+    OPI_PROFILE: "Performance indicators (OPIs)",
+    "ratings": "Ratings",
+    "eeg": "EEG",
+    "gaze": "Gaze",
+}
 
 
 @lru_cache(maxsize=1)
@@ -46,7 +52,7 @@ def surgeon_positions(warehouse: Warehouse) -> dict[str, int]:
 def profile_labels(warehouse: Warehouse) -> dict[str, str]:
     profiles = warehouse.rows("from dim_profiles order by rate_hz")
     labels = {row["profile"]: f"Hand motion at {row['rate_hz']:g} Hz ({row['profile']})" for row in profiles}
-    return labels | {OPI_PROFILE: "Performance indicators (OPIs)"}
+    return labels | FIXED_PROFILES
 
 
 def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:
@@ -73,7 +79,7 @@ def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:
             procedure,
             step != default_step, step != $3, step = $2,
             regexp_replace(step, '[0-9]+$', ''), length(step), step,
-            rate_hz is null, cases desc, rate_hz desc
+            rate_hz is null, cases desc, rate_hz desc, profile
         """,
         surgeon_id,
         WHOLE,

@@ -4,7 +4,7 @@ import pandas as pd
 
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse
-from opihouse_udfs.statistics.scores import expertise_indicator, scores_by_label, scores_of_step
+from opihouse_udfs.statistics.scores import RATINGS_PROFILE, WHOLE_CASE, expertise_indicator
 from opihouse_udfs.statistics.variables import as_labels, numbers_and_indicators
 
 OF_PROCEDURE = "case_id in (select case_id from dim_cases where procedure is not distinct from ?)"
@@ -18,9 +18,10 @@ def outcome_values(warehouse: Warehouse, procedure: str | None, target: str) -> 
 
 def rating_values(warehouse: Warehouse, procedure: str | None, step: str, target: str) -> dict[str, float]:
     """A domain's mean over raters, or a scale's total: of the step where it was rated, else of the case."""
-    query = f"from fct_case_labels where {OF_PROCEDURE} and source = 'fct_ratings'"
-    labels = warehouse.connection.execute(query, [procedure]).df()
-    return scores_of_step(scores_by_label(labels), step)[target].dropna().to_dict()
+    for rated in (step, WHOLE_CASE):
+        if rows := catalogue.case_values(warehouse, procedure, rated, RATINGS_PROFILE, target):
+            break
+    return {row["case_id"]: row["value"] for row in rows}
 
 
 def expertise_levels(warehouse: Warehouse, procedure: str | None) -> pd.DataFrame:

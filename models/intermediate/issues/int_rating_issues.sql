@@ -4,7 +4,7 @@ with scales as (
     select
         scale,
         string_agg(domain, ', ' order by domain) as domains
-    from {{ ref('dim_rating_scales') }}
+    from {{ ref('int_rating_scales') }}
     group by scale
 ),
 

@@ -6,9 +6,9 @@ with stated as (
 ),
 
 grouping_columns as (
-    select column_name from (describe {{ ref('dim_cases') }})
+    select column_name from (describe {{ ref('int_cases') }})
     union all
-    select column_name from (describe {{ ref('dim_surgeons') }})
+    select column_name from (describe {{ ref('int_surgeons') }})
 ),
 
 measured as (
@@ -17,7 +17,7 @@ measured as (
         surgeon_id,
         procedure,
         case_number
-    from {{ ref('fct_case_metrics_wide') }}
+    from {{ ref('int_case_metrics') }}
     where surgeon_id is not null
 ),
 
@@ -29,7 +29,7 @@ levels as (
         bool_or(is_reference_level(expertise, {{ stated_groups }})) as has_reference,
         count(distinct surgeon_id) > {{ setting('statistics.min_reference_surgeons') }}
         and count(*) > {{ setting('statistics.min_reference_cases') }} as is_large_enough
-    from {{ ref('dim_cases') }}
+    from {{ ref('int_cases') }}
     where surgeon_id is not null
 )
 

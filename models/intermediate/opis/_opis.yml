@@ -27,8 +27,6 @@ models:
   - name: int_opi_work
     description: >
       One row per readable recording, and per annotated case that needs none, with all that its OPIs depend on.
-  - name: int_opi_catalogue
-    description: One row per OPI, from the seed `opi_metrics` and the study's tracks, events and ratios.
 
   - name: int_opi_values
     description: >

@@ -1,4 +1,6 @@
 models:
+  - name: int_rating_scales
+    description: One row per domain of a rating scale, built in or the study's own.
   - name: int_checked_ratings
     description: One row per rating, matched to its scale, with the `fault` that makes it unusable, if any.
   - name: int_rater_classes

@@ -1,14 +1,13 @@
-{{ config(materialized='ephemeral') }}
-
 with domains as (
     select distinct
         scale,
         domain,
         min_score,
         max_score,
+        subtask,
         {{ name_key('scale') }} as scale_key,
         unnest([{{ name_key('domain') }}, {{ name_key('label') }}]) as domain_key
-    from {{ ref('dim_rating_scales') }}
+    from {{ ref('int_rating_scales') }}
 ),
 
 scales as (
@@ -24,6 +23,7 @@ matched as (
         domains.domain,
         domains.min_score,
         domains.max_score,
+        domains.subtask,
         count(*) over (
             partition by case_id, scales.scale, domains.domain, rater_id, step, start_s
         ) as repeats

@@ -1,10 +1,9 @@
 {{ config(materialized='lean_view') }}
 
 with scores as (
-    select
-        'score' as kind,
-        *
-    from {{ ref('fct_ratings') }}
+    select 'score' as kind, case_id, step, start_s, scale, domain, rater_id, score
+    from {{ ref('int_checked_ratings') }}
+    where fault is null
     union all by name
     select
         'skill_class' as kind,

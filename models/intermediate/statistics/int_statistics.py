@@ -15,20 +15,18 @@ NOT_METRICS = ["surgeon_id", "procedure", "expertise", "is_reference", "case_num
 
 def model(dbt: Any, session: Any) -> Any:
     settings = Build.current.settings.statistics
-    cases = dbt.ref("dim_cases").order("case_id").df().set_index("case_id")
+    cases = dbt.ref("int_cases").order("case_id").df().set_index("case_id")
     # Nullable types, so that a yes-or-no column stays one when a case has no row.
-    surgeons = dbt.ref("dim_surgeons").df().set_index("surgeon_id").convert_dtypes()
+    surgeons = dbt.ref("int_surgeons").df().set_index("surgeon_id").convert_dtypes()
     surgeons = surgeons.drop(columns=surgeons.columns.intersection(cases.columns))
-    outcomes = dbt.ref("fct_outcomes").df().set_index("case_id").convert_dtypes()
-    metrics = dbt.ref("fct_case_metrics_wide").df()
+    outcomes = dbt.ref("stg_study__outcomes").select("* exclude (source_file, source_line)").df()
+    outcomes = outcomes.set_index("case_id").convert_dtypes()
+    metrics = dbt.ref("int_case_metrics").df()
     case_numbers = metrics.groupby("case_id")["case_number"].first().astype(float)
     metrics = metrics.drop(columns=NOT_METRICS)
-    like_rates_hz = dbt.ref("fct_recordings").df().set_index("case_id")["like_rate_hz"]
-    rate_dependent = set(dbt.ref("dim_metrics").select("unnest(rate_dependent_in), name").fetchall())
+    like_rates_hz = dbt.ref("int_recordings").df().set_index("case_id")["like_rate_hz"]
+    catalogue = dbt.ref("int_metrics").filter("not is_name_taken").df()
     scores = dbt.ref("int_scores").order("all").df()
-    rating_labels = dbt.ref("fct_case_labels").filter("source = 'fct_ratings'").df()
-    directions = dbt.ref("dim_metrics").filter("better is not null").select("name, better").fetchall()
-    better = {name: 1 if side == "higher" else -1 for name, side in directions}
 
     cohorts = [
         Cohort(
@@ -38,18 +36,16 @@ def model(dbt: Any, session: Any) -> Any:
             outcomes=outcomes.reindex(own.index),
             metrics=metric_matrix(metrics, own.index),
             ratings=scores[scores["case_id"].isin(own.index)],
-            rating_labels=rating_labels[rating_labels["case_id"].isin(own.index)],
+            catalogue=catalogue,
             group_by=settings.group_by,
             reference_groups=settings.reference_groups,
             case_numbers=case_numbers.reindex(own.index),
             like_rates_hz=like_rates_hz.reindex(own.index),
-            rate_dependent=rate_dependent,
         )
         for procedure, own in cases.groupby("procedure", dropna=False)
     ]
     analyse = partial(
         all_tables,
-        better=better,
         min_surgeons=settings.min_reference_surgeons,
         min_cases=settings.min_reference_cases,
     )

@@ -1,7 +1,7 @@
 models:
   - name: fct_case_metrics
     description: >
-      One row per case, step, profile and metric that has a value. A feature is the mean over the step's
+      One row per case, step, profile and metric that has a value. A feature, or a measure of EEG or gaze, is the mean over the step's
       instances in which it is defined. An OPI is the expected value for the step as a whole, under the
       profile as_recorded.
     config:
@@ -26,12 +26,12 @@ models:
       - name: case_number
         data_type: bigint
         description: "Its place among the surgeon's cases of the procedure, from 1; NULL without a date or case_order."
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
       - name: profile
         data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
-      - {name: instances, data_type: bigint, description: "How many instances of the step the values cover (count)."}
-      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+        description: "The features' grid and filter; as_recorded for OPIs and own metrics; ratings, eeg or gaze."
+      - {name: instances, data_type: bigint, description: "The step's instances that were measured (count), or NULL."}
+      - {name: metric, data_type: varchar, description: "The metric, as dim_metrics names it."}
       - {name: value, data_type: double, description: "The case's value (the metric's unit)."}
       - name: like_rate_hz
         data_type: double

@@ -1,7 +1,7 @@
 models:
   - name: fct_case_metrics_wide
     description: >
-      One row per case, step and profile, with a column per metric. A feature is the mean over the step's
+      One row per case, step and profile, with a column per metric. A feature, or a measure of EEG or gaze, is the mean over the step's
       instances in which it is defined. An OPI is the expected value for the step as a whole, under the
       profile as_recorded. Values have 10 significant digits, and those that fct_holds names are left out.
     config:
@@ -23,8 +23,8 @@ models:
       - name: case_number
         data_type: bigint
         description: "Its place among the surgeon's cases of the procedure, from 1; NULL without a date or case_order."
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
       - name: profile
         data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
-      - {name: instances, data_type: bigint, description: "How many instances of the step the values cover (count)."}
+        description: "The features' grid and filter; as_recorded for OPIs and own metrics; ratings, eeg or gaze."
+      - {name: instances, data_type: bigint, description: "The step's instances that were measured (count), or NULL."}

@@ -4,9 +4,12 @@
 with handed as not materialized (
     select
         metrics.*,
-        coalesce(dim_cases.dominant_hand = 'left', false) as for_left_handers
+        coalesce(dim_cases.dominant_hand = 'left', false) as for_left_handers,
+        catalogue.other_hand
     from {{ ref('fct_case_metrics') }} as metrics
     inner join {{ ref('dim_cases') }} as dim_cases using (case_id)
+    left join {{ ref('dim_metrics') }} as catalogue
+        on metrics.metric = catalogue.name and catalogue.other_hand is not null
 ),
 
 -- With its hands exchanged, a reference case also serves surgeons of the other dominant hand.
@@ -17,7 +20,7 @@ both_ways as (
     from handed
     union all
     select
-        * replace ({{ other_side('metric') }} as metric, not for_left_handers as for_left_handers),
+        * replace (coalesce(other_hand, metric) as metric, not for_left_handers as for_left_handers),
         true as is_mirrored
     from handed
     where is_reference

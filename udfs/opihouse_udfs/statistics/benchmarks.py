@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from opihouse_udfs.statistics.cohort import Cohort
+from opihouse_udfs.statistics.cohort import METRIC_KEY, Cohort
 from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
 from opihouse_udfs.statistics.expertise import is_reference
-from opihouse_udfs.statistics.hands import other_side
 from opihouse_udfs.statistics.variables import as_labels
 
 # A group's size and statistics, each with a value for every column.
 Description = dict[str, np.ndarray]
 
 BANDS = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
+SIGNS = {"higher": 1, "lower": -1, None: 0}
 ANY_RATE = 0.0
 # Averages of equal values can differ by this share.
 ROUNDING = 1e-9
@@ -31,27 +31,26 @@ NO_CROSSING = "The two groups overlap too much for a cut-off."
 WRONG_SIDE = "The reference group does worse than the trainees on this metric, so it sets no standard."
 
 
-def benchmarks(
-    cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
-) -> Iterator[pd.DataFrame]:
+def benchmarks(cohort: Cohort, min_surgeons: int, min_cases: int) -> Iterator[pd.DataFrame]:
     if cohort.metrics.empty:
         return
     expertise = as_labels(cohort.cases["expertise"])
     levels = [level for level in expertise.dropna().unique() if is_reference(level, cohort.reference_groups)]
     in_reference = expertise.isin(levels).to_numpy()
     rates_hz = cohort.like_rates_hz.to_numpy(float, na_value=ANY_RATE)
+    steps, profiles, names = (cohort.metrics.columns.get_level_values(key) for key in METRIC_KEY)
+    other_hands = cohort.described("other_hand", names)
+    opposites = np.where(pd.isna(other_hands), names, other_hands)
     rows = leave_one_out_benchmarks(
         cohort.numbered_metrics,
         cohort.cases["surgeon_id"],
         in_reference,
         expertise.notna().to_numpy() & ~in_reference,
-        np.array([better.get(name, 0) for name in cohort.metrics.columns.get_level_values("metric")]),
+        np.array([SIGNS[side] for side in cohort.described("better", names)]),
         min_surgeons=min_surgeons,
         min_cases=min_cases,
         is_left_handed=(cohort.cases["dominant_hand"] == "left").to_numpy(bool),
-        mirrored=cohort.metrics.reindex(
-            columns=[(step, profile, other_side(name)) for step, profile, name in cohort.metrics.columns]
-        ),
+        mirrored=cohort.metrics.reindex(columns=list(zip(steps, profiles, opposites, strict=True))),
         like_rates_hz=np.outer(rates_hz, cohort.is_rate_dependent),
         case_numbers=cohort.case_numbers.to_numpy(float, na_value=0),
     )

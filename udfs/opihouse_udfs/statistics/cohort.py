@@ -1,6 +1,6 @@
 """One procedure's cases, arranged for the analyses."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from opihouse_udfs.statistics.rates import Rates
-from opihouse_udfs.statistics.scores import scores_by_label
 from opihouse_udfs.statistics.variables import as_labels, is_categorical, numbers_and_indicators
 
 METRIC_KEY = ["step", "profile", "metric"]
@@ -31,12 +30,10 @@ def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Cohort:
-    """Every frame but the ratings has a row for each of `cases`, under the same index.
+    """Every frame but the catalogue and the ratings has a row for each of `cases`, under the same index.
 
-    `metrics` has a column per step, profile and metric. `ratings` has the cases' rows of `int_scores`, and
-    `rating_labels` their means and totals from `fct_case_labels`.
-    `rate_dependent` has the profile and name of each metric that is comparable only among cases with
-    the same `like_rates_hz`, which is NaN for a case without a recording.
+    `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics`. `ratings` has the
+    cases' rows of `int_scores`. `like_rates_hz` is NaN for a case without a recording.
     """
 
     procedure: str | None
@@ -44,18 +41,27 @@ class Cohort:
     surgeon_columns: pd.DataFrame
     outcomes: pd.DataFrame
     metrics: pd.DataFrame
+    catalogue: pd.DataFrame
     ratings: pd.DataFrame
-    rating_labels: pd.DataFrame
     group_by: Sequence[str] | None
     reference_groups: Sequence[str] | None
     case_numbers: pd.Series
     like_rates_hz: pd.Series
-    rate_dependent: Collection[tuple[str, str]]
 
     @cached_property
     def is_rate_dependent(self) -> np.ndarray:
         """For each column of `metrics`."""
-        return np.array([key[1:] in self.rate_dependent for key in self.metrics.columns], bool)
+        profiles = self.catalogue.groupby("name")["rate_dependent_in"].first().to_dict()
+        return np.array([profile in profiles[name] for _, profile, name in self.metrics.columns], bool)
+
+    def described(self, column: str, names: pd.Series | pd.Index) -> np.ndarray:
+        """What a column of the catalogue says of each of these metrics."""
+        return self.catalogue.groupby("name")[column].first().reindex(names).to_numpy(object, na_value=None)
+
+    def without_own_origin(self, rows: pd.DataFrame, origins: np.ndarray | str) -> pd.DataFrame:
+        """Without the rows that set a metric against the scale or the column that it comes from."""
+        own = self.described("derived_from", rows["metric"])
+        return rows[pd.isna(own) | (own != origins)]
 
     @cached_property
     def groupings(self) -> dict[str, pd.Series]:
@@ -103,7 +109,3 @@ class Cohort:
     def rates(self, columns: np.ndarray | slice = slice(None)) -> Rates:
         """For these columns of `metrics`."""
         return Rates(self.like_rates_hz.to_numpy(float), self.is_rate_dependent[columns])
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        return scores_by_label(self.rating_labels).reindex(self.cases.index)

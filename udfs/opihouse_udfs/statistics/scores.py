@@ -7,6 +7,8 @@ import pandas as pd
 from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.variables import group_order
 
+WHOLE_CASE, RATINGS_PROFILE = "whole_case", "ratings"
+
 
 def expertise_indicator(labels: pd.Series, reference_groups: Sequence[str] | None) -> pd.Series:
     """1 for the reference groups and 0 for the other levels. Without both, 1 is the most expert level.
@@ -20,22 +22,15 @@ def expertise_indicator(labels: pd.Series, reference_groups: Sequence[str] | Non
     return labels.isin(experts).astype(float).where(labels.notna() & (len(levels) > 1)).rename("expertise")
 
 
-def scores_by_label(labels: pd.DataFrame) -> pd.DataFrame:
-    """A row per case and a column per name, from the ratings in `fct_case_labels`."""
-    return labels.astype({"text": float}).pivot(index="case_id", columns="name", values="text")
+def scores_of_step(metrics: pd.DataFrame, step: str) -> pd.DataFrame:
+    """From a column per step, profile and metric to a column per rated domain and total.
 
-
-def scores_of_step(scores: pd.DataFrame, step: str) -> pd.DataFrame:
-    """Of `scores_by_label`, a column per `scale.domain` and per `scale`.
-
-    The step's own ratings of a domain stand where it has any, else those of the whole case. One domain makes
-    no total.
+    The step's own ratings of one stand where it has any, else those of the whole case.
     """
-    found: dict[str, str] = {}
-    targets = {name: name.partition("@")[0] for name in scores.columns}
-    for suffix in ("", f"@{step}"):
-        rated = [target for name, target in targets.items() if name == target + suffix]
-        for target in rated:
-            if "." in target or sum(other.startswith(f"{target}.") for other in rated) > 1:
-                found[target] = target + suffix
-    return scores[list(found.values())].set_axis(list(found), axis=1)
+    found = {
+        name: (rated, profile, name)
+        for wanted in (WHOLE_CASE, step)
+        for rated, profile, name in metrics.columns
+        if (rated, profile) == (wanted, RATINGS_PROFILE)
+    }
+    return metrics[list(found.values())].set_axis(list(found), axis=1)

@@ -30,9 +30,7 @@ TABLES = (
 )
 
 
-def all_tables(
-    cohort: Cohort, better: dict[str, int], min_surgeons: int, min_cases: int
-) -> dict[str, list[pd.DataFrame]]:
+def all_tables(cohort: Cohort, min_surgeons: int, min_cases: int) -> dict[str, list[pd.DataFrame]]:
     """The pieces of each of `TABLES` that have rows."""
     compared = list(compare_metrics(cohort))
     analyses = (
@@ -40,7 +38,7 @@ def all_tables(
         group_summaries(cohort, compared),
         case_comparisons(cohort),
         correlations(cohort),
-        benchmarks(cohort, better, min_surgeons, min_cases),
+        benchmarks(cohort, min_surgeons, min_cases),
         agreement_by_domain(cohort.ratings, cohort.cases["surgeon_id"]),
     )
     return {
@@ -77,8 +75,10 @@ def group_comparisons(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.D
         )
         rows = rows.assign(grouping_column=name, is_outcome=is_outcome, cases_without_value=missing)
         if is_outcome:
-            events = used[labels == "true"].count().to_numpy()
-            by_outcome.append(rows.assign(few_events=_are_few(events, rows["cases"])))
+            rows["few_events"] = _are_few(used[labels == "true"].count().to_numpy(), rows["cases"])
+        rows = cohort.without_own_origin(rows, name.removeprefix("outcomes."))
+        if is_outcome:
+            by_outcome.append(rows)
         else:
             yield with_q_values(rows, ["step", "profile"])
     if by_outcome:
@@ -89,7 +89,8 @@ def group_summaries(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.Dat
     for name, labels, _, tests, used in compared:
         rows = describe_groups(used, labels, cohort.cases["surgeon_id"])
         rows["like_rate_hz"] = tests["like_rate_hz"].to_numpy()[rows["metric"].to_numpy(int)]
-        yield cohort.named(rows).assign(grouping_column=name)
+        rows = cohort.named(rows).assign(grouping_column=name)
+        yield cohort.without_own_origin(rows, name.removeprefix("outcomes."))
 
 
 def case_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
@@ -130,7 +131,7 @@ def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
     }
     strata, found = cohort.metrics.columns.droplevel("metric"), []
     for step in strata.unique("step"):
-        targets = of_cases | {"rating": scores_of_step(cohort.scores, step)}
+        targets = of_cases | {"rating": scores_of_step(cohort.metrics, step)}
         analyse = partial(_correlate, targets=targets, events=indicators, surgeons=cohort.cases["surgeon_id"])
         for profile in cohort.metrics[step].columns.unique("profile"):
             rates = cohort.rates(strata.isin([(step, profile)]))
@@ -140,6 +141,9 @@ def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
         rows = pd.concat(found, ignore_index=True)
         if "events" in rows:
             rows["few_events"] = _are_few(rows["events"].to_numpy(), rows["cases"])
+        is_column = rows["target_kind"].isin(["outcome", "expertise"])
+        origins = np.where(is_column, rows["target"], cohort.described("derived_from", rows["target"]))
+        rows = cohort.without_own_origin(rows, origins)
         yield with_q_values(rows, ["step", "profile", "target_kind", "method"])
 
 
