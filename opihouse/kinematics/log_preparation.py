@@ -9,7 +9,7 @@ from opihouse.readers.prepared import Prepared, Row
 from opihouse.settings.features import Gaps
 from opihouse.settings.files import FileMapping
 from opihouse.study import Study
-from opihouse_udfs.gaps import usual_interval_s
+from opihouse_udfs.gaps import Clock, usual_interval_s
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.screening import screen
 from opihouse_udfs.traces import write_columns
@@ -35,7 +35,8 @@ def prepare_log(
     }
 
     def save(stem: Path) -> None:
-        write_columns(stem.with_suffix(".parquet"), log.columns)
+        clock = Clock.of(time_s, interval_s, gaps.bridge_samples, gaps.bridge_s)
+        write_columns(stem.with_suffix(".parquet"), log.columns | {"duration_s": clock.sample_durations_s()})
 
     return Prepared(row, issues, _described(row), save)
 
