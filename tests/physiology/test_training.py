@@ -1,4 +1,4 @@
-"""One small study from files to a trained, refreshed and scored model."""
+"""A model trained on one small study of EEG and gaze, then refreshed and scored."""
 
 import shutil
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 import duckdb
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import opihouse
@@ -25,35 +24,14 @@ from opihouse_ml.multimodal.protocol import candidate_inputs
 from opihouse_ml.multimodal.scoring import score
 from opihouse_ml.multimodal.search import Hyperparameters, Plan
 from opihouse_ml.multimodal.training import Options, train
-from tests.studies import query, recording, wander, write_study
+from tests.physiology.simulated_study import LACKING, SCORES, rows
 
-SCORES = {f"P{number}": (1, 3, 5)[number % 3] for number in range(9)}
-DOMAINS = ("needle_positioning", "needle_entry")
-STEPS = [(1, 12), (14, 16.5), (18, 29)]
-# A user's columns may be named like those of the marts that they are joined to.
-OWN_COLUMNS = dict.fromkeys(("step", "window_s", "content_key"), "x")
-# Unrated cases, each of which lacks something.
-LOST_COLUMNS = {
-    "no_pupils": "^Pupil diameter.*$",
-    "one_eye": "^.* left.*$",
-    "no_types": "Eye movement type",
-}
-LACKING = [*LOST_COLUMNS, "no_cz", "no_gaze", "late_gaze"]
 TINY = Plan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
 OPTIONS = Options(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
 
 
 class InterruptionError(Exception):
     pass
-
-
-def rows(study, sql):
-    return [tuple(row) for row in query(study, sql).to_numpy()]
-
-
-def rewrite_gaze(root, case, change):
-    path = root / "gaze" / f"{case}.tsv"
-    change(pl.read_csv(path, separator="\t", infer_schema_length=None)).write_csv(path, separator="\t")
 
 
 def warnings_of(scores, case):
@@ -63,50 +41,6 @@ def warnings_of(scores, case):
     for column in ("predicted_class", "probability_competent"):
         assert found[column].isna().equals(warnings.str.startswith("Not scored"))
     return warnings.tolist()
-
-
-@pytest.fixture(scope="module")
-def study(build_once):
-    """Nine rated people; `new`, unrated and without kinematics; `apart`, whose gaze has no triggers."""
-
-    def make(root):
-        time_s, cases = np.arange(0, 30.01, 0.02), [*SCORES, "new", "apart", *LACKING, "broken"]
-        tracks = {
-            case: recording(time_s, left=wander(time_s, n), right=wander(time_s, n + 50))
-            for n, case in enumerate(SCORES)
-        }
-        write_study(
-            root,
-            tracks,
-            cases=[{"case_id": case, "surgeon_id": f"S{case}"} | OWN_COLUMNS for case in cases],
-            annotations=[
-                {"case_id": case, "step": "needle_entry", "start_s": start_s, "stop_s": stop_s}
-                for case in cases[:-1]
-                for start_s, stop_s in STEPS
-            ],
-            ratings=[
-                {"case_id": case, "scale": "race", "domain": domain, "score": value}
-                for case, value in SCORES.items()
-                for domain in DOMAINS
-            ],
-        )
-        for seed, case in enumerate(cases[:-1]):
-            add_recordings(root, case, 30, (5 - SCORES.get(case, 1)) / 4, np.random.default_rng(seed))
-        for case, columns in LOST_COLUMNS.items():
-            rewrite_gaze(root, case, lambda gaze, columns=columns: gaze.drop(columns))
-        is_kept = pl.col("Sensor").is_null() | (pl.col("Recording timestamp") > 19e6)
-        rewrite_gaze(root, "late_gaze", lambda gaze: gaze.filter(is_kept))
-        (root / "gaze" / "no_gaze.tsv").unlink()
-        header = root / "eeg" / "no_cz.vhdr"
-        header.write_bytes(header.read_bytes().replace(b"=Cz,", b"=CPz,"))
-        (root / "eeg" / "apart.vmrk").unlink()
-        (root / "eeg" / "broken.edf").write_text("0 but not an EDF")
-        (root / "gaze" / "nobody.tsv").write_text("x")
-        # I-VT would give `no_types` what it is meant to lack.
-        (root / "study.yml").write_text("gaze: {fixations: exported}")
-        opihouse.build(root, quiet=True)
-
-    return build_once("physiology", make)
 
 
 @pytest.fixture(scope="module")
@@ -131,49 +65,6 @@ def trained(study, tmp_path_factory):
     add_recordings(copy.root, "P0", 30, 1, np.random.default_rng(99))
     opihouse.build(copy.root, quiet=True)
     return copy, run_id, fits
-
-
-def test_bad_files_cost_only_themselves(study):
-    found = rows(study, "select severity, file from fct_data_issues where file similar to '(eeg|gaze)/.*'")
-    assert [(severity, file) for severity, file in found if file[5:-4] not in LACKING] == [
-        ("error", "eeg/broken.edf"), ("error", "gaze/nobody.tsv"), ("warning", "gaze/apart.tsv")
-    ]  # fmt: skip
-    assert rows(study, "select case_id from dim_cases where left_out_reason is not null") == [("broken",)]
-
-
-def test_windows_overlap_by_half_and_a_short_step_gets_one(study):
-    sql = (
-        "select window_start_s, window_stop_s from fct_physiology_windows "
-        "where case_id = 'new' and window_s = 5"
-    )
-    assert rows(study, f"{sql} and step = 'needle_entry' and has_eeg and has_gaze and stop_s < 17") == [
-        (1, 6), (3.5, 8.5), (6, 11), (14, 16.5)
-    ]  # fmt: skip
-    assert len(rows(study, f"{sql} and step = 'whole_recording'")) == 11
-
-
-def test_gaze_that_cannot_be_aligned_is_never_paired_nor_cut_into_steps(study):
-    sql = "select distinct step, has_eeg from fct_physiology_windows where case_id = 'apart' and has_gaze"
-    assert rows(study, sql) == [("whole_recording", False)]
-    assert rows(study, "select step from fct_gaze_features where case_id = 'apart'") == [("whole_recording",)]
-
-
-def test_features_show_the_simulated_effort(study):
-    def by_case(table, value, condition="true"):
-        sql = (
-            f"select {value} from {table} where step = 'whole_recording' and "
-            f"case_id like 'P%' and {condition}"
-        )
-        return np.array(rows(study, f"{sql} order by case_id")).ravel()
-
-    theta = by_case("fct_eeg_region_power", "power_uv2", "region = 'frontal' and band = 'theta'")
-    assert np.corrcoef(theta, list(SCORES.values()))[0, 1] < -0.7
-    assert (
-        np.corrcoef(by_case("fct_gaze_features", "fixation_duration_mean_s"), list(SCORES.values()))[0, 1]
-        > 0.8
-    )
-    places = rows(study, "select distinct channel, scalp_x, scalp_y from fct_eeg_channel_power order by 1")
-    assert {("Cz", 0, 0), ("Fpz", 0, 0.8), ("T7", -0.8, 0)} < set(places)
 
 
 def test_an_interrupted_run_repeats_no_finished_fit(trained):
