@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
-from opihouse.validation.resampling import CaseJob, resample_case
-from opihouse.validation.runs import Options
+from opihouse.validation.boundary_draws import CaseJob, draw_case
+from opihouse.validation.stored_runs import ValidationOptions
 from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.opis.tally import Tally
@@ -76,7 +76,16 @@ def make_jobs(folder: Path, steps: int, mean_step_s: float) -> list[CaseJob]:
         ]
         events = {event: rng.uniform(0, duration_s, int(duration_s / 30)).tolist() for event in PAPER_EVENTS}
         jobs.append(
-            CaseJob(str(number), files[number % RECORDINGS], 1 / RATE_HZ, spans, events, [], gaps, Options())
+            CaseJob(
+                str(number),
+                files[number % RECORDINGS],
+                1 / RATE_HZ,
+                spans,
+                events,
+                [],
+                gaps,
+                ValidationOptions(),
+            )
         )
     return jobs
 
@@ -84,7 +93,7 @@ def make_jobs(folder: Path, steps: int, mean_step_s: float) -> list[CaseJob]:
 def timed(jobs: list[CaseJob], resampler_type: type[Resampler]) -> tuple[pa.Table, float]:
     """The results, and the CPU seconds for each step."""
     began = time.process_time()
-    results = pa.concat_tables(resample_case(job, resampler_type) for job in jobs)
+    results = pa.concat_tables(draw_case(job, resampler_type) for job in jobs)
     return results, (time.process_time() - began) / sum(len(job.steps) for job in jobs)
 
 
@@ -96,7 +105,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         jobs = make_jobs(Path(folder), arguments.steps, arguments.mean_step_s)
-        resample_case(jobs[0]._replace(options=replace(jobs[0].options, resamples=3)))  # imports
+        draw_case(jobs[0]._replace(options=replace(jobs[0].options, resamples=3)))  # imports
         fast, fast_s = timed(jobs, Resampler)
         direct, direct_s = timed(jobs[: arguments.baseline_cases], DirectResampler)
     for name in COMPARISON:

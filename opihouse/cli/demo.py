@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from opihouse.demo import create_demo
     from opihouse.exports import print_query
-    from opihouse.validation.report import print_validation, validate
+    from opihouse.validation.printed_results import print_validation, validate
     from opihouse_ml.multimodal.demo import train_demo
     from opihouse_ml.skill.training import train_and_report
 

@@ -27,11 +27,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from opihouse.validation.report import validate_and_report
-    from opihouse.validation.runs import SWEEP_SIGMAS_S, Options
+    from opihouse.validation.printed_results import validate_and_report
+    from opihouse.validation.stored_runs import SWEEP_SIGMAS_S, ValidationOptions
 
     sigmas_s = [arguments.sigma] if arguments.sweep is None else arguments.sweep or SWEEP_SIGMAS_S
-    options = Options(
+    options = ValidationOptions(
         tuple(sorted(set(sigmas_s))),
         arguments.resamples,
         arguments.repeats,

@@ -1,1 +1,1 @@
-"""The boundary-resampling study, which compares hard and expected OPIs."""
+"""The Monte Carlo study of step boundaries, which compares hard and expected OPIs."""

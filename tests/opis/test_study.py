@@ -8,9 +8,9 @@ import pytest
 import opihouse
 from opihouse.cli import main
 from opihouse.study import Study
-from opihouse.validation.report import print_outdated
-from opihouse.validation.resampling import resample_study
-from opihouse.validation.runs import Options
+from opihouse.validation.boundary_draws import draw_study
+from opihouse.validation.printed_results import print_outdated
+from opihouse.validation.stored_runs import ValidationOptions
 from tests.opis.cases import opis, simulate
 from tests.studies import query, write_study
 
@@ -285,14 +285,14 @@ def test_problems_are_reported(study, words):
 
 def test_validation_options(study):
     paper, sweep = (
-        resample_study(Study.at(study), options).to_pandas()
-        for options in (Options(), Options(sigmas_s=(1.0, 2.0), repeats=True))
+        draw_study(Study.at(study), options).to_pandas()
+        for options in (ValidationOptions(), ValidationOptions(sigmas_s=(1.0, 2.0), repeats=True))
     )
     assert (set(paper.step), set(sweep.step)) == ({"sew", "cut"}, {"sew", "cut", "tie"})
     assert len(sweep.groupby(["true_sigma_s", "assumed_sigma_s"])) == 4
     same = sweep.query("step != 'tie' and true_sigma_s == assumed_sigma_s == 2").reset_index(drop=True)
     pd.testing.assert_frame_equal(same, paper)
-    reseeded = resample_study(Study.at(study), Options(seed=1)).to_pandas()
+    reseeded = draw_study(Study.at(study), ValidationOptions(seed=1)).to_pandas()
     assert (reseeded.hard_sd != paper.hard_sd)[paper.hard_nominal > 0].all()
 
 

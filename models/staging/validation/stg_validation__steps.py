@@ -1,7 +1,7 @@
 from typing import Any
 
 from opihouse.building.context import Build
-from opihouse.validation.runs import latest_steps
+from opihouse.validation.stored_runs import latest_steps
 
 
 def model(dbt: Any, session: Any) -> Any:

@@ -4,8 +4,8 @@ from opihouse.api import build, connect, rebuild_if_outdated
 from opihouse.exports import print_query
 from opihouse.quoting import sql_text
 from opihouse.study import Study
-from opihouse.validation.resampling import resample_study
-from opihouse.validation.runs import Options, latest_steps, write_run
+from opihouse.validation.boundary_draws import draw_study
+from opihouse.validation.stored_runs import ValidationOptions, latest_steps, write_run
 
 SUMMARY = """
 select
@@ -22,11 +22,11 @@ order by all
 """
 
 
-def validate(study: Study, options: Options | None = None) -> str:
+def validate(study: Study, options: ValidationOptions | None = None) -> str:
     """Store a run of a built study and return its id. The next build puts it in the warehouse."""
-    options = options or Options()
+    options = options or ValidationOptions()
     rebuild_if_outdated(study.root)
-    return write_run(study, options, resample_study(study, options))
+    return write_run(study, options, draw_study(study, options))
 
 
 def print_validation(study: Study, run_id: str, *, by_sigma: bool = False) -> None:
@@ -49,7 +49,7 @@ def print_outdated(study: Study, run_id: str) -> None:
         )
 
 
-def validate_and_report(study: Study, options: Options) -> None:
+def validate_and_report(study: Study, options: ValidationOptions) -> None:
     run_id = validate(study, options)
     build(study.root, quiet=True)
     print_validation(study, run_id, by_sigma=len(options.sigmas_s) > 1)

@@ -5,8 +5,8 @@ from scipy.special import ndtr
 
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
-from opihouse.validation.resampling import resample_study
-from opihouse.validation.runs import STEPS, Options, latest_steps, write_run
+from opihouse.validation.boundary_draws import draw_study
+from opihouse.validation.stored_runs import STEPS, ValidationOptions, latest_steps, write_run
 from opihouse_udfs.opis.significance import COMPARISON, compare_methods, wilcoxon_p_value
 from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
 from tests.opis.cases import opis, simulate, tally
@@ -89,20 +89,22 @@ def test_an_event_far_from_the_step_leaves_every_draw_at_zero():
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(OpihouseError, match="should be"):
-        Options(**options)
+        ValidationOptions(**options)
 
 
 def test_only_the_latest_run_of_a_design_is_loaded_and_a_newer_format_refused(tmp_path, monkeypatch):
     study, rows = Study.at(tmp_path), STEPS.empty_table().from_pylist([{"case_id": "a"}], STEPS)
-    run_ids = [write_run(study, Options(repeats=repeats), rows) for repeats in (False, True, False)]
+    run_ids = [write_run(study, ValidationOptions(repeats=repeats), rows) for repeats in (False, True, False)]
     assert set(latest_steps(study)["run_id"].to_pylist()) == set(run_ids[1:])
-    monkeypatch.setattr("opihouse.validation.runs.FORMAT_VERSION", 0)
+    monkeypatch.setattr("opihouse.validation.stored_runs.FORMAT_VERSION", 0)
     with pytest.raises(OpihouseError, match="newer format"):
         latest_steps(study)
 
 
 def test_expected_paths_are_biased_less_often_on_jigsaws(jigsaws_study):
-    steps = resample_study(Study.at(jigsaws_study), Options(repeats=True, min_duration_s=10)).to_pandas()
+    steps = draw_study(
+        Study.at(jigsaws_study), ValidationOptions(repeats=True, min_duration_s=10)
+    ).to_pandas()
     gestures = steps[steps.case_id.str.startswith("Suturing") & (steps.step != "task")]
     biased = (gestures[["hard_p_value", "expected_p_value"]] < 0.05).groupby(gestures.opi).mean()
     assert len(biased) == 2

@@ -35,7 +35,7 @@ STEPS = pa.schema(
 
 
 @dataclass(frozen=True)
-class Options:
+class ValidationOptions:
     """The defaults are the paper's. Several sigmas are swept, each as the true and as the assumed one."""
 
     sigmas_s: tuple[float, ...] = (2.0,)
@@ -63,7 +63,7 @@ class Options:
         return "repeats" if self.repeats else "paper"
 
 
-def write_run(study: Study, options: Options, steps: pa.Table) -> str:
+def write_run(study: Study, options: ValidationOptions, steps: pa.Table) -> str:
     run = {"format_version": FORMAT_VERSION, "design": options.design, "created_at": datetime.now(UTC)}
     with new_run(study, "validation") as (run_id, folder):
         pq.write_table(pa.Table.from_pylist([run | asdict(options)]), folder / "validation_run.parquet")

@@ -1,4 +1,4 @@
-"""Chooses the warehouse's steps, and resamples their boundaries case by case."""
+"""Chooses the warehouse's steps, and draws their boundaries again many times, case by case."""
 
 import hashlib
 from itertools import product
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from threadpoolctl import threadpool_limits
 
 from opihouse.api import connect
 from opihouse.errors import OpihouseError
@@ -16,7 +15,7 @@ from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
-from opihouse.validation.runs import STEPS, Options
+from opihouse.validation.stored_runs import STEPS, ValidationOptions
 from opihouse_udfs.opis.case import EventLog, tally_case
 from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
@@ -60,10 +59,10 @@ class CaseJob(NamedTuple):
     events: dict[str, list[float]]
     pedals: list[str]
     gaps: GapRules
-    options: Options
+    options: ValidationOptions
 
 
-def resample_study(study: Study, options: Options) -> pa.Table:
+def draw_study(study: Study, options: ValidationOptions) -> pa.Table:
     """One row per step, OPI and pair of sigmas."""
     gaps = GapRules(**read_settings(study).gaps.model_dump())
     parameters = {
@@ -87,13 +86,10 @@ def resample_study(study: Study, options: Options) -> pa.Table:
         )
     if not all(job.file.exists() for job in jobs):
         raise OpihouseError("The warehouse's samples are no longer stored. Run `opihouse build` first.")
-    # Cases run in parallel, so BLAS's own threads would only compete with them.
-    with threadpool_limits(1):
-        results = run_jobs(resample_case, jobs)
-        return pa.concat_tables(with_progress(results, len(jobs), "Resampling boundaries", "case"))
+    return pa.concat_tables(with_progress(run_jobs(draw_case, jobs), len(jobs), "Drawing boundaries", "case"))
 
 
-def resample_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.Table:
+def draw_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.Table:
     names = pq.read_schema(job.file).names
     poses = [name for name in names if name.startswith("tool_") and not name.endswith("_grip")]
     samples = read_columns(job.file, ["time_s", *poses])
