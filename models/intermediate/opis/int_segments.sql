@@ -50,7 +50,7 @@ select
             else {{ end }}s.source
         end as {{ end }}_sigma_source,
     {%- endfor %}
-    is_short_segment(struct_pack(start_s, stop_s, start_sigma_s, stop_sigma_s)) as is_short,
+    is_short_segment(start_s, stop_s, start_sigma_s, stop_sigma_s) as is_short,
     {{ recorded_fraction() }} as recorded_fraction,
     located.source
 from located

@@ -100,9 +100,15 @@ def step_probability(
     return pa.array(begun * going, mask=np.isnan(at + start + stop + start_sigma + stop_sigma))
 
 
-def is_short_segment(segments: pa.ChunkedArray) -> pa.Array:
+def is_short_segment(
+    start_s: pa.ChunkedArray,
+    stop_s: pa.ChunkedArray,
+    start_sigma_s: pa.ChunkedArray,
+    stop_sigma_s: pa.ChunkedArray,
+) -> pa.Array:
     """Whether each segment is too short for the blur of its boundaries."""
-    return pa.array([is_short([Span(**segment)]) for segment in segments.to_pylist()], pa.bool_())
+    columns = (column.to_pylist() for column in (start_s, stop_s, start_sigma_s, stop_sigma_s))
+    return pa.array([is_short([span]) for span in map(Span, *columns)], pa.bool_())
 
 
 def match_instances(marks: pa.ChunkedArray, slack_s: pa.ChunkedArray) -> pa.Array:
@@ -124,9 +130,7 @@ def signed_rank_p_value(differences: pa.ChunkedArray) -> pa.Array:
 FUNCTIONS = [
     SqlFunction(signed_rank_p_value, ["double[]"], "double"),
     SqlFunction(case_opis, [CASE], OPI_ROWS, maps_jobs=True),
-    SqlFunction(
-        is_short_segment, [f"struct({', '.join(f'{name} double' for name in Span._fields)})"], "boolean"
-    ),
+    SqlFunction(is_short_segment, ["double"] * 4, "boolean"),
     SqlFunction(step_probability, ["double"] * 5, "double"),
     SqlFunction(
         match_instances,
