@@ -2,9 +2,10 @@ name: opihouse
 profile: opihouse
 require-dbt-version: ">=1.11.0,<1.12.0"
 
-# A study's own models are mirrored here as a package.
+# A study's own models are mirrored here as a package. dbt would write compiled SQL over them on its model path.
 packages-install-path: "{{ env_var('OPIHOUSE_STUDY', 'demo_study') }}/.opihouse/packages"
-test-paths: [macros/singular_tests]
+# `tests/` holds the Python tests.
+test-paths: []
 
 flags:
   send_anonymous_usage_stats: false
@@ -16,9 +17,10 @@ on-run-end: "{{ finish_build(results) }}"
 models:
   opihouse:
     +materialized: table
-    intermediate:
-      statistics:
-        +meta: {pure: true}
+    staging:
+      +materialized: view
+      results:
+        +materialized: ephemeral
 
 seeds:
   # The fast way reads from wherever the project stood when it was first parsed.

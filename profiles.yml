@@ -3,8 +3,12 @@ opihouse:
   outputs:
     study:
       type: duckdb
-      # The plugin puts this in the study that OPIHOUSE_STUDY names. A hook publishes the marts from it.
-      path: work.duckdb
+      # Models are built out of readers' sight, and a hook publishes the marts as the study's warehouse.duckdb.
+      database: work
+      path: ":memory:"
+      attach:
+        - path: "{{ env_var('OPIHOUSE_STUDY', 'demo_study') }}/.opihouse/work.duckdb"
+          alias: work
       # More than the cores of a small machine, since a model may only be waiting for worker processes.
       threads: 4
       disable_transactions: true

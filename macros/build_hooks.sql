@@ -1,55 +1,59 @@
+{# The two hooks hand over to `opihouse.building.lifecycle`, which the plugin offers as SQL functions. #}
+{% macro start_build() %}
+    {% if builds_models() %}
+        {% set needs_sources = 'model.opihouse.stg_' in selected_resources | join(' ') %}
+        {% do call_lifecycle('start_build', {
+            'load_sources': needs_sources and not var('sources_are_loaded', false),
+            'full_refresh': flags.FULL_REFRESH or false,
+        }) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro finish_build(results) %}
+    {% if builds_models() %}
+        {% set nodes = graph.nodes.values() | rejectattr('config.materialized', 'eq', 'ephemeral') | list %}
+        {% set built_ins, relations, marts = [], [], [] %}
+        {% for node in nodes | sort(attribute='name') %}
+            {% if is_built_in(node) %}{% do built_ins.append(node.unique_id) %}{% endif %}
+            {% if node.resource_type in ['model', 'seed', 'snapshot'] %}{% do relations.append(node.alias) %}{% endif %}
+            {% if node.resource_type == 'model' and node.fqn[1] not in ['staging', 'intermediate'] %}
+                {% do marts.append(describe_mart(node)) %}
+            {% endif %}
+        {% endfor %}
+        {% set is_trial = invocation_args_dict.get('empty') or invocation_args_dict.get('sample') %}
+        {% set succeeded = flags.WHICH == 'build' and not is_trial
+            and not results | rejectattr('status', 'in', ['success', 'pass', 'warn', 'no-op']) | list %}
+        {% set has_grids = run_query("from duckdb_tables() where table_name = 'int_grids'") | length %}
+        {% do call_lifecycle('finish_build', {
+            'succeeded': succeeded,
+            'built_ins': built_ins | length,
+            'built_ins_run': results | map(attribute='node.unique_id') | select('in', built_ins) | list | length,
+            'relations': relations,
+            'marts': marts,
+            'macros': trace_macros() if succeeded and has_grids else none,
+        }) %}
+    {% endif %}
+{% endmacro %}
+
+
 {% macro builds_models() %}
     {{ return(execute and flags.WHICH in ['build', 'run', 'seed', 'retry', 'clone']) }}
 {% endmacro %}
 
 
-{% macro is_trial() %}
-    {{ return(invocation_args_dict.get('empty') or invocation_args_dict.get('sample')) }}
+{# The work database is left first, since the function may replace its file. #}
+{% macro call_lifecycle(function, arguments) %}
+    {% set reply = fromjson(run_query('use memory; select ' ~ function ~ '(' ~ sql_text(tojson(arguments)) ~ ')')[0][0]) %}
+    {% if reply.error %}{% do exceptions.raise_database_error(reply.error) %}{% endif %}
+    {% if reply.message %}{% do log(reply.message, info=true) %}{% endif %}
 {% endmacro %}
 
 
-{% macro start_build() %}
-    {% if builds_models() %}
-        {% set renew_store = flags.FULL_REFRESH and 'model.opihouse.stg_study__recordings' in selected_resources %}
-        {% set is_as_published = run_query('select start_build(' ~ (true if renew_store else false) ~ ')')[0][0] %}
-        {% do start_tracking_changes(is_as_published and not flags.FULL_REFRESH and not is_trial()) %}
-    {% endif %}
-{% endmacro %}
-
-
-{# Hands the marts to `opihouse.building.lifecycle`, which publishes them if the command went well. #}
-{% macro finish_build(results) %}
-    {% if builds_models() %}
-        {% set built_ins = [] %}
-        {% for node in graph.nodes.values() if node.config.materialized != 'ephemeral' and is_built_in(node) %}
-            {% do built_ins.append(node.unique_id) %}
-        {% endfor %}
-        {% set succeeded = not is_trial()
-            and not results | rejectattr('status', 'in', ['success', 'pass', 'warn', 'no-op']) | list %}
-        {% set relations = [] %}
-        {% set marts = [] %}
-        {% for node in graph.nodes.values() | sort(attribute='name')
-            if node.resource_type in ['model', 'seed', 'snapshot'] and node.config.materialized != 'ephemeral' %}
-            {% do relations.append(node.alias) %}
-            {% if node.resource_type == 'model' and node.fqn[1] not in ['staging', 'intermediate'] %}
-                {% do marts.append(describe_mart(node)) %}
-            {% endif %}
-        {% endfor %}
-        {% set has_grids = run_query("from duckdb_tables() where table_name = 'int_grids'") | length %}
-        {% set outcome = {
-            'command': flags.WHICH,
-            'succeeded': succeeded,
-            'built_ins': built_ins | length,
-            'built_ins_run': results | map(attribute='node.unique_id') | select('in', built_ins) | list | length,
-            'changed': graph.get('opihouse_changed', []) | length,
-            'relations': relations,
-            'marts': marts,
-            'macros': trace_macros() if succeeded and has_grids else none,
-        } %}
-        {% set reply = fromjson(run_query("select finish_build(" ~ sql_text(tojson(outcome)) ~ ")")[0][0]) %}
-        {% if reply.error %}{% do exceptions.raise_database_error(reply.error) %}{% endif %}
-        {% do log(reply.message, info=true) %}
-    {% endif %}
+{# Part of opihouse itself, as opposed to a model that an analyst added on top. #}
+{% macro is_built_in(node) %}
+    {{ return(node.package_name == 'opihouse'
+        and (node.resource_type == 'seed' or node.fqn[1] in ['staging', 'intermediate', 'marts'])) }}
 {% endmacro %}
 
 
@@ -65,7 +69,6 @@
         'columns': columns,
         'other_columns': node.config.meta.get('other_columns'),
         'depth': view_depth(node),
-        'built_in': is_built_in(node),
         'as_view': node.config.meta.get('publish_as_view', false),
     }) }}
 {% endmacro %}
@@ -75,7 +78,9 @@
 {% macro view_depth(node) %}
     {% set depths = [0] %}
     {% if node.config.meta.get('publish_as_view') %}
-        {% for id in node.depends_on.nodes %}{% do depths.append(1 + view_depth(graph.nodes[id])) %}{% endfor %}
+        {% for id in node.depends_on.nodes if id in graph.nodes %}
+            {% do depths.append(1 + view_depth(graph.nodes[id])) %}
+        {% endfor %}
     {% endif %}
     {{ return(depths | max) }}
 {% endmacro %}

@@ -11,10 +11,8 @@
     from {{ model }}
     where false
         {% for column in grain if column not in nullable %} or {{ column }} is null{% endfor %}
-        {% if execute %}
-            {% for name, column in graph.nodes[context.model.attached_node].columns.items()
-                if column.data_type == 'double' %}
-                or not isfinite("{{ name }}")
-            {% endfor %}
-        {% endif %}
+        {% for name, type in (run_query('select column_name, column_type from (describe from ' ~ model ~ ')')
+            if execute else []) if type == 'DOUBLE' %}
+            or not isfinite("{{ name | replace('"', '""') }}")
+        {% endfor %}
 {% endtest %}

@@ -121,13 +121,11 @@ def read_model_run(study: Study, run_id: str) -> tuple[Row, Path]:
     return run | {"run_id": run_id, "options": json.loads(run["options"])}, folder
 
 
-def stack_model_runs(study: Study) -> pa.Table:
-    """All tables of all runs as one, so that a build spends one model on loading them."""
+def read_model_runs(study: Study) -> dict[str, pa.Table]:
+    """Each table, with the rows of every run."""
     for run in read_runs(study, "runs", pa.schema({"format_version": COUNT})).to_pylist():
         check_format(run["run_id"], run["format_version"])
-    tables = {name: read_runs(study, name, schema) for name, schema in SCHEMAS.items()}
-    named = [rows.append_column("run_table", pa.repeat(name, len(rows))) for name, rows in tables.items()]
-    return pa.concat_tables(named, promote_options="default")
+    return {name: read_runs(study, name, schema) for name, schema in SCHEMAS.items()}
 
 
 def check_format(run_id: str, format_version: int) -> None:

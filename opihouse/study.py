@@ -8,6 +8,8 @@ from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
 FORMAT_VERSION = 2
+# Names the study for plain `dbt`.
+STUDY_VARIABLE = "OPIHOUSE_STUDY"
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,14 @@ class Study:
         return self.state / "published.duckdb"
 
     @property
-    def published_version(self) -> Path:
+    def published_marker(self) -> Path:
         """Present only while the built-in tables of the work database are those of the published build."""
-        return self.state / "published_version"
+        return self.state / "work_is_published"
+
+    @property
+    def dbt_parse(self) -> Path:
+        """Where dbt keeps the parsed project, among its other output."""
+        return self.state / "target" / "partial_parse.msgpack"
 
     @property
     def work_database(self) -> Path:

@@ -18,11 +18,23 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def build_once(tmp_path_factory):
+def shared(tmp_path_factory):
+    """A folder that all workers of this run see."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_parse(shared):
+    """dbt parses the project once, and not once for each study."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPIHOUSE_SHARED_PARSE", str(shared / "parse.msgpack"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def build_once(shared):
     """`build_once(name, make)` gives a folder that `make` filled once for all workers, to read only."""
-    shared = tmp_path_factory.getbasetemp()
-    if os.environ.get("PYTEST_XDIST_WORKER"):
-        shared = shared.parent
 
     def build(name, make):
         folder, done = shared / f"shared-{name}", shared / f"shared-{name}.done"

@@ -10,9 +10,6 @@
     types in YAML.
 #}
 {% materialization cached, adapter='duckdb' %}
-    {% if inputs_are_unchanged(model) %}{{ return(skip_unchanged()) }}{% endif %}
-    {% do note_change(model) %}
-
     {% set samples_per_batch = 2000000 %}
     {% set opening_cost_samples = 5000 %}
     {% set relation = this.incorporate(type='table') %}

@@ -1,6 +1,12 @@
 {# A value of study.yml, or its default, such as `setting('gaps.bridge_s')`. #}
 {% macro setting(path, type='double') -%}
-    (getvariable('settings') ->> '$.{{ path }}')::{{ type }}
+    ({{ study_settings() }} ->> '$.{{ path }}')::{{ type }}
+{%- endmacro %}
+
+
+{# All settings, as JSON. A unit test sees the defaults whatever the study says, unless it overrides this. #}
+{% macro study_settings() -%}
+    getvariable('{{ "default_settings" if model is defined and model.resource_type == "unit_test" else "settings" }}')
 {%- endmacro %}
 
 

@@ -1,19 +1,22 @@
 """Read everything as a build would, and say what was understood, what is wrong and what would be held."""
 
-from pathlib import Path
+import shutil
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import duckdb
-
-from opihouse.api import OFFLINE
-from opihouse.building.runner import run_checks
+from opihouse.building.loading import check_case_folders
+from opihouse.building.runner import DBT_BUILD
+from opihouse.building.sources import Sources, as_sources, load_sources
+from opihouse.building.state import lock_state, open_work_database
 from opihouse.building.summary import held_lines
 from opihouse.errors import DataIssue
 from opihouse.jobs import run_alone
+from opihouse.readers.settings_file import read_settings
+from opihouse.readers.study_tables import read_study_tables
 from opihouse.readers.study_tables.table_files import TABLES
 from opihouse.study import Study
 
+RULES = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]
 ISSUES = """
 select distinct severity, file, cause, remedy, line, case_id from int_input_issues order by file, line, cause
 """
@@ -26,20 +29,18 @@ class Findings(NamedTuple):
 
 
 def check_study(study: Study) -> Findings:
-    """What would stop a build raises."""
-    # dbt keeps its connection in a global, so each check gets its own process.
-    with TemporaryDirectory() as scratch:
-        return run_alone(_check, Study(study.root, Path(scratch)))
-
-
-def _check(study: Study) -> Findings:
-    build, folders = run_checks(study)
-    tables = build.tables
-    with duckdb.connect(study.work_database, config=dict(OFFLINE)) as work:
-        issues = [DataIssue(*row) for row in work.sql(ISSUES).fetchall()]
-        holds = held_lines(work)
-    summary = [f"{name}: {getattr(tables, name).num_rows:,} rows" for name in TABLES]
-    summary += folders.lines
+    """What would stop a build raises. The rules run in a scratch study, and this one stays as it is."""
+    settings = read_settings(study)
+    tables = read_study_tables(study, settings)
+    with TemporaryDirectory() as folder:
+        scratch = Study.at(folder)
+        folders = check_case_folders(Study(study.root, scratch.root), settings, tables)
+        _prepare(scratch, study, as_sources(tables, folders.tables))
+        run_alone(_run_rules, scratch)
+        with open_work_database(scratch) as work:
+            issues = [DataIssue(*row) for row in work.sql(ISSUES).fetchall()]
+            holds = held_lines(work)
+    summary = [f"{name}: {getattr(tables, name).num_rows:,} rows" for name in TABLES] + folders.lines
     logged = set(folders.tables["recordings"]["case_id"].to_pylist())
     if absent := [case_id for case_id in tables.cases["case_id"].to_pylist() if case_id not in logged]:
         summary.append(
@@ -47,3 +48,22 @@ def _check(study: Study) -> Findings:
             f"{', '.join(absent[:10])}{', ...' * (len(absent) > 10)}"
         )
     return Findings(summary, list(dict.fromkeys(issues + folders.issues)), holds)
+
+
+def _prepare(scratch: Study, study: Study, sources: Sources) -> None:
+    lock_state(scratch).release()
+    for original, copy in (
+        (study.settings_file, scratch.settings_file),
+        (study.dbt_parse, scratch.dbt_parse),
+    ):
+        if original.exists():
+            copy.parent.mkdir(exist_ok=True)
+            shutil.copyfile(original, copy)
+    with open_work_database(scratch) as work:
+        load_sources(work, scratch, sources)
+
+
+def _run_rules(scratch: Study) -> None:
+    from opihouse.building.invocation import raise_failures, run_dbt
+
+    raise_failures(run_dbt(scratch, [*DBT_BUILD, *RULES], "none"))

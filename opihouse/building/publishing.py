@@ -9,12 +9,12 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.building.context import Build
 from opihouse.building.edits import log_of, set_aside_edits
 from opihouse.building.seal import seal
 from opihouse.building.swapping import swap_in
 from opihouse.errors import OpihouseError
 from opihouse.quoting import sql_name, sql_text
+from opihouse.study import Study
 
 OLDEST_READER = "v1.4.0"
 COPIES_AT_ONCE = 4
@@ -28,9 +28,10 @@ group by columns.schema_name, table_name
 """
 
 
-def publish(cursor: DuckDBPyConnection, build: Build, marts: list[dict[str, Any]], macros: str) -> list[str]:
+def publish(
+    cursor: DuckDBPyConnection, study: Study, variables: str, marts: list[dict[str, Any]], macros: str
+) -> list[str]:
     """Returns notes for the user. `marts` are as the `describe_mart` macro gives them."""
-    study = build.study
     draft, draft_copy = study.state / "draft.duckdb", study.state / "draft_copy.duckdb"
     for leftover in (draft, log_of(draft), draft_copy):
         leftover.unlink(missing_ok=True)
@@ -51,7 +52,7 @@ def publish(cursor: DuckDBPyConnection, build: Build, marts: list[dict[str, Any]
 
     def run(statements: str) -> None:
         with cursor.cursor() as own:
-            own.execute(f"{build.sql_variables}; use draft; begin; {statements}; commit")
+            own.execute(f"{variables}; use draft; begin; {statements}; commit")
 
     # Most marts are too small for DuckDB to copy them on more than one core.
     with ThreadPoolExecutor(COPIES_AT_ONCE) as pool:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -18,25 +17,27 @@ from opihouse.quoting import sql_text
 from opihouse.study import FORMAT_VERSION, Study
 
 
-@cache
 def take_state(study: Study) -> BaseFileLock:
-    """Lock the state folder until this process ends, and make it fit to build in."""
-    if not study.scratch:
-        _build_privately(study)
+    """Lock the state folder for as long as the result is kept, and make it fit to build in."""
+    _build_privately(study)
     lock = lock_state(study)
     if not study.work_database.exists():
         _delete_work_database(study)
     try:
-        duckdb.connect(study.work_database, config=dict(OFFLINE)).close()
+        open_work_database(study).close()
     except duckdb.Error:
         # Cut short by a kill or a full disk. It only holds what a build can compute again.
         _delete_work_database(study)
     return lock
 
 
+def open_work_database(study: Study) -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(study.work_database, config=dict(OFFLINE))
+
+
 def lock_state(study: Study) -> BaseFileLock:
     study.state.mkdir(exist_ok=True)
-    lock = FileLock(study.state / "build.lock", thread_local=False)
+    lock = FileLock(study.state / "build.lock", thread_local=False, is_singleton=True)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -70,7 +71,7 @@ def _check_format(study: Study) -> None:
 
 
 def _delete_work_database(study: Study) -> None:
-    study.published_version.unlink(missing_ok=True)
+    study.published_marker.unlink(missing_ok=True)
     for suffix in (".duckdb.wal", ".duckdb"):
         study.work_database.with_suffix(suffix).unlink(missing_ok=True)
 

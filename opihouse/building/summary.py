@@ -2,8 +2,6 @@
 
 from duckdb import DuckDBPyConnection
 
-from opihouse.building.context import Build
-
 MOST_LINES = 10
 
 CASES_LEFT_OUT = """
@@ -46,12 +44,14 @@ def _shortened(lines: list[str], most_lines: int) -> list[str]:
     return [*lines[: most_lines + 1], f"  ... and {more} more."] if more > 0 else lines
 
 
-def summarise(cursor: DuckDBPyConnection, build: Build) -> str:
+def summarise(cursor: DuckDBPyConnection) -> list[str]:
     [(cases, built)] = cursor.execute(
         "select count(*), countif(left_out_reason is null) from dim_cases"
     ).fetchall()
-    kind = "the SYNTHETIC study's warehouse" if build.settings.synthetic else "the warehouse"
-    lines = [f"Published {kind}: {build.study.warehouse}", f"Cases built: {built or 0} of {cases}."]
+    lines = (
+        ["This study is SYNTHETIC."] if cursor.execute("from dim_study where is_synthetic").fetchall() else []
+    )
+    lines.append(f"Cases built: {built or 0} of {cases}.")
     lines += [
         f"  {count} left out ({examples}{', ...' if count > 3 else ''}): {reason}"
         for reason, count, examples in cursor.execute(CASES_LEFT_OUT).fetchall()
@@ -62,4 +62,4 @@ def summarise(cursor: DuckDBPyConnection, build: Build) -> str:
     issues = cursor.execute(ISSUES).fetchall()
     heading = f"Data issues: {len(issues)} (see fct_data_issues)." if issues else "No data issues."
     lines += _shortened([heading, *(f"  {severity}: {text}" for severity, text in issues)], MOST_LINES)
-    return "\n".join(lines + held_lines(cursor, MOST_LINES))
+    return lines + held_lines(cursor, MOST_LINES)

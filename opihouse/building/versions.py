@@ -1,5 +1,6 @@
 """Names the code that computes a stored result, so that none outlives a fix or an upgrade."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -13,6 +14,12 @@ from opihouse.files import digest
 def code_version(*packages: str, libraries: tuple[str, ...] = ()) -> str:
     """Changes with any Python file of these packages or modules, and with the versions of the libraries."""
     return digest(*map(_source, packages), *map(_installed_version, libraries))
+
+
+def product_version() -> str:
+    """Changes with any code that a build runs, and with any library that opihouse requires."""
+    libraries = {re.split(r"[^\w.-]", requirement)[0] for requirement in metadata.requires("opihouse") or ()}
+    return code_version("opihouse", "opihouse_udfs", libraries=tuple(sorted(libraries)))
 
 
 @cache

@@ -14,9 +14,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    study = Study.at(arguments.study)
-    print(f"Building {study.root}", flush=True)
-
     from opihouse.building.runner import run_build
 
+    study = Study.at(arguments.study)
+    print(f"Building {study.root}", flush=True)
     run_build(study, full_refresh=arguments.full_refresh, verbose=arguments.verbose)

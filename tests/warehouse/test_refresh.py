@@ -32,11 +32,11 @@ def rebuilt(study, folder):
     return all_marts(folder)
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    """The tests change this study in turn, and each leaves it built."""
+@pytest.fixture
+def study(tmp_path):
+    """Built where it stands, since a copy's files would all count as changed."""
     root = write_study(
-        tmp_path_factory.mktemp("refresh") / "study",
+        tmp_path / "study",
         {name: hands(TIME_S, seed) for seed, name in enumerate(CASES)},
         cases=case_rows(CASES),
         annotations=steps(*[(name, "sew", 2, 108) for name in CASES]),
@@ -52,7 +52,7 @@ def study(tmp_path_factory):
     return root
 
 
-def test_an_unreadable_recording_costs_only_its_case(study):
+def assert_only_the_unreadable_case_is_lost(study):
     [issue] = query(study, "from fct_data_issues where severity = 'error'").itertuples()
     assert (issue.file, issue.line, issue.case_id) == ("kinematics/broken.csv", 1, "broken")
     assert "time_s" in issue.cause
@@ -61,6 +61,9 @@ def test_an_unreadable_recording_costs_only_its_case(study):
 
 
 def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
+    assert_only_the_unreadable_case_is_lost(study)
+    opihouse.build(study)
+    assert "Nothing has changed" in capsys.readouterr().out
     before, marts_before = stored(study), all_marts(study)
     reader = opihouse.connect(study)
     names = [*CASES[:4], "broken", "added"]
@@ -106,9 +109,10 @@ def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     assert all_marts(study) == rebuilt(study, tmp_path / "full")
 
 
-def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_table_is_kept(study):
+def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_table_is_kept(built):
+    study = built.root
     for loss_ml, column, name in ((100, ",patient", ",Zebedee Quux"), (250, "", "")):
-        (study / "outcomes.csv").write_text(f"case_id,r,loss_ml{column}\nkept,0,{loss_ml}{name}\n")
+        (study / "outcomes.csv").write_text(f"case_id,r,loss_ml{column}\nsecret_case,0,{loss_ml}{name}\n")
         opihouse.build(study, quiet=True)
         assert query(study, "select loss_ml from fct_outcomes").loss_ml.item() == loss_ml
         assert (study / ".opihouse" / "work.duckdb" in holding(study, b"Zebedee")) == bool(name)
@@ -121,7 +125,8 @@ def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_t
     assert not holding(study, b"Zebedee")
 
 
-def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
+def test_a_broken_table_or_model_leaves_the_last_warehouse(built):
+    study = built.root
     good, cases = study.joinpath("warehouse.duckdb").read_bytes(), (study / "cases.csv").read_text()
     (study / "cases.csv").write_text(cases.replace("case_id", "operation"))
     assert main(["sql", str(study), "select 1"]) == 0
@@ -129,30 +134,28 @@ def test_a_broken_table_or_model_leaves_the_last_warehouse(study, capfd):
         opihouse.build(study, quiet=True)
     assert "Traceback" not in str(raised.value)
 
-    (study / "cases.csv").write_text(cases + "late,S1,B\n")
+    (study / "cases.csv").write_text(cases + "late,S1\n")
+    (study / "models").mkdir()
     (study / "models" / "wrong.sql").write_text("select nothing_here from {{ ref('dim_cases') }}")
     with pytest.raises(opihouse.OpihouseError, match="nothing_here"):
         opihouse.build(study, quiet=True)
-    (study / "models" / "wrong.sql").unlink()
     assert study.joinpath("warehouse.duckdb").read_bytes() == good
 
 
 @pytest.mark.slow
 def test_a_moved_study_builds_and_keeps_what_an_open_session_writes_later(study):
     moved = study.rename(study.with_name('l\'hôpital "x" [2]=a #1'))
-    try:
-        write_recording(moved, "late", hands(TIME_S, 12))
-        with duckdb.connect(moved / "warehouse.duckdb") as shell:
-            assert len(query(moved, "from dim_cases")) == 6
-            opihouse.build(moved, quiet=True)
-            shell.execute("create table my_notes as select 'mine' as note")
-            assert len(query(moved, "from dim_cases")) == 7
-        [kept] = moved.glob("warehouse_edited_*.duckdb")
-        assert query(kept, "from my_notes").note.item() == "mine"
-        pd.testing.assert_frame_equal(query(moved, "from samples('late')"), pd.DataFrame(hands(TIME_S, 12)))
-        assert len(query(moved, "from speeds('kept', 'paper')")) == 109
-    finally:
-        moved.rename(study)
+    write_study(moved, cases=case_rows([*CASES, "late"]))
+    write_recording(moved, "late", hands(TIME_S, 12))
+    with duckdb.connect(moved / "warehouse.duckdb") as shell:
+        assert len(query(moved, "from dim_cases")) == 6
+        opihouse.build(moved, quiet=True)
+        shell.execute("create table my_notes as select 'mine' as note")
+        assert len(query(moved, "from dim_cases")) == 7
+    [kept] = moved.glob("warehouse_edited_*.duckdb")
+    assert query(kept, "from my_notes").note.item() == "mine"
+    pd.testing.assert_frame_equal(query(moved, "from samples('late')"), pd.DataFrame(hands(TIME_S, 12)))
+    assert len(query(moved, "from speeds('kept', 'paper')")) == 109
 
 
 def test_a_study_from_a_newer_release_is_refused(tmp_path):

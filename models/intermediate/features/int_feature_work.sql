@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 select * exclude (case_id, step, reason)
 from {{ ref('int_profile_segments') }}

@@ -2,8 +2,7 @@
 
 with wanted as (
     select distinct case_id, step, profile
-    from {{ ref('stg_results__model_runs') }}
-    where run_table = 'inputs'
+    from {{ ref('stg_results__inputs') }}
 ),
 
 step_features as (

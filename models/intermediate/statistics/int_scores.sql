@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 with scores as (
     select 'score' as kind, case_id, step, start_s, scale, domain, rater_id, score

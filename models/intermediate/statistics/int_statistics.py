@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from opihouse.building.context import Build
+from opihouse.building.session import study_and_settings
 from opihouse.jobs import run_jobs
 from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
 from opihouse_udfs.statistics.tables import TABLES, all_tables
@@ -14,7 +14,7 @@ NOT_METRICS = ["surgeon_id", "procedure", "expertise", "is_reference", "case_num
 
 
 def model(dbt: Any, session: Any) -> Any:
-    settings = Build.current.settings.statistics
+    settings = study_and_settings(session)[1].statistics
     cases = dbt.ref("int_cases").order("case_id").df().set_index("case_id")
     # Nullable types, so that a yes-or-no column stays one when a case has no row.
     surgeons = dbt.ref("int_surgeons").df().set_index("surgeon_id").convert_dtypes()

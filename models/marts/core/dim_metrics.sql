@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 select * exclude (is_name_taken) from {{ ref('int_metrics') }}
 where not is_name_taken

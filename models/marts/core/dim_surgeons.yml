@@ -3,7 +3,6 @@ models:
     description: >
       One row per surgeon named in `surgeons` or `cases`, with all of the input columns.
     config:
-      contract: {enforced: true}
       meta: {other_columns: "A column of the study's own surgeons table, in the unit given there."}
     data_tests:
       - unique_and_finite:

@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 select
     segments.case_id,

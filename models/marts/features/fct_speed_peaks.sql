@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 -- A view, because a large study has millions of peaks and every refresh would copy them.
 select

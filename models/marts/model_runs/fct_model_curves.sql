@@ -1,4 +1,3 @@
 select run_id, model, feature_set, validation, level, curve, class_name, point, x, y
-from {{ ref('stg_results__model_runs') }}
-where run_table = 'curves'
+from {{ ref('stg_results__curves') }}
 order by all

@@ -1,4 +1,3 @@
 select run_id, validation, repeat, fold, surgeon_id, role, case_count
-from {{ ref('stg_results__model_runs') }}
-where run_table = 'folds'
+from {{ ref('stg_results__folds') }}
 order by all

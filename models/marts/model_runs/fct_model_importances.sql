@@ -1,4 +1,3 @@
 select run_id, model, feature_set, method, class_name, feature, importance, sd
-from {{ ref('stg_results__model_runs') }}
-where run_table = 'importances'
+from {{ ref('stg_results__importances') }}
 order by all

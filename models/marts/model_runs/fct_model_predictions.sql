@@ -1,7 +1,6 @@
 with positive_classes as (
     select run_id, list_position(classes, positive_class) as positive_position
-    from {{ ref('stg_results__model_runs') }}
-    where run_table = 'runs'
+    from {{ ref('stg_results__runs') }}
 )
 
 select
@@ -9,9 +8,8 @@ select
     actual_class, predicted_class, probabilities,
     probabilities[positive_position] as positive_probability,
     actual_value, predicted_value
-from {{ ref('stg_results__model_runs') }}
+from {{ ref('stg_results__predictions') }}
 inner join positive_classes using (run_id)
 -- A deleted case leaves every table.
 semi join {{ ref('int_recorded_cases') }} using (case_id)
-where run_table = 'predictions'
 order by all

@@ -1,14 +1,9 @@
-with stored as (
-    select * from {{ ref('stg_results__model_runs') }}
-),
-
 -- A label may be text in one build and a number in the next, or 17 and then 17.0.
-inputs as (
+with inputs as (
     select
         run_id, case_id, source, step, profile, name, text,
         coalesce(number, try_cast(text as double)) as number
-    from stored
-    where run_table = 'inputs'
+    from {{ ref('stg_results__inputs') }}
 ),
 
 held as (
@@ -74,7 +69,6 @@ select
         end
     ), '') as stale_reason,
     headline_reason, notes, seed, options, versions, format_version
-from stored
+from {{ ref('stg_results__runs') }}
 left join changes using (run_id)
-where run_table = 'runs'
 order by trained_at, run_id

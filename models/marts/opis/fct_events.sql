@@ -1,3 +1,3 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 select * from {{ ref('int_events') }}

@@ -1,4 +1,4 @@
-{{ config(materialized='lean_view') }}
+{{ config(materialized='view') }}
 
 select
     steps.*,
@@ -10,7 +10,7 @@ select
         100 * {{ method }}_sd
         / if(least(hard_nominal, expected_nominal) > 1e-9, {{ method }}_nominal, null) as {{ method }}_sd_pct,
     {%- endfor %}
-from {{ ref('stg_validation__steps') }} as steps
+from {{ ref('stg_results__validation_steps') }} as steps
 inner join (select case_id, procedure from {{ ref('dim_cases') }}) as cases using (case_id)
 -- A row lasts only while its case, recording, segment and hard value are as they were in the run.
 semi join {{ ref('fct_recordings') }} using (case_id)

@@ -5,7 +5,7 @@ models:
       instances in which it is defined. An OPI is the expected value for the step as a whole, under the
       profile as_recorded.
     config:
-      materialized: lean_view
+      materialized: view
       contract: {enforced: true}
       meta: {publish_as_view: true}
     data_tests:

@@ -5,7 +5,6 @@ models:
       instances in which it is defined. An OPI is the expected value for the step as a whole, under the
       profile as_recorded. Values have 10 significant digits, and those that fct_holds names are left out.
     config:
-      contract: {enforced: true}
       meta: {other_columns: "A metric; dim_metrics gives its unit. NULL if undefined, or if it is not of this profile."}
     data_tests:
       - unique_and_finite:

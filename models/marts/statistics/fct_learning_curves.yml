@@ -4,7 +4,7 @@ models:
       One row per case with a case_number, step, profile and metric that has a value: a point on its surgeon's
       curve. A metric that depends on the recording's rate has only the cases at the rate of the latest.
     config:
-      materialized: lean_view
+      materialized: view
       contract: {enforced: true}
       meta: {publish_as_view: true}
     data_tests:

@@ -3,7 +3,6 @@ models:
     description: >
       One row per case in the study's outcomes table, with all of its columns.
     config:
-      contract: {enforced: true}
       meta: {other_columns: "A column of the study's own outcomes table, in the unit given there."}
     data_tests:
       - unique_and_finite:

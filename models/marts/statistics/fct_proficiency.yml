@@ -4,7 +4,7 @@ models:
       One row per case, step, profile and metric that has a value, against the benchmark that leaves its
       surgeon out. An undefined metric has no row, so it never passes.
     config:
-      materialized: lean_view
+      materialized: view
       contract: {enforced: true}
       meta: {publish_as_view: true}
     data_tests:

@@ -43,7 +43,9 @@ def _load(study: Study, settings: Settings, tables: StudyTables, is_check: bool)
     for name, (columns, load) in SOURCES.items():
         loader = Loader(study, settings, set(tables.cases["case_id"].to_pylist()), is_check)
         rows = [*load(loader), *({"issues": [asdict(issue)]} for issue in loader.issues)]
-        found.tables[name] = pa.Table.from_pylist(rows, columns)
+        found.tables[name] = pa.Table.from_pylist(
+            rows, columns.append(pa.field("is_worth_retrying", pa.bool_()))
+        )
         found.lines.extend(
             f"{row['source_file']}: {row['description']}" for row in rows if "store_name" in row
         )

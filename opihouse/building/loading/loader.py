@@ -105,7 +105,9 @@ class _Job(NamedTuple):
         }
 
     def refusal(self, cause: str, remedy: str) -> Row:
-        return self.row([DataIssue("error", self.study.relative(self.paths[0]), cause, remedy)])
+        """For a cause that need not lie in the file, so that the next build tries it again."""
+        issue = DataIssue("error", self.study.relative(self.paths[0]), cause, remedy)
+        return self.row([issue]) | {"is_worth_retrying": True}
 
 
 def _signature(study: Study, folder: CaseFolder, paths: tuple[Path, ...]) -> Signature:

@@ -1,0 +1,1 @@
+select * exclude (is_worth_retrying) from {{ source('physiology', 'recordings') }}

@@ -1,7 +1,0 @@
-from typing import Any
-
-from opihouse.building.context import Build
-
-
-def model(dbt: Any, session: Any) -> Any:
-    return Build.current.tables.annotations
