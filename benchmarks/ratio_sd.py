@@ -15,12 +15,12 @@ import pandas as pd
 from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
 from opihouse_udfs.gaps import usual_interval_s
-from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.case_tally import EventLog, tally_case
+from opihouse_udfs.opis.evaluator import Evaluator, GapRules, is_short
 from opihouse_udfs.opis.formulas import MOTIONLESS_MM, Formula, built_in_formulas
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.spans import Span, merge
 from opihouse_udfs.opis.tally import DURATION, Tally
-from opihouse_udfs.opis.values import Evaluator, GapRules, is_short
 from opihouse_udfs.traces import Columns
 
 GAPS = GapRules(**Settings().gaps.model_dump())

@@ -19,11 +19,11 @@ from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
 from opihouse.validation.boundary_draws import CaseJob, draw_case
 from opihouse.validation.stored_runs import ValidationOptions
+from opihouse_udfs.opis.boundary_study import PAPER_OPIS, DrawEvaluator, Draws
+from opihouse_udfs.opis.evaluator import GapRules
 from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.opis.tally import Tally
-from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
-from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import write_columns
 
 RATE_HZ = 50
@@ -32,7 +32,7 @@ RECORDINGS = 4  # cases share these samples, but not their steps, events or draw
 TAIL_SIGMAS = 7.5
 
 
-class DirectResampler(Resampler):
+class DirectDrawEvaluator(DrawEvaluator):
     """Weights the step's own samples, and no others, for each draw."""
 
     def __init__(self, tally: Tally) -> None:
@@ -90,10 +90,10 @@ def make_jobs(folder: Path, steps: int, mean_step_s: float) -> list[CaseJob]:
     return jobs
 
 
-def timed(jobs: list[CaseJob], resampler_type: type[Resampler]) -> tuple[pa.Table, float]:
+def timed(jobs: list[CaseJob], evaluator_type: type[DrawEvaluator]) -> tuple[pa.Table, float]:
     """The results, and the CPU seconds for each step."""
     began = time.process_time()
-    results = pa.concat_tables(draw_case(job, resampler_type) for job in jobs)
+    results = pa.concat_tables(draw_case(job, evaluator_type) for job in jobs)
     return results, (time.process_time() - began) / sum(len(job.steps) for job in jobs)
 
 
@@ -106,8 +106,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         jobs = make_jobs(Path(folder), arguments.steps, arguments.mean_step_s)
         draw_case(jobs[0]._replace(options=replace(jobs[0].options, resamples=3)))  # imports
-        fast, fast_s = timed(jobs, Resampler)
-        direct, direct_s = timed(jobs[: arguments.baseline_cases], DirectResampler)
+        fast, fast_s = timed(jobs, DrawEvaluator)
+        direct, direct_s = timed(jobs[: arguments.baseline_cases], DirectDrawEvaluator)
     for name in COMPARISON:
         found, wanted = fast[name].to_numpy()[: len(direct)], direct[name].to_numpy()
         tolerance = 1e-4 if name.endswith("p_value") else 1e-9

@@ -16,11 +16,11 @@ from opihouse.progress import with_progress
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from opihouse.validation.stored_runs import STEPS, ValidationOptions
-from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.boundary_study import PAPER_OPIS, DrawEvaluator, Draws
+from opihouse_udfs.opis.case_tally import EventLog, tally_case
+from opihouse_udfs.opis.evaluator import GapRules
 from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
-from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
-from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import read_columns
 
 # Only an annotator's boundaries are drawn again. A total has a boundary SD only if it was observed, at its
@@ -89,14 +89,14 @@ def draw_study(study: Study, options: ValidationOptions) -> pa.Table:
     return pa.concat_tables(with_progress(run_jobs(draw_case, jobs), len(jobs), "Drawing boundaries", "case"))
 
 
-def draw_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.Table:
+def draw_case(job: CaseJob, evaluator_type: type[DrawEvaluator] = DrawEvaluator) -> pa.Table:
     names = pq.read_schema(job.file).names
     poses = [name for name in names if name.startswith("tool_") and not name.endswith("_grip")]
     samples = read_columns(job.file, ["time_s", *poses])
     events = EventLog(
         {event: np.array(job.events.get(event, []), float) for event in PAPER_EVENTS}, job.pedals
     )
-    resampler = resampler_type(tally_case(samples, job.interval_s, events, job.gaps, movements=None))
+    evaluator = evaluator_type(tally_case(samples, job.interval_s, events, job.gaps, movements=None))
     keys, results = [], []
     for step in job.steps:
         key = job.case_id, step["step"], step["start_s"], step["stop_s"]
@@ -107,7 +107,7 @@ def draw_case(job: CaseJob, resampler_type: type[Resampler] = Resampler) -> pa.T
         errors = rng.standard_normal((2, job.options.resamples)) * is_free[:, None]
         for true_s, assumed_s in product(job.options.sigmas_s, repeat=2):
             draws = Draws.around(key[2:], errors * true_s)
-            results.append(resampler.compare(formulas, draws, (assumed_s * is_free).tolist()))
+            results.append(evaluator.compare(formulas, draws, (assumed_s * is_free).tolist()))
             counts = job.options.resamples, int(draws.reversed.sum())
             keys += [(*key, formula.name, true_s, assumed_s, *counts) for formula in formulas]
     values = dict(zip(COMPARISON, np.concatenate(results, axis=1), strict=True))

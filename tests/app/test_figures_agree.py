@@ -7,7 +7,7 @@ from scipy import stats
 
 from opihouse.study import Study
 from opihouse_app import thinning
-from opihouse_app.queries import catalogue, cohorts, report_card, targets, traces
+from opihouse_app.queries import case_traces, catalogue, cohorts, report_card, targets
 from opihouse_app.views.projection import View
 from opihouse_app.warehouse import Warehouse, grouped
 
@@ -118,7 +118,7 @@ def test_a_report_card_sets_the_latest_cases_against_other_surgeons(demo):
 
 def test_a_dropout_is_a_break_in_the_path(demo):
     tracks = demo.table("fct_recordings", case_id="D21")[0]["tracks"]
-    paths = [traces.path(demo, "D21", track)[:, 1:] for track in tracks]
+    paths = [case_traces.path(demo, "D21", track)[:, 1:] for track in tracks]
     [broken] = [path for path in paths if np.isnan(path).any()]
     assert np.isnan(broken[thinning.extremes(broken, 100)]).any()
 

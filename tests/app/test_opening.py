@@ -11,7 +11,7 @@ import opihouse
 from opihouse.cli import main
 from opihouse.study import Study
 from opihouse_app import sql_box
-from opihouse_app.queries import traces
+from opihouse_app.queries import case_traces
 from opihouse_app.warehouse import open_warehouse
 from tests.studies import hands, write_study
 
@@ -34,7 +34,7 @@ def test_lost_samples_ask_for_a_build(study, query, capsys):
 
 def test_the_case_page_asks_for_a_build_too(study):
     with pytest.raises(opihouse.OpihouseError, match="Run `opihouse build`"), open_warehouse(study) as opened:
-        traces.speeds(opened, "c", "paper")
+        case_traces.speeds(opened, "c", "paper")
 
 
 def test_a_missing_file_of_the_users_own_is_named(study, capsys):

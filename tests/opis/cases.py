@@ -5,11 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from opihouse.settings import Settings
 from opihouse_udfs.gaps import usual_interval_s
-from opihouse_udfs.opis.case import EventLog, tally_case
+from opihouse_udfs.opis.case_tally import EventLog, tally_case
+from opihouse_udfs.opis.evaluator import Evaluator, GapRules
 from opihouse_udfs.opis.formulas import built_in_formulas
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.spans import Span
-from opihouse_udfs.opis.values import Evaluator, GapRules
 from tests.studies import recording, wander
 
 GAPS = GapRules(**Settings().gaps.model_dump())

@@ -7,8 +7,8 @@ from opihouse.errors import OpihouseError
 from opihouse.study import Study
 from opihouse.validation.boundary_draws import draw_study
 from opihouse.validation.stored_runs import STEPS, ValidationOptions, latest_steps, write_run
+from opihouse_udfs.opis.boundary_study import PAPER_OPIS, DrawEvaluator, Draws
 from opihouse_udfs.opis.significance import COMPARISON, compare_methods, wilcoxon_p_value
-from opihouse_udfs.opis.validation import PAPER_OPIS, Draws, Resampler
 from tests.opis.cases import opis, simulate, tally
 
 EVENTS = {"energy_use": np.random.default_rng(0).uniform(0, 120, 40)}
@@ -30,7 +30,7 @@ def test_each_draw_equals_the_warehouses_value_for_its_boundaries(annotated_s, t
     columns = simulate()
     errors_s = np.random.default_rng(1).standard_normal((2, 500)) * np.array(true_s)[:, None]
     draws = Draws.around(annotated_s, errors_s)
-    values = Resampler(tally(columns, EVENTS)).values(FORMULAS, draws, assumed_s)
+    values = DrawEvaluator(tally(columns, EVENTS)).values(FORMULAS, draws, assumed_s)
     for draw in np.flatnonzero(~draws.reversed)[::70]:
         wanted = opis(columns, (draws.starts_s[draw], draws.stops_s[draw], *assumed_s), events=EVENTS)
         for found, formula in zip(values[..., draw].T, FORMULAS, strict=True):
@@ -39,7 +39,7 @@ def test_each_draw_equals_the_warehouses_value_for_its_boundaries(annotated_s, t
 
 def test_a_reversed_draw_is_an_empty_step():
     draws = Draws.around((50, 52), np.random.default_rng(1).normal(0, 2, (2, 2000)))
-    values = Resampler(tally(simulate(), EVENTS)).values(FORMULAS, draws, (2, 2))
+    values = DrawEvaluator(tally(simulate(), EVENTS)).values(FORMULAS, draws, (2, 2))
     assert draws.reversed.mean() == pytest.approx(ndtr(-2 / 8**0.5), abs=0.03)
     assert (values[:, :2, draws.reversed] == 0).all()
     assert (np.isnan(values[:, 2]) == draws.reversed).all()
@@ -78,9 +78,9 @@ def test_wilcoxon_ranks_no_rounding_error():
 
 
 def test_an_event_far_from_the_step_leaves_every_draw_at_zero():
-    resampler = Resampler(tally(simulate(), {"energy_use": [1, 2, 3, 118]}))
+    evaluator = DrawEvaluator(tally(simulate(), {"energy_use": [1, 2, 3, 118]}))
     draws = Draws.around((40, 80), np.random.default_rng(1).normal(0, 2, (2, 500)))
-    assert not resampler.values(FORMULAS[2:], draws, (2, 2)).any()
+    assert not evaluator.values(FORMULAS[2:], draws, (2, 2)).any()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_expected_paths_are_biased_less_often_on_jigsaws(jigsaws_study):
 
 def test_a_pedals_nominal_rate_is_over_the_observed_time():
     columns = {name: np.delete(values, np.s_[2000:2025]) for name, values in simulate().items()}
-    resampler = Resampler(tally(columns, EVENTS, ["energy_use"]))
-    values = resampler.values(FORMULAS[2:], Draws.around((10, 110), np.ones((2, 3))), (2, 2))
+    evaluator = DrawEvaluator(tally(columns, EVENTS, ["energy_use"]))
+    values = evaluator.values(FORMULAS[2:], Draws.around((10, 110), np.ones((2, 3))), (2, 2))
     wanted = opis(columns, (10, 110), events=EVENTS, pedals=["energy_use"])["energy_use_per_min"]
     assert values[:, 0, 0] == pytest.approx(wanted[:2])

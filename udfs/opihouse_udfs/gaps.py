@@ -38,8 +38,8 @@ class Clock:
         intervals = np.diff(time_s) / interval_s
         if intervals.max() < LOST_ROW_INTERVALS:
             return cls(time_s, None, longest_bridge)
-        steps = np.where(intervals < LOST_ROW_INTERVALS, 1, np.rint(intervals)).astype(np.int64)
-        logged = np.concatenate([[0], steps.cumsum()])
+        ticks = np.where(intervals < LOST_ROW_INTERVALS, 1, np.rint(intervals)).astype(np.int64)
+        logged = np.concatenate([[0], ticks.cumsum()])
         return cls(np.interp(np.arange(logged[-1] + 1), logged, time_s), logged, longest_bridge)
 
     def sample_durations_s(self) -> np.ndarray:
@@ -54,7 +54,11 @@ class Clock:
         return np.append(np.diff(self.time_s[self.logged_ticks]) * is_bridged, 0)
 
     def bridge(self, values: np.ndarray, fill: Fill) -> np.ndarray:
-        """Put one logged column on this clock and fill its short dropouts. Long ones are NaN."""
+        """Put one logged column on this clock and fill its short dropouts. Long ones are NaN.
+
+        A straight line is the shortest way across, so a bridged path is a little short. Holding the last
+        value puts the whole movement at the dropout's end.
+        """
         if self.logged_ticks is not None:
             logged, values = values, np.full(len(self.time_s), np.nan)
             values[self.logged_ticks] = logged

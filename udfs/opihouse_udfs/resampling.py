@@ -1,6 +1,7 @@
 """Puts both hands on a profile's even grid."""
 
 import numpy as np
+import scipy
 
 from opihouse_udfs.gaps import Clock, Fill, runs
 from opihouse_udfs.traces import HANDS, Columns, position_columns
@@ -15,7 +16,12 @@ UNEVEN_SHARE, UNEVEN_DEVIATION = 0.01, 0.01
 def resample_hands(
     samples: Columns, clock: Clock, interval_s: float, rate_hz: float, lowpass_hz: float | None
 ) -> Columns:
-    """Both hands' positions at `rate_hz` from the first sample on, NaN where a hand was not observed."""
+    """Both hands' positions at `rate_hz` from the first sample on, NaN where a hand was not observed.
+
+    With `lowpass_hz`, each unbroken run passes a Butterworth filter forwards and backwards, and a cubic
+    spline is read at the grid. That removes tremor above the cut-off along with noise. Without it, positions
+    are interpolated linearly, so a coarse grid cuts corners and takes fast movement for slow.
+    """
     time_s = clock.time_s
     grid_s = time_s[0] + np.arange(int((time_s[-1] - time_s[0] + TIME_TOLERANCE_S) * rate_hz) + 1) / rate_hz
     grids = {}
@@ -44,17 +50,14 @@ def _resample_run(
 ) -> np.ndarray:
     if lowpass_hz is None:
         return _interpolate(grid_s, time_s, xyz)
-    from scipy import signal
-    from scipy.interpolate import CubicSpline
-
     if np.mean(np.abs(np.diff(time_s) / interval_s - 1) > UNEVEN_DEVIATION) > UNEVEN_SHARE:
         # The filter takes samples to be evenly spaced, so it would turn jitter or rounded times into jerk.
         fewest = int(2 * lowpass_hz * (time_s[-1] - time_s[0])) + 2  # keeps the cut-off below Nyquist
         even_s, interval_s = np.linspace(time_s[0], time_s[-1], max(len(time_s), fewest), retstep=True)
         time_s, xyz = even_s, _interpolate(even_s, time_s, xyz)
-    sections = signal.butter(FILTER_ORDER, lowpass_hz, fs=1 / interval_s, output="sos")
+    sections = scipy.signal.butter(FILTER_ORDER, lowpass_hz, fs=1 / interval_s, output="sos")
     # Linear interpolation would add jerk of its own: a quarter more from a 50 Hz source.
-    return CubicSpline(time_s, signal.sosfiltfilt(sections, xyz), axis=1)(grid_s)
+    return scipy.interpolate.CubicSpline(time_s, scipy.signal.sosfiltfilt(sections, xyz), axis=1)(grid_s)
 
 
 def _interpolate(at_s: np.ndarray, time_s: np.ndarray, xyz: np.ndarray) -> np.ndarray:

@@ -29,12 +29,15 @@ def smoothness(position_mm: np.ndarray, rate_hz: float) -> Smoothness:
     `dimensionless_jerk` is sqrt(mean(jerk^2) T^5 / (2 L^2)) as Ueki et al. print it, with a mean where
     the usual form has an integral. LDLJ and SPARC need an unbroken movement and a grid that reaches
     SPARC's cut-off.
+
+    Acceleration and jerk are finite differences, which amplify noise. They depend on the grid's rate and
+    filter, so only values of one profile can be compared.
     """
-    step = np.diff(position_mm)
-    turn = np.diff(step)
+    move = np.diff(position_mm)
+    turn = np.diff(move)
     speed, acceleration, jerk = (
         _observed(length(*difference)) * rate_hz**order
-        for order, difference in enumerate((step, turn, np.diff(turn)), start=1)
+        for order, difference in enumerate((move, turn, np.diff(turn)), start=1)
     )
     result = Smoothness(
         acceleration_mean_mm_s2=None, jerk_mean_mm_s3=None, dimensionless_jerk=None, ldlj=None, sparc=None
@@ -45,7 +48,7 @@ def smoothness(position_mm: np.ndarray, rate_hz: float) -> Smoothness:
     result["acceleration_mean_mm_s2"] = acceleration.mean()
     result["jerk_mean_mm_s3"] = jerk.mean()
     result["dimensionless_jerk"] = np.sqrt(0.5 * np.square(jerk).mean() * duration_s**5) / path_mm
-    if len(speed) == step.shape[1] and rate_hz >= 2 * SPARC_CUTOFF_HZ:
+    if len(speed) == move.shape[1] and rate_hz >= 2 * SPARC_CUTOFF_HZ:
         result["ldlj"] = ldlj(speed, rate_hz)
         result["sparc"] = sparc(speed, rate_hz)
     return result
@@ -59,6 +62,8 @@ def _observed(values: np.ndarray) -> np.ndarray:
 def ldlj(speed: np.ndarray, rate_hz: float) -> float | None:
     """Log dimensionless jerk of a speed profile, scaled by peak speed. Higher is smoother.
 
+    It falls with sensor noise and with the length of the stretch, so a slower surgeon also looks less smooth.
+
     >>> round(ldlj(np.exp(-5 * np.arange(-1, 1, 0.01) ** 2), 100), 5)
     -5.81636
     """
@@ -70,6 +75,9 @@ def ldlj(speed: np.ndarray, rate_hz: float) -> float | None:
 
 def sparc(speed: np.ndarray, rate_hz: float) -> float:
     """Spectral arc length of a speed profile (Balasubramanian et al. 2015). Higher is smoother.
+
+    It is the length of the normalised spectrum's curve, up to the last frequency under 10 Hz that reaches 5%
+    of the peak. Noise hardly moves it, but it falls with the number of separate movements in the stretch.
 
     >>> round(sparc(np.exp(-5 * np.arange(-1, 1, 0.01) ** 2), 100), 5)
     -1.41403

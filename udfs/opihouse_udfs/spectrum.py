@@ -2,6 +2,7 @@
 
 Padding only interpolates a spectrum. So a twofold padded FFT finds the band that matters, and a windowed
 sinc fills in that band alone. The result equals the sixteenfold padded FFT to about 1e-13 of its peak.
+The whole FFT would add about a sixth to the work of a first build.
 """
 
 import numpy as np

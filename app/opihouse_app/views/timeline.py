@@ -4,7 +4,7 @@ import numpy as np
 
 from opihouse_app import charts, palette, thinning, wording
 from opihouse_app.charts import Option
-from opihouse_app.queries import traces
+from opihouse_app.queries import case_traces
 from opihouse_app.queries.catalogue import WHOLE
 from opihouse_app.warehouse import Row, Warehouse, grouped
 from opihouse_udfs.opis.spans import Span, merge, step_weights
@@ -28,11 +28,13 @@ def draw(warehouse: Warehouse, segments: list[Row], chosen: Row, profile: Row | 
         series += [_events(own, lane, window) for lane, own in enumerate(events.values(), len(steps))]
         panels.append((LANE_PX * len(lanes), _lane_axis(len(lanes)), series))
     if profile:
-        speeds = traces.between(traces.speeds(warehouse, chosen["case_id"], profile["profile"]), *window)
+        speeds = case_traces.between(
+            case_traces.speeds(warehouse, chosen["case_id"], profile["profile"]), *window
+        )
         top_speed = 1.05 * float(np.nanmax(speeds[:, 1:], initial=1))
         for column, hand in enumerate(palette.HANDS, 1):
             key = (chosen["case_id"], chosen["step"], chosen["start_s"], profile["profile"], hand)
-            peaks = traces.between(traces.peaks(warehouse, *key), *window)
+            peaks = case_traces.between(case_traces.peaks(warehouse, *key), *window)
             series = _speed(speeds[:, [0, column]], peaks, hand, profile, window)
             axis = charts.value_axis(
                 f"{wording.words(hand)} hand (mm/s)", min=0, max=top_speed, splitNumber=3
@@ -96,7 +98,7 @@ def _step(instances: list[Row], lane: int, window: Window) -> list[Option]:
 
 
 def _events(events: list[Row], lane: int, window: Window) -> Option:
-    times = traces.between(np.array([[event["time_s"]] for event in events]), *window)[:, 0]
+    times = case_traces.between(np.array([[event["time_s"]] for event in events]), *window)[:, 0]
     shown = times[thinning.highest(times, times, (window[1] - window[0]) / BUCKETS)]
     marks = (
         charts.point(at_s, -lane - 0.5, f"{events[0]['event']}\n{at_s:.1f} s") for at_s in shown.tolist()

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from opihouse_app import choices, palette, thinning, ui, wording
-from opihouse_app.queries import traces
+from opihouse_app.queries import case_traces
 from opihouse_app.views import projection
 from opihouse_app.warehouse import Row, Warehouse
 
@@ -32,7 +32,7 @@ def show(
     views = [(left, case["case_id"], window, shown)]
     others = {
         row["case_id"]: row
-        for row in traces.comparable_segments(warehouse, case, segment)
+        for row in case_traces.comparable_segments(warehouse, case, segment)
         if set(shown) & set(row["tracks"])
     }
     with controls[1]:
@@ -65,7 +65,7 @@ def show(
 
 @lru_cache(maxsize=16)
 def _path(warehouse: Warehouse, case_id: str, track: str, window: tuple[float, float]) -> np.ndarray:
-    samples = traces.between(traces.path(warehouse, case_id, track), *window)
+    samples = case_traces.between(case_traces.path(warehouse, case_id, track), *window)
     return samples[thinning.extremes(samples[:, 1:], BUCKETS), 1:]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from opihouse_udfs.physiology.windows import STEPS, samples_per_step
+from opihouse_udfs.physiology.windows import SLICES, samples_per_slice
 
 Batch = tuple[np.ndarray, np.ndarray]
 
@@ -59,7 +59,7 @@ class WindowSource:
     ) -> None:
         self.windows, self.rate_hz, self._ignored = windows, rate_hz, list(ignored_channels)
         channels = sum(len(stream.columns) for stream in windows[0].streams)
-        self.shape = (STEPS, samples_per_step(window_s, rate_hz), channels)
+        self.shape = (SLICES, samples_per_slice(window_s, rate_hz), channels)
 
     def read(self, row: int) -> list[np.ndarray]:
         """One window's (samples, channels) from each of its streams, without padding."""

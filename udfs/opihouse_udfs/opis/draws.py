@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+import scipy
 
-from opihouse_udfs.opis.resampled import RunningTotals
+from opihouse_udfs.opis.running_totals import RunningTotals
 from opihouse_udfs.opis.spans import SD_REACH_SIGMAS, Span, near_boundaries
 from opihouse_udfs.opis.tally import Tally
 
@@ -25,11 +26,9 @@ def standard_errors(instances: int, turns: int) -> tuple[np.ndarray, np.ndarray]
     >>> round(float(weights @ (errors[0, 0] > 4)), 5)  # 1 - Phi(4)
     3e-05
     """
-    from scipy.special import ndtri
-
     errors = np.random.default_rng(0).standard_normal((2, instances, instances, turns))
     lattice = (np.arange(turns) + 0.5) * [[1 / turns], [GOLDEN_RATIO]] % 1
-    errors[:, range(instances), range(instances)] = WIDENING * ndtri(lattice)[:, None]
+    errors[:, range(instances), range(instances)] = WIDENING * scipy.special.ndtri(lattice)[:, None]
     errors = errors.reshape(2, instances, -1)
     weights = 1 / np.exp(np.square(errors).sum(axis=0) * (1 - WIDENING**-2) / 2).sum(axis=0)
     return errors.clip(-SD_REACH_SIGMAS, SD_REACH_SIGMAS), weights / weights.sum()

@@ -15,7 +15,8 @@ def match_marks(
     """Number each mark's instance, and name the lead: the annotator who agrees best with the others.
 
     The lead's marks found the instances. The others join them in order of agreement, with at most one mark
-    each to an instance, and a mark that fits none founds its own.
+    each to an instance, and a mark that fits none founds its own. The matching is greedy, by overlap over
+    union, so where annotators split a step differently it follows the lead.
 
     >>> match_marks("aabbc", [(0, 9), (20, 29), (1, 9), (21, 30), (22, 28)], slack_s=1)
     ([0, 1, 0, 1, 1], 'a')

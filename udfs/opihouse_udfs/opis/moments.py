@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse_udfs.opis.cells import Cells, gather
+from opihouse_udfs.opis.boundary_cells import BoundaryCells, gather
 from opihouse_udfs.opis.spans import SD_REACH_SIGMAS, Span, passed, step_weights, uncertain_boundaries
 from opihouse_udfs.opis.tally import Series, Tally
 
@@ -21,11 +21,15 @@ class Moments(NamedTuple):
     hard: np.ndarray
     expected: np.ndarray
     covariance: np.ndarray
-    cells: tuple[Cells, ...]  # of each chain that has an uncertain boundary
+    cells: tuple[BoundaryCells, ...]  # of each chain that has an uncertain boundary
 
 
 def chain_moments(tally: Tally, chain: Sequence[Span]) -> Moments:
-    """The moments of the union of instances that neither touch nor overlap as annotated."""
+    """The moments of the union of instances that neither touch nor overlap as annotated.
+
+    The mean weights each gain by its probability of lying in the step. Boundary errors are taken to be normal
+    and independent, so the covariance misses an annotator's habit of marking everything late.
+    """
     hard = np.concatenate([sum(_between(series, span) for span in chain) for series in tally.series])
     is_certain = not uncertain_boundaries(chain)
     expected = (

@@ -54,7 +54,11 @@ def onsets_name(subject: str) -> str:
 def tally_movements(
     tally: Tally, columns: Columns, time_s: np.ndarray, rules: MovementRules, anchor_s: float
 ) -> dict[str, np.ndarray]:
-    """Add what accrues over time to the tally, and return the times of what is counted."""
+    """Add what accrues over time to the tally, and return the times of what is counted.
+
+    A track moves while its net speed over half a second reaches its threshold. So slow, fine work counts as
+    idle, and two movements with a briefer pause between them may count as one.
+    """
     grid = _Grid(time_s, anchor_s)
     tracks = find_tracks(columns)
     motions = {
@@ -171,6 +175,8 @@ def _gripper_actions(
 
 def grip_changes(grip: np.ndarray, min_range: float) -> np.ndarray:
     """Where a gripper has just opened or closed, in any unit and with either sign.
+
+    A change must cross the middle fifth of the recording's own range, so a partial squeeze is missed.
 
     >>> grip_changes(np.repeat([0, 1, 0.45, 1, 0.0], 8), min_range=0.1).tolist()
     [8, 32]

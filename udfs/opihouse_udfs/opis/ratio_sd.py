@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse_udfs.opis.cells import SHIFT_CHANCES
+from opihouse_udfs.opis.boundary_cells import SHIFT_CHANCES
 from opihouse_udfs.opis.draws import drawn_sums, standard_errors
 from opihouse_udfs.opis.moments import Moments
 from opihouse_udfs.opis.spans import Span, uncertain_boundaries

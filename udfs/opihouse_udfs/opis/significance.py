@@ -1,8 +1,9 @@
-"""The tests of the boundary-resampling study, without the cost of importing `scipy.stats` in each build."""
+"""The significance tests of the Monte Carlo study of boundaries."""
 
 import math
 
 import numpy as np
+import scipy
 
 # A spread under this share of the values is rounding error, and so is a smaller value.
 NEGLIGIBLE = 1e-9
@@ -28,6 +29,9 @@ def compare_methods(nominal: np.ndarray, draws: np.ndarray) -> np.ndarray:
 
     `nominal` has the shape (2, OPIs) and `draws` (2, OPIs, draws), with NaN in both methods for an undefined
     draw. A test of draws that do not vary has no p-value.
+
+    The tests are Student's t-tests and Levene's test, as in the paper. They treat the draws as observations,
+    so more draws make a smaller difference significant.
     """
     defined = ~np.isnan(draws[0])
     count = defined.sum(axis=1)
@@ -39,9 +43,9 @@ def compare_methods(nominal: np.ndarray, draws: np.ndarray) -> np.ndarray:
         return mean, np.sqrt(np.square(deviations).sum(axis=2, where=defined) / (count - 1)), deviations
 
     def t_test(difference: np.ndarray, sd: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-        from scipy.special import stdtr
-
-        return np.where(sd > least_sd, 2 * stdtr(freedom, -np.abs(difference) / sd * np.sqrt(count)), np.nan)
+        return np.where(
+            sd > least_sd, 2 * scipy.special.stdtr(freedom, -np.abs(difference) / sd * np.sqrt(count)), np.nan
+        )
 
     def two_sample(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
         return t_test(mean[0] - mean[1], np.hypot(*sd), 2 * count - 2)
@@ -57,6 +61,7 @@ def wilcoxon_p_value(differences: np.ndarray) -> float | None:
     """The two-sided signed-rank test, without zeros: exact up to 50 pairs, and normal beyond.
 
     The differences are between percentages. Rounding error gives none a sign, and breaks no tie.
+    SciPy's test is exact with ties only up to 13 pairs, and then takes a third of a second.
 
     >>> wilcoxon_p_value(np.array([1.0, 2, 3, 4, 5, 0]))
     0.0625

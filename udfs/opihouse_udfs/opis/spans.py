@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
@@ -67,9 +68,7 @@ def chains(spans: Iterable[Span]) -> list[tuple[Span, ...]]:
 def passed(lead_s: np.ndarray, sigma_s: float, width_s: float = 0.0) -> np.ndarray:
     """P(a boundary has passed) at `lead_s` after it. A certain one splits a cell of `width_s` pro rata."""
     if sigma_s:
-        from scipy.special import ndtr
-
-        return ndtr(lead_s / sigma_s)
+        return scipy.special.ndtr(lead_s / sigma_s)
     if not width_s:
         return (lead_s >= 0) * 1.0
     # A boundary at a cell's edge would otherwise leave a sliver of rounding error on its other side.

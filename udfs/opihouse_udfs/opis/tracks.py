@@ -10,9 +10,6 @@ from opihouse_udfs.geometry import travel_mm, turn_rad
 from opihouse_udfs.opis.tally import DURATION, Tally, Ticks
 from opihouse_udfs.traces import HANDS, Columns, position_columns
 
-# Temporaries this long stay in the processor's cache.
-CHUNK_SAMPLES = 16384
-
 
 class Track(NamedTuple):
     name: str  # as in the recording's columns
@@ -65,7 +62,11 @@ def rotation_name(subject: str) -> str:
 
 
 def tally_paths(columns: Columns, time_s: np.ndarray, interval_s: float) -> tuple[Tally, Ticks]:
-    """Start a tally with duration, travel and rotation, from columns that are on the clock `time_s`."""
+    """Start a tally with duration, travel and rotation, from columns that are on the clock `time_s`.
+
+    A path is the sum of the straight lines between unfiltered samples. Sensor noise lengthens it and a slow
+    log cuts its corners, so only paths logged at like rates can be compared.
+    """
     tracks = find_tracks(columns)
     wrists = [track for track in tracks if track.group != "camera" and track.orientation[0] in columns]
     measured: list[tuple[str, Callable[..., np.ndarray], list[str]]]
@@ -80,14 +81,10 @@ def tally_paths(columns: Columns, time_s: np.ndarray, interval_s: float) -> tupl
     gains = np.empty((len(names), len(time_s) - 1))
     rows = dict(zip(names, gains, strict=True))
     np.subtract(time_s[1:], time_s[:-1], out=rows[DURATION])
-    for first in range(0, len(time_s) - 1, CHUNK_SAMPLES):
-        for name, measure, sources in measured:
-            chunk = [columns[source][first : first + CHUNK_SAMPLES + 1] for source in sources]
-            rows[name][first : first + CHUNK_SAMPLES] = measure(chunk)
+    for name, measure, sources in measured:
+        rows[name][:] = measure([columns[source] for source in sources])
     for name, parts in totals.items():
-        rows[name][:] = rows[parts[0]]
-        for part in parts[1:]:
-            rows[name] += rows[part]
+        rows[name][:] = sum(rows[part] for part in parts)
     ticks = Ticks((time_s[1:] + time_s[:-1]) / 2, rows[DURATION], interval_s)
     tally = Tally(time_s[0], time_s[-1])
     tally.add(names, gains, ticks)

@@ -1,6 +1,7 @@
 """Maps one device's clock onto another's from the triggers that both received."""
 
 import numpy as np
+import scipy
 
 JITTER_S = 0.04
 DRIFT = 2e-4  # twice what two quartz clocks can differ by
@@ -77,8 +78,6 @@ def _fit(matched_s: np.ndarray, matches_s: np.ndarray) -> tuple[float, float]:
 
 def _chance(few_s: np.ndarray, many_s: np.ndarray, matched: int) -> float:
     """About how many shifts would pair this many triggers if the two lists were unrelated."""
-    from scipy.special import bdtrc
-
     tolerance_s = JITTER_S + DRIFT * np.mean(few_s[1:] - few_s[0])
     hit = -np.expm1(-2 * tolerance_s * (len(many_s) - 1) / np.ptp(many_s))
-    return float(len(many_s) * bdtrc(matched - 2, len(few_s) - 1, hit))
+    return float(len(many_s) * scipy.special.bdtrc(matched - 2, len(few_s) - 1, hit))

@@ -13,6 +13,9 @@ HOP_S = 0.25
 def frame_band_power(samples_uv: np.ndarray, rate_hz: float, dropouts: np.ndarray) -> np.ndarray:
     """(frames, channels, bands) in square microvolts, from (channels, time).
 
+    It is each Hann-tapered frame's periodogram, summed over the band. Frames of one second blur power by
+    about 1 Hz, so some leaks between neighbouring bands, and drift leaks into delta.
+
     A frame that touches a dropout is NaN, and so is a band that reaches past the Nyquist frequency.
     """
     length = round(FRAME_S * rate_hz)

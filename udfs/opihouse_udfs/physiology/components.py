@@ -49,7 +49,11 @@ def excerpt(samples: np.ndarray, rate_hz: float, dropouts: np.ndarray) -> np.nda
 def find_components(
     eeg_uv: np.ndarray, eog_uv: np.ndarray, rate_hz: float, positions: np.ndarray | None
 ) -> Components:
-    """Decompose an `excerpt`. With neither positions nor EOG channels, no component is called ocular."""
+    """Decompose an `excerpt` by FastICA, and label each component by its spectrum and scalp map.
+
+    A component that mixes brain and artefact is labelled whole, so removing it takes some brain signal too.
+    With neither positions nor EOG channels, no component is called ocular.
+    """
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 

@@ -9,7 +9,7 @@ from opihouse_udfs.physiology.gaze import (
     UNKNOWN,
     Gaze,
     angle_deg,
-    longest_step_s,
+    longest_interval_s,
 )
 
 WINDOW_S = 0.02
@@ -30,7 +30,7 @@ def classify_movements(gaze: Gaze, threshold_deg_s: float, max_gap_s: float) -> 
     if len(rows) < 2:
         return movement
     time_s, eyes = gaze.time_s[rows], gaze.measured[rows, DIRECTIONS].reshape(-1, 2, 3)
-    stretch = np.cumsum(np.diff(time_s, prepend=time_s[0]) > longest_step_s(gaze.time_s, max_gap_s))
+    stretch = np.cumsum(np.diff(time_s, prepend=time_s[0]) > longest_interval_s(gaze.time_s, max_gap_s))
     lowest, highest = np.searchsorted(stretch, stretch), np.searchsorted(stretch, stretch, "right") - 1
 
     def shifted(samples: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 # Named as in Tobii Pro Lab, in the order of the paper and of the PhysioNet files.
 MEASURED_SIGNALS = (
@@ -49,14 +50,14 @@ class Gaze:
 
 
 def sample_interval_s(time_s: np.ndarray) -> float:
-    """The mean step outside gaps. The median is wrong where times are rounded to milliseconds.
+    """The mean interval outside gaps. The median is wrong where times are rounded to milliseconds.
 
     >>> round(1 / sample_interval_s(np.round(np.r_[0:601, 900:1501] / 600, 3)))
     600
     """
-    steps_s = np.diff(time_s)
-    median_s = float(np.median(steps_s))
-    return float(steps_s[steps_s <= max(1.5 * median_s, median_s + 1.01 * COARSEST_TICK_S)].mean())
+    intervals_s = np.diff(time_s)
+    median_s = float(np.median(intervals_s))
+    return float(intervals_s[intervals_s <= max(1.5 * median_s, median_s + 1.01 * COARSEST_TICK_S)].mean())
 
 
 def angle_deg(origin: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -70,7 +71,7 @@ def angle_deg(origin: np.ndarray, target: np.ndarray) -> np.ndarray:
     return np.where(is_shared.any(axis=1), np.degrees(angles), np.nan)
 
 
-def longest_step_s(time_s: np.ndarray, max_gap_s: float) -> float:
+def longest_interval_s(time_s: np.ndarray, max_gap_s: float) -> float:
     """The longest time between two samples that still counts as unbroken tracking."""
     return max_gap_s + 1.5 * float(np.median(np.diff(time_s)))
 
@@ -80,7 +81,9 @@ def number_events(
 ) -> np.ndarray:
     """Start a new event where the type or the tracker's own count changes, and after a gap."""
     changes = (np.diff(movement) != 0) | (np.diff(index) != 0)
-    return np.concatenate([[0], np.cumsum(changes | (np.diff(time_s) > longest_step_s(time_s, max_gap_s)))])
+    return np.concatenate(
+        [[0], np.cumsum(changes | (np.diff(time_s) > longest_interval_s(time_s, max_gap_s)))]
+    )
 
 
 def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap_s: float) -> np.ndarray:
@@ -89,14 +92,12 @@ def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap
     >>> moving_average(np.arange(5) / 50, np.array([[0, 3, 9, np.nan, 4]]).T, 3, 0.075).ravel().tolist()
     [1.5, 4.0, 6.0, nan, 4.0]
     """
-    from scipy import ndimage
-
-    breaks = np.flatnonzero(np.diff(time_s) > longest_step_s(time_s, max_gap_s)) + 1
+    breaks = np.flatnonzero(np.diff(time_s) > longest_interval_s(time_s, max_gap_s)) + 1
     stretches = []
     for stretch in np.split(values, breaks):
         tracked = np.isfinite(stretch)
         total, count = (
-            ndimage.convolve1d(part, np.ones(samples), axis=0, mode="constant")
+            scipy.ndimage.convolve1d(part, np.ones(samples), axis=0, mode="constant")
             for part in (np.where(tracked, stretch, 0.0), tracked.astype(float))
         )
         stretches.append(total / np.where(tracked, count, np.nan))
@@ -106,17 +107,15 @@ def moving_average(time_s: np.ndarray, values: np.ndarray, samples: int, max_gap
 def resample(gaze: Gaze, new_time_s: np.ndarray, max_gap_s: float) -> np.ndarray:
     """(new samples, 20). Measured signals follow a cubic spline that cannot overshoot a saccade, and are
     NaN across a longer gap; the movement type is that of the nearest sample."""
-    from scipy.interpolate import PchipInterpolator
-
     result = np.full((len(new_time_s), len(SIGNALS)), np.nan, np.float32)
-    longest_s = longest_step_s(gaze.time_s, max_gap_s)
+    longest_s = longest_interval_s(gaze.time_s, max_gap_s)
     for column, values in enumerate(gaze.measured.T):
         tracked = np.isfinite(values)
         time_s = gaze.time_s[tracked]
         if len(time_s) > 1:
             after = np.clip(np.searchsorted(time_s, new_time_s, "right"), 1, len(time_s) - 1)
             bridged = np.diff(time_s)[after - 1] <= longest_s
-            spline = PchipInterpolator(time_s, values[tracked], extrapolate=False)
+            spline = scipy.interpolate.PchipInterpolator(time_s, values[tracked], extrapolate=False)
             result[bridged, column] = spline(new_time_s[bridged])
     nearest = np.searchsorted((gaze.time_s[1:] + gaze.time_s[:-1]) / 2, new_time_s)
     is_near = np.abs(gaze.time_s[nearest] - new_time_s) <= longest_s / 2

@@ -95,6 +95,8 @@ def gaze_features(gaze: Gaze, interval_s: float, entropy_bin_px: float) -> dict[
 def gaze_entropies(cells: np.ndarray) -> tuple[float, float]:
     """The entropy of the cell that a fixation falls in, and of the next cell given this one, in bits.
 
+    Both are Shannon entropies of the observed shares, which come out too low where fixations are few.
+
     >>> gaze_entropies(np.array([[0, 0], [1, 0]] * 4))
     (1.0, 0.0)
     """

@@ -1,4 +1,4 @@
-"""Steps across channels. Each is a matrix, so that a recording passes through their product once."""
+"""Operations across channels. Each is a matrix, so that a recording passes through their product once."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def average_reference(channels: int) -> np.ndarray:
 
 
 def interpolation(positions: np.ndarray, is_good: np.ndarray) -> np.ndarray:
-    """From the good channels to all of them, by spherical splines."""
+    """From the good channels to all of them, by spherical splines, which smooth away local activity."""
     if is_good.all():
         return np.eye(len(is_good))
     impulses = _impulses(positions)
@@ -22,7 +22,10 @@ def interpolation(positions: np.ndarray, is_good: np.ndarray) -> np.ndarray:
 
 
 def surface_laplacian(positions: np.ndarray) -> np.ndarray:
-    """From microvolts to current source density in microvolts per square centimetre (Perrin et al. 1989)."""
+    """From microvolts to current source density in microvolts per square centimetre (Perrin et al. 1989).
+
+    The spherical-spline Laplacian favours shallow, local sources, and is least sure at the edge of the cap.
+    """
     from mne.preprocessing import compute_current_source_density
 
     density = compute_current_source_density(_impulses(positions), (0, 0, 0, HEAD_RADIUS_M), verbose="error")
@@ -30,7 +33,7 @@ def surface_laplacian(positions: np.ndarray) -> np.ndarray:
 
 
 def _impulses(positions: np.ndarray) -> Any:
-    """A recording of the identity matrix, which a linear step of MNE turns into that step's matrix."""
+    """A recording of the identity matrix, which a linear operation of MNE turns into its own matrix."""
     import mne
 
     info = mne.create_info(len(positions), 1.0, "eeg")

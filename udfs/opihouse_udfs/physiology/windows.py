@@ -4,7 +4,7 @@ import numpy as np
 
 from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
-STEPS = 10
+SLICES = 10  # of a window, which the network reads one after another
 OVERLAP = 0.5
 SHORTEST_S = 1.25  # always holds one frame of band power
 
@@ -23,10 +23,10 @@ def window_spans(start_s: float, stop_s: float, window_s: float) -> list[tuple[f
     return [(float(first_s), float(min(first_s + window_s, stop_s))) for first_s in starts_s]
 
 
-def samples_per_step(window_s: float, rate_hz: float) -> int:
+def samples_per_slice(window_s: float, rate_hz: float) -> int:
     """Rounded down, so that a window never reaches past its segment.
 
-    >>> samples_per_step(5, 512), samples_per_step(3, 512)
+    >>> samples_per_slice(5, 512), samples_per_slice(3, 512)
     (256, 153)
     """
-    return int(window_s * rate_hz / STEPS + 1e-9)
+    return int(window_s * rate_hz / SLICES + 1e-9)

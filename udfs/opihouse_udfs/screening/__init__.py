@@ -33,5 +33,5 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
         "signals": list(stuck_signals(samples, blocks)),
         "twins": [[one.name, other.name] for one, other in pairs if one.group == other.group],
         "landmarks": landmarks(samples, blocks.limbs),
-        **pace(samples, blocks.workers, interval_s, active_s or live_s),
+        **pace(samples, blocks.main_limbs, interval_s, active_s or live_s),
     }

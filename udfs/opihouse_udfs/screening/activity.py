@@ -19,7 +19,10 @@ COVERED_SHARE, SPEED_SHARES = 2 / 3, (1, 1 / 2, 1 / 4)
 def active_span_s(
     samples: Columns, limbs: list[Track], interval_s: float, rules: MovementRules
 ) -> tuple[float, float] | None:
-    """By the hands, or else the instruments. Still time added at either end does not move it."""
+    """By the hands, or else the instruments. Still time added at either end does not move it.
+
+    Any sustained movement counts, so setting up or withdrawing the instruments lengthens the span.
+    """
     time_s = samples["time_s"]
     # At 25 Hz half a second is 12.5 samples, and rounding error must not decide which way that goes.
     lag, reach = (max(1, int(span_s / interval_s + 0.51)) for span_s in (DISPLACEMENT_S, SUSTAINED_S / 2))
@@ -32,7 +35,7 @@ def active_span_s(
         so_far = np.pad(moving, (reach + 1, reach)).cumsum()
         sustained = np.flatnonzero(moving & (so_far[2 * reach + 1 :] - so_far[: -2 * reach - 1] > reach))
         if len(sustained):
-            # Displacement i ends at sample i, and is the first or last to hold a step of the movement.
+            # Displacement i ends at sample i, and is the first or last to hold a part of the movement.
             first, last = max(sustained[0] - 1, 0), min(sustained[-1] - lag + 1, len(time_s) - 1)
             if first < last:
                 return float(time_s[first]), float(time_s[last])

@@ -44,7 +44,7 @@ class Blocks:
         return [limb for limb in self.limbs if limb.group == group]
 
     @property
-    def workers(self) -> list[Track]:
+    def main_limbs(self) -> list[Track]:
         return self.of_kind("hand") or self.limbs
 
     def is_frozen(self, limb: Track) -> np.ndarray:
@@ -84,9 +84,9 @@ class Blocks:
 
     def unseen_outside_s(self, start_s: float, stop_s: float) -> float:
         """How long, before and after the span, work could have gone on unobserved."""
-        is_lost = np.isnan([self.range_mm[limb][0] for limb in self.workers])
+        is_lost = np.isnan([self.range_mm[limb][0] for limb in self.main_limbs])
         # An instrument is lost whenever it is out of its arm.
-        is_unseen = is_lost.any(axis=0) if self.workers[0].group == "hand" else is_lost.all(axis=0)
+        is_unseen = is_lost.any(axis=0) if self.main_limbs[0].group == "hand" else is_lost.all(axis=0)
         is_outside = (self.edges_s[1:] <= start_s) | (self.edges_s[:-1] >= stop_s)
         lost_rows_s = np.diff(self.time_s)
         is_gap = (lost_rows_s > self.width_s) & ((self.time_s[1:] <= start_s) | (self.time_s[:-1] >= stop_s))

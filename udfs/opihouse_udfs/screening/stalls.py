@@ -18,7 +18,7 @@ FROZEN_HAND, IDLE_INSTRUMENT = (2, 0.1), (3, 0.15)
 LONG_REST_SHARE, LAST_REST_SHARE = 1 / 3, 0.2
 # A track that is frozen this many times and resumes is logged too coarsely to show a resting hand's tremor.
 HABITUAL_RESTS = 3
-# In a slower log, the step that ends a freeze looks like any other.
+# In a slower log, the leap that ends a freeze looks like any other.
 CATCH_UP_SHOWS_FROM_HZ = 10
 FROZEN_LOG_SHARE = 0.1
 
@@ -33,6 +33,10 @@ class Stall(NamedTuple):
 
 
 def stalls(blocks: Blocks, twins: list[tuple[Track, Track]]) -> Iterator[Stall]:
+    """Stretches in which one limb is still while the others work, by fixed rules on blocks of two seconds.
+
+    Positions alone cannot always tell dead tracking from a resting limb, so a doubtful one `could_be_rest`.
+    """
     # A mapping may let an arm stand for the hand that drives it.
     stand_ins = {limb for pair in twins for limb in pair if pair[0].group != pair[1].group}
     hands = [hand for hand in blocks.of_kind("hand") if hand not in stand_ins]

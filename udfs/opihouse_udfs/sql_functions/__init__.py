@@ -1,6 +1,6 @@
 """Registers the UDFs in DuckDB. Each module here lists its own in `FUNCTIONS`.
 
-They are imported at every build, so they leave SciPy and its like to be imported on first use.
+They are imported at every build, so they say `import scipy`, which loads each part of it on first use.
 """
 
 import importlib

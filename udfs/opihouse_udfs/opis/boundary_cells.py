@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opihouse_udfs.opis.resampled import RunningTotals
+from opihouse_udfs.opis.running_totals import RunningTotals
 from opihouse_udfs.opis.spans import SD_REACH_SIGMAS, Span, near_boundaries, passed, uncertain_boundaries
 from opihouse_udfs.opis.tally import Tally
 from opihouse_udfs.resampling import TIME_TOLERANCE_S
@@ -16,7 +16,7 @@ SHIFT_CHANCES = np.exp(-(SHIFT_SIGMAS**2) / 2) / np.exp(-(SHIFT_SIGMAS**2) / 2).
 
 
 @dataclass(frozen=True)
-class Cells:
+class BoundaryCells:
     """The surroundings of one chain's boundaries."""
 
     spans: Sequence[Span]
@@ -53,7 +53,7 @@ class Cells:
         return (gained - (gained @ SHIFT_CHANCES)[..., None]) * np.array(signs)[:, None]
 
 
-def gather(tally: Tally, spans: Sequence[Span], cells_per_sigma: int) -> Cells:
+def gather(tally: Tally, spans: Sequence[Span], cells_per_sigma: int) -> BoundaryCells:
     edges_s, finest_s = _cell_edges(spans, cells_per_sigma)
     centres_s = (edges_s[1:] + edges_s[:-1]) / 2
     shared, displaced = np.zeros((2, tally.row_count, len(centres_s)))
@@ -79,7 +79,9 @@ def gather(tally: Tally, spans: Sequence[Span], cells_per_sigma: int) -> Cells:
     gains[0] = 0
     displaced[0] = gains[0, : len(centres_s)] = np.diff(edges_s.clip(tally.first_s, tally.last_s))
     order = at_s.argsort(kind="stable")
-    return Cells(spans, at_s[order], gains.take(order, axis=1), edges_s, displaced, tally.series[0].spacing_s)
+    return BoundaryCells(
+        spans, at_s[order], gains.take(order, axis=1), edges_s, displaced, tally.series[0].spacing_s
+    )
 
 
 def _cell_edges(spans: Sequence[Span], cells_per_sigma: int) -> tuple[np.ndarray, float]:

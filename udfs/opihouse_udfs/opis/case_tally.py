@@ -1,4 +1,4 @@
-"""All OPIs of one case, from its samples, events and segments."""
+"""The tally of one case, from its samples and events."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from opihouse_udfs.gaps import Clock
+from opihouse_udfs.opis.evaluator import GapRules
 from opihouse_udfs.opis.movements import MovementRules, is_fast_enough, tally_movements
 from opihouse_udfs.opis.spans import REACH_SIGMAS, Span, uncertain_boundaries
 from opihouse_udfs.opis.tally import DURATION, Tally, Ticks
 from opihouse_udfs.opis.tracks import bridge_columns, tally_paths
-from opihouse_udfs.opis.values import GapRules
 from opihouse_udfs.traces import Columns
 
 # Of the clock that stands in for a recording's: at the sharpest boundary, and at most.

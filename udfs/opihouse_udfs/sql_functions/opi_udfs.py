@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import scipy
 
-from opihouse_udfs.opis.case import EventLog, tally_case, tally_unrecorded_case
+from opihouse_udfs.opis.case_tally import EventLog, tally_case, tally_unrecorded_case
+from opihouse_udfs.opis.evaluator import VALUES, Evaluator, GapRules, is_short
 from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.significance import wilcoxon_p_value
 from opihouse_udfs.opis.spans import Span, merge
-from opihouse_udfs.opis.values import VALUES, Evaluator, GapRules, is_short
 from opihouse_udfs.sql_functions import MapJobs, SqlFunction
 from opihouse_udfs.traces import read_columns
 
@@ -89,14 +90,12 @@ def step_probability(
     stop_sigma_s: pa.ChunkedArray,
 ) -> pa.Array:
     """P(in the segment) at a time, given its start, stop and their sigmas. For analysts' own models."""
-    from scipy.special import ndtr
-
     at, start, stop, start_sigma, stop_sigma = (
         column.to_numpy() for column in (at_s, start_s, stop_s, start_sigma_s, stop_sigma_s)
     )
     with np.errstate(divide="ignore", invalid="ignore"):
-        begun = np.where(start_sigma == 0, at >= start, ndtr((at - start) / start_sigma))
-        going = np.where(stop_sigma == 0, at < stop, ndtr((stop - at) / stop_sigma))
+        begun = np.where(start_sigma == 0, at >= start, scipy.special.ndtr((at - start) / start_sigma))
+        going = np.where(stop_sigma == 0, at < stop, scipy.special.ndtr((stop - at) / stop_sigma))
     return pa.array(begun * going, mask=np.isnan(at + start + stop + start_sigma + stop_sigma))
 
 

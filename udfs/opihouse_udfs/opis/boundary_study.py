@@ -1,4 +1,8 @@
-"""The boundary-resampling study of Li et al. (2026), for one case."""
+"""The Monte Carlo study of uncertain boundaries by Li et al. (2026), for one case.
+
+It draws independent normal errors around each annotated boundary. So it shows how the two methods respond to
+such errors, and nothing about annotators who err in one direction.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, rate_formula
-from opihouse_udfs.opis.resampled import Boundary, RunningTotals
+from opihouse_udfs.opis.running_totals import Boundary, RunningTotals
 from opihouse_udfs.opis.significance import NEGLIGIBLE, compare_methods
 from opihouse_udfs.opis.tally import Tally
 
@@ -18,14 +22,14 @@ PAPER_OPIS = (
 
 
 class Draws(NamedTuple):
-    """Boundaries as annotated, followed by their resamples."""
+    """Boundaries as annotated, followed by their draws."""
 
     starts_s: np.ndarray
     stops_s: np.ndarray
 
     @classmethod
     def around(cls, annotated_s: Sequence[float], errors_s: np.ndarray) -> "Draws":
-        """`errors_s` has the shape (2, resamples), and is 0 for a boundary that is held fixed."""
+        """`errors_s` has the shape (2, draws), and is 0 for a boundary that is held fixed."""
         return cls(*(np.array(annotated_s)[:, None] + np.pad(errors_s, ((0, 0), (1, 0)))))
 
     @property
@@ -33,7 +37,7 @@ class Draws(NamedTuple):
         return self.stops_s <= self.starts_s
 
 
-class Resampler:
+class DrawEvaluator:
     """Evaluates the OPIs of one case under drawn boundaries."""
 
     def __init__(self, tally: Tally) -> None:
