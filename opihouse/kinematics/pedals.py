@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from opihouse.errors import DataIssue
 from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import Pedal
 
@@ -31,7 +30,7 @@ def press_times(table: Table, time: np.ndarray, state: np.ndarray, pedal: Pedal)
     elif doubt := _doubt(levels, down, pedal):
         cause = f"{table.label(pedal.column)} {doubt}, so its presses are not counted."
         remedy = "Check its column and threshold under kinematics.pedals in study.yml."
-        table.issues.append(DataIssue("warning", table.name, cause, remedy, table.layout.header_line))
+        table.note("warning", cause, remedy)
         return None
     else:
         time = time[logged]

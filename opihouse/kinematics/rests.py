@@ -3,9 +3,9 @@
 import numpy as np
 
 from opihouse.kinematics.streams import TimedTracks
-from opihouse.kinematics.track_columns import LoggedTrack, blanked
 from opihouse.kinematics.tracking import CATCH_UP_RATIO, MIN_BREAK_MM
 from opihouse_udfs.gaps import Clock, usual_interval_s
+from opihouse_udfs.geometry import travel_mm
 
 
 def with_rests(stream: TimedTracks) -> TimedTracks:
@@ -18,14 +18,9 @@ def with_rests(stream: TimedTracks) -> TimedTracks:
     is_filled = clock.logged_ticks[row] != ticks
     tracks = {}
     for name, track in stream.tracks.items():
-        steps_mm = np.linalg.norm(np.diff(track.position_mm), axis=0)
+        steps_mm = travel_mm(track.position_mm)
         usual_mm = steps_mm[(np.diff(clock.logged_ticks) == 1) & (steps_mm > 0)]
         near_mm = max(MIN_BREAK_MM, CATCH_UP_RATIO * np.percentile(usual_mm, 95) if len(usual_mm) else 0)
         moved = is_filled & ~np.r_[steps_mm <= near_mm, True][row]
-        held = track.take(row)
-        tracks[name] = LoggedTrack(
-            blanked(held.position_mm, moved),
-            blanked(held.quaternion, moved),
-            None if held.grip is None else blanked([held.grip], moved)[0],
-        )
+        tracks[name] = track.take(row).without(moved)
     return TimedTracks(stream.file, clock.time_s, tracks)

@@ -125,9 +125,7 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> RobotLog:
             "It needs columns such as left_x_mm, left_y_mm and left_z_mm, or a mapping in study.yml: "
             "kinematics.tracks for all logs, or an entry with tracks under kinematics.files for some."
         )
-        raise BadFileError(
-            file, "It has no positions of a hand or an instrument.", remedy, tables[0].layout.header_line
-        )
+        raise tables[0].refusal("It has no positions of a hand or an instrument.", remedy)
     time, tracks, notes = on_one_clock(streams)
     if len(streams) > 1:
         row_order.check_limits(file, time)
@@ -210,7 +208,7 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
             "Add one, or give it a mapping in study.yml with `header: false` and the columns' positions: "
             "under kinematics for all logs, or under kinematics.files for some."
         )
-        raise BadFileError(table.name, "It has no row of column names.", remedy, table.layout.header_line)
+        raise table.refusal("It has no row of column names.", remedy)
     times.require_times(table, settings)
     if settings.tracks:
         here = {name: track for name, track in settings.tracks.items() if track.file == pattern}
@@ -227,7 +225,7 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
                 "Call them left_x_mm or tool_a_x_mm and so on. If a column names each row's track, "
                 f"{for_file(table.name, 'track_column: NAME')}."
             )
-            raise BadFileError(table.name, cause, remedy, table.layout.header_line)
+            raise table.refusal(cause, remedy)
         mappings.pop("", None)
         groups = [(table, mappings)]
     else:
@@ -257,14 +255,8 @@ def _present(table: Table, mappings: Mappings) -> Mappings:
         return mappings
     for name in absent:
         cause = f"It has none of the position columns of {name}."
-        table.issues.append(
-            DataIssue(
-                "warning",
-                table.name,
-                cause,
-                "Check kinematics.tracks in study.yml, unless the case did without it.",
-            )
-        )
+        remedy = "Check kinematics.tracks in study.yml, unless the case did without it."
+        table.issues.append(DataIssue("warning", table.name, cause, remedy))
     return {name: mapping for name, mapping in mappings.items() if name not in absent}
 
 

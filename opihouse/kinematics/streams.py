@@ -7,7 +7,7 @@ import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.kinematics.row_order import median_interval
-from opihouse.kinematics.track_columns import LoggedTrack, blanked
+from opihouse.kinematics.track_columns import LoggedTrack
 
 # Nothing is interpolated across more of a stream's own intervals than this.
 MAX_INTERPOLATED_INTERVALS = 2.5
@@ -66,7 +66,7 @@ def on_one_clock(
         ) < 1.5 * median_interval(time)
         for name, track in stream.tracks.items():
             tracks[name] = (
-                _picked(track, at, logged) if shares_clock else _interpolated(track, stream.time, time)
+                track.take(at).without(~logged) if shares_clock else _interpolated(track, stream.time, time)
             )
         if not shares_clock:
             cause = (
@@ -81,15 +81,6 @@ def _neighbours(time: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """The nearest times at or before, and at or after, each of `at`."""
     padded = np.r_[-np.inf, time, np.inf]
     return padded[np.searchsorted(padded, at, side="right") - 1], padded[np.searchsorted(padded, at)]
-
-
-def _picked(track: LoggedTrack, rows: np.ndarray, logged: np.ndarray) -> LoggedTrack:
-    def pick(arrays: list[np.ndarray]) -> list[np.ndarray]:
-        return blanked([each[rows] for each in arrays], ~logged)
-
-    return LoggedTrack(
-        pick(track.position_mm), pick(track.quaternion), None if track.grip is None else pick([track.grip])[0]
-    )
 
 
 def _interpolated(track: LoggedTrack, own_time: np.ndarray, time: np.ndarray) -> LoggedTrack:

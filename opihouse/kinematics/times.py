@@ -5,13 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
-from opihouse.errors import BadFileError, DataIssue
+from opihouse.errors import BadFileError
 from opihouse.kinematics.file_mappings import for_file
 from opihouse.kinematics.row_order import UNITS_PER_S, is_coarse, keeps_rate, median_interval
 from opihouse.readers import limits
 from opihouse.readers.names import quoted
 from opihouse.readers.tabular import values
-from opihouse.readers.tabular.table import Severity, Table
+from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.time_units import header_unit
 from opihouse.settings.files import FileMapping, TimeMapping
 
@@ -39,7 +39,7 @@ def require_times(table: Table, mapping: FileMapping) -> None:
         )
         names = ", ".join(map(quoted, table.headers[:12]))
         cause = f"It has no column {mapping.time.column}. Its columns are {names}."
-        raise BadFileError(table.name, cause, remedy, table.layout.header_line)
+        raise table.refusal(cause, remedy)
 
 
 def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
@@ -71,7 +71,7 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
             f"It keeps its own times, and not the {rate_hz:g} Hz that time.rate_hz gives logs without any."
         )
         remedy = f"If its times are wrong, {for_file(table.name, f'true_rate_hz: {rate_hz:g}')}."
-        _note(table, "warning" if step == 1 else "info", cause, remedy)
+        table.note("warning" if step == 1 else "info", cause, remedy)
     return time
 
 
@@ -97,11 +97,7 @@ def _note_unmapped_times(table: Table, rate_hz: float) -> None:
                 f"To use those times, {for_file(table.name, f'time: {{column: {name}}}')}. "
                 f"If the rate is right, put `true_rate_hz: {rate_hz:g}` there instead."
             )
-            _note(table, "warning", cause, remedy)
-
-
-def _note(table: Table, severity: Severity, cause: str, remedy: str) -> None:
-    table.issues.append(DataIssue(severity, table.name, cause, remedy, table.layout.header_line))
+            table.note("warning", cause, remedy)
 
 
 def _named_unit(table: Table, column: str | int) -> str | None:
@@ -146,7 +142,7 @@ def _unit(table: Table, column: str | int, counts: pl.Series, stated: str | None
             "If the name is wrong, give true_time_unit there instead."
         )
         cause = f"The name of {label} says that it counts {named}."
-        raise BadFileError(table.name, cause, remedy, table.layout.header_line)
+        raise table.refusal(cause, remedy)
     if not named or not stated or named == stated:
         return named or stated or "s"
     ticks = np.unique(counts.drop_nulls().to_numpy())
@@ -155,7 +151,7 @@ def _unit(table: Table, column: str | int, counts: pl.Series, stated: str | None
     unit, other = (named, stated) if _is_possible(ticks / UNITS_PER_S[named]) else (stated, named)
     cause = f"The name of {label} says {named} and time.unit says {stated}. It is read in {unit}."
     remedy = f"To confirm that, {for_file(table.name, f'true_time_unit: {unit}')}, or give {other} there."
-    _note(table, "warning", cause, remedy)
+    table.note("warning", cause, remedy)
     return unit
 
 

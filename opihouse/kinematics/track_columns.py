@@ -37,10 +37,14 @@ class LoggedTrack:
     grip: np.ndarray | None
 
     def take(self, rows: np.ndarray | slice) -> "LoggedTrack":
-        grip = None if self.grip is None else self.grip[rows]
-        return LoggedTrack(
-            [each[rows] for each in self.position_mm], [each[rows] for each in self.quaternion], grip
-        )
+        return self._each(lambda values: values[rows])
+
+    def without(self, is_missing: np.ndarray) -> "LoggedTrack":
+        return self._each(lambda values: np.where(is_missing, np.nan, values))
+
+    def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "LoggedTrack":
+        grip = None if self.grip is None else change(self.grip)
+        return LoggedTrack(list(map(change, self.position_mm)), list(map(change, self.quaternion)), grip)
 
     def columns(self, name: str) -> dict[str, np.ndarray]:
         columns = {f"{name}_{axis}_mm": each for axis, each in zip("xyz", self.position_mm, strict=True)}
@@ -65,25 +69,22 @@ def standard_tracks(table: Table, settings: FileMapping) -> dict[str, tuple[Trac
         track, axis, named_unit = parts[1] or "", parts[2], parts[3]
         if track and not re.fullmatch(TRACK_PATTERN, track):
             if axis == "x" and named_unit:
-                _note(
-                    table,
-                    f"{track} is not a track, so its columns are not read.",
-                    "Call it left, right, camera or tool_<name>.",
-                )
+                cause = f"{track} is not a track, so its columns are not read."
+                table.note("warning", cause, "Call it left, right, camera or tool_<name>.")
         elif axes.setdefault(track, {}).setdefault(axis, at) != at:
-            raise _bad_header(table, f"Two columns give {axis} of {track}.", "Remove one.")
+            raise table.refusal(f"Two columns give {axis} of {track}.", "Remove one.")
     tracks = {}
     for track, found in axes.items():
         prefix = f"{track}_" if track else ""
         if not track and len(found) < 3:
             continue
         if missing := [axis for axis in "xyz" if axis not in found]:
-            raise _bad_header(
-                table, f"It has no column {prefix}{missing[0]}_mm.", "A track needs x, y and z."
-            )
+            raise table.refusal(f"It has no column {prefix}{missing[0]}_mm.", "A track needs x, y and z.")
         parts_found = [f"{prefix}q{part}" for part in "wxyz" if f"{prefix}q{part}" in names]
         if 0 < len(parts_found) < 4:
-            _note(table, f"The orientation of {track} is not read.", "It needs all of qw, qx, qy and qz.")
+            table.note(
+                "warning", f"The orientation of {track} is not read.", "It needs all of qw, qx, qy and qz."
+            )
         mapping = TrackMapping.model_validate(
             {
                 "position": [found[axis] for axis in "xyz"],
@@ -121,21 +122,13 @@ def _mm_per_unit(table: Table, track: TrackMapping, settings: FileMapping) -> li
         unit = ending if start and ending in MM_PER_UNIT else stated
         if not unit:
             remedy = f"End the names in _mm, _cm or _m, or {for_file(table.name, 'length_unit: UNIT')}."
-            raise _bad_header(table, f"The name of {table.label(column)} gives no unit.", remedy)
+            raise table.refusal(f"The name of {table.label(column)} gives no unit.", remedy)
         if stated and unit != stated:
             cause = f"Positions are read in {unit}, as their names say, and not in the length_unit {stated}."
             remedy = f"If the names are wrong, {for_file(table.name, f'true_length_unit: {stated}')}."
-            _note(table, cause, remedy)
+            table.note("warning", cause, remedy)
         scales.append(MM_PER_UNIT[unit])
     return scales
-
-
-def _note(table: Table, cause: str, remedy: str) -> None:
-    table.issues.append(DataIssue("warning", table.name, cause, remedy, table.layout.header_line))
-
-
-def _bad_header(table: Table, cause: str, remedy: str) -> BadFileError:
-    return BadFileError(table.name, cause, remedy, table.layout.header_line)
 
 
 def column_values(table: Table, column: str | int) -> np.ndarray:
@@ -187,7 +180,9 @@ def read_track(
     if missing.all():
         # Columns that are all empty are an instrument that the case did without.
         if name in HANDS or not all(np.isnan(axis).all() for axis in axes):
-            _note(table, f"No row has all of x, y and z of {name}, so it is left out.", "Check its columns.")
+            table.note(
+                "warning", f"No row has all of x, y and z of {name}, so it is left out.", "Check its columns."
+            )
         return None
     return LoggedTrack(blanked(axes, missing), _quaternion(table, name, mapping), _grip(table, name, mapping))
 
@@ -218,7 +213,7 @@ def _quaternion(table: Table, name: str, mapping: TrackMapping) -> list[np.ndarr
         return []
     if mapping.euler and name != "camera" and (doubt := _doubt_of_angle_unit(parts, mapping)):
         cause = f"The angles of {name} {doubt}, so its orientation is not used."
-        _note(table, cause, "Correct euler_unit in study.yml.")
+        table.note("warning", cause, "Correct euler_unit in study.yml.")
         return []
     valid = logged
     if mapping.quaternion and not (np.abs(size - 1) <= ROTATION_TOLERANCE).all():

@@ -18,6 +18,7 @@ from opihouse.kinematics.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.readers import limits
 from opihouse.settings.files import RecordingChecks
 from opihouse_udfs.gaps import runs
+from opihouse_udfs.geometry import travel_mm
 from opihouse_udfs.traces import HANDS
 
 # A jump is this many times the median of the steps around it.
@@ -54,11 +55,7 @@ class _Path:
         if (missing := np.isnan(axes[0])).any():
             rows = rows[~missing]
             time, axes = time[rows], [axis[rows] for axis in axes]
-        squares = np.square(np.diff(axes[0]))
-        for axis in axes[1:]:
-            step = np.diff(axis)
-            squares += np.square(step, out=step)
-        return cls(rows, time, axes, np.sqrt(squares, out=squares), interval_s)
+        return cls(rows, time, axes, travel_mm(axes), interval_s)
 
     def distance_mm(self, first: int, second: int) -> float:
         return float(np.linalg.norm([axis[first] - axis[second] for axis in self.axes]))

@@ -112,9 +112,7 @@ def _signal_columns(table: Table) -> dict[str, int | None]:
 def _read_pro_lab(whole: Table, settings: GazeSettings) -> GazeFile:
     timestamps = _column(whole, TIMESTAMP, "|".join(TIME_UNITS))
     if timestamps is None:
-        raise BadFileError(
-            whole.name, f"It has no {TIMESTAMP!r} column.", EXPORT_AGAIN, whole.layout.header_line
-        )
+        raise whole.refusal(f"It has no {TIMESTAMP!r} column.", EXPORT_AGAIN)
     for column in ("Recording name", "Participant name"):
         if column in whole and len(names := whole.text(column).drop_nulls().unique(maintain_order=True)) > 1:
             cause = f"It holds several recordings, such as {quoted(names[0])} and {quoted(names[1])}."

@@ -71,7 +71,7 @@ class Table:
             found = [at for at, name in enumerate(self.columns, 1) if name.replace("_", "") == key]
         if len(found) > 1:
             cause = f"Columns {found[0]} and {found[1]} are both called {quoted(column)}."
-            raise BadFileError(self.name, cause, "Rename or remove one.", self.layout.header_line)
+            raise self.refusal(cause, "Rename or remove one.")
         return found[0] if found else None
 
     def __contains__(self, column: str | int) -> bool:
@@ -90,9 +90,7 @@ class Table:
                 f"{did_you_mean(str(column), self.columns)}Rename the column, "
                 f"or map it under {self.setting} in study.yml."
             )
-            raise BadFileError(
-                self.name, f"It has no column {column}. {has}.", remedy, self.layout.header_line
-            )
+            raise self.refusal(f"It has no column {column}. {has}.", remedy)
         return self.cells.to_series(at - 1)
 
     def label(self, column: str | int) -> str:
@@ -123,6 +121,14 @@ class Table:
             row = int(rows[-more])
             summary = f"{worded(row)} The same goes for {more - 1:,} more below." if more > 1 else worded(row)
             self.issues.append(DataIssue(severity, self.name, summary, remedy, int(self.lines[row])))
+
+    def note(self, severity: Severity, cause: str, remedy: str) -> None:
+        """Record a problem of the columns, on the line of their names."""
+        self.issues.append(DataIssue(severity, self.name, cause, remedy, self.layout.header_line))
+
+    def refusal(self, cause: str, remedy: str) -> BadFileError:
+        """The error for columns that make the whole file unusable."""
+        return BadFileError(self.name, cause, remedy, self.layout.header_line)
 
     def written(self, column: str | int) -> pl.Series:
         """The cells as text, NA included."""
