@@ -50,6 +50,11 @@ class CaseFolder:
     at_once_bytes: float = math.inf
     """Files are read one by one if a file for each core could come to more than this."""
 
+    @property
+    def package(self) -> str:
+        """That of the read function. A change to any of its code has every file read again."""
+        return self.read.rpartition(".")[0]
+
     def contents(self, study: Study) -> list[Path]:
         folders = [path for path in study.root.iterdir() if path.name.lower() == self.name and path.is_dir()]
         return sorted(path for folder in folders for path in folder.iterdir())

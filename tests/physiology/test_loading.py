@@ -74,3 +74,11 @@ def test_check_finds_what_needs_no_preprocessing(loaded):
         "gaze/fixation.csv",
     }
     assert "eeg/whole.edf: 10.0 s at 128 Hz, 8 channels, 0 triggers" in lines
+
+
+def test_a_second_build_stores_nothing_again(loaded):
+    study, rows, _ = loaded
+    stored = {path: path.stat().st_mtime_ns for path in study.store.glob("*/*")}
+    again = read_case_folders(study, Settings(), read_study_tables(study, Settings()))["physiology"]
+    assert again["store_name"].to_pylist() == [row["store_name"] for row in rows]
+    assert {path: path.stat().st_mtime_ns for path in study.store.glob("*/*")} == stored

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 import polars as pl
+from pydantic_core import to_jsonable_python
 
 from opihouse.building.store import Store
 from opihouse.building.versions import code_version
@@ -61,15 +62,14 @@ class Loader:
     ) -> dict[str, Row]:
         """Each case's row. That of an unusable recording has no `store_name`, only issues.
 
-        `options_of(case_id)` gives the read function's further arguments. A case is read again when their
-        `repr` changes. A case's variant is a last argument, whose result is kept beside the plain one.
+        `options_of(case_id)` gives the read function's further arguments. A case is read again when they
+        change. A case's variant is a last argument, whose result is kept beside the plain one.
         """
-        room = folder.read.partition(":")[0].rpartition(".")[0]
-        version = code_version(room, *SHARED_CODE, libraries=SHARED_LIBRARIES + folder.libraries)
-        rows, pending = {}, []
+        version = code_version(folder.package, *SHARED_CODE, libraries=SHARED_LIBRARIES + folder.libraries)
+        store, rows, pending = Store(self.study), {}, []
         for case_id, paths in found.items():
             signature, options = _signature(self.study, folder, paths), options_of(case_id)
-            stem = Store(self.study).path(folder.name, case_id, version, signature, options)
+            stem = store.path(folder.name, case_id, version, signature, to_jsonable_python(options))
             if variants:
                 stem, options = stem.with_suffix(f".{variants[case_id]}"), (*options, variants[case_id])
             stored = (Path(f"{stem}{suffix}") for suffix in (".json", *folder.stored_suffixes))
@@ -145,6 +145,7 @@ def _load(job: _Job) -> Row:
                 prepared.save(job.stem)
         except MemoryError:
             return _lost(job)
+        # Last, so that the other files are there wherever this one is.
         write_whole(Path(f"{job.stem}.json"), json.dumps(row))
     return row
 
