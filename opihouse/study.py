@@ -7,7 +7,7 @@ from pathlib import Path
 from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Names the study for plain `dbt`.
 STUDY_VARIABLE = "OPIHOUSE_STUDY"
 

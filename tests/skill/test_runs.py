@@ -14,7 +14,7 @@ import pytest
 import opihouse
 from opihouse.cli import main
 from opihouse.errors import OpihouseError
-from opihouse.model_runs import FORMAT_VERSION, stack_model_runs
+from opihouse.model_runs import FORMAT_VERSION, read_model_runs
 from opihouse.study import Study
 from opihouse_ml.skill.assembly import assemble
 from opihouse_ml.skill.options import Options
@@ -246,7 +246,7 @@ def test_a_damaged_newer_or_redefined_model_is_refused(capsys, study, runs, tmp_
         assert message in capsys.readouterr().err
     pq.write_table(pa.table({"format_version": [FORMAT_VERSION + 1]}), folder / "runs.parquet")
     with pytest.raises(OpihouseError, match="newer opihouse"):
-        stack_model_runs(Study.at(copy))
+        read_model_runs(Study.at(copy))
 
 
 def test_runs_survive_a_full_refresh_and_go_stale_with_their_own_inputs(study, runs, tmp_path):
