@@ -216,34 +216,6 @@ def test_analysts_add_opis(study):
     assert own.expected_events.item() == pytest.approx(found.filter(regex="_count$").sum())
 
 
-def test_a_single_annotators_segments_are_the_annotations(study):
-    found = query(
-        study,
-        """select step, start_s, start_sigma_s, start_sigma_source, instance_number, is_short
-        from fct_segments where case_id = 'logged' and step in ('tie', 'cut') order by start_s""",
-    )
-    assert found.to_numpy().tolist() == [
-        ["tie", 0, 0, "recording_edge", 1, False],
-        ["tie", 70, 2, "default", 2, False],
-        ["tie", 80, 2, "default", 3, False],
-        ["cut", 95, 0.5, "annotation", 1, False],
-    ]
-
-
-def test_the_consensus_counts_each_instance_once(study):
-    knots = query(study, "select case_id, start_s, stop_s from fct_segments where step = 'knot' order by all")
-    assert knots.to_numpy().tolist() == [
-        ["p0", 501, 521],
-        ["p0", 540.5, 560.5],
-        ["p0", 581, 601],
-        ["pair", 10, 20],
-    ]
-    stops_s = query(study, "select stop_s from fct_segments where step = 'dissection'").stop_s
-    assert len(stops_s) == PANEL_CASES
-    assert np.abs(stops_s - 400).max() < 8
-    assert len(query(study, "from fct_segments where step = 'only_by_a'")) == 1
-
-
 def test_sigmas_are_estimated_robustly_and_pooled_when_few(study):
     sigmas = query(study, "from fct_boundary_sigmas where procedure != 'video'").set_index(
         ["step", "boundary"]

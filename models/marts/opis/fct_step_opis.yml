@@ -11,7 +11,14 @@ models:
     columns:
       - {name: case_id, data_type: varchar, description: "The case."}
       - {name: step, data_type: varchar, description: "The step, as in fct_segments."}
-      - {name: opi, data_type: varchar, description: "The indicator; dim_metrics has its unit and definition."}
+      - name: opi
+        data_type: varchar
+        description: The indicator; dim_metrics has its unit and definition.
+        data_tests:
+          # Python names the OPIs and a seed describes them. One that the seed lacks would get no statistics.
+          - relationships:
+              name: every_opi_is_catalogued
+              arguments: {to: ref('dim_metrics'), field: name}
       - name: instances
         data_type: integer
         description: >
