@@ -146,6 +146,8 @@ def _do_unless_interrupted(work: Callable[[Job], Result], job: Job) -> Result:
 def _do_alone(work: Callable[[Job], Result], job: Job) -> Result:
     """This job may be a whole command, which Ctrl-C must reach and which may start workers of its own."""
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    if usual == signal.SIG_IGN:  # it came during the job's imports
+        raise KeyboardInterrupt
     try:
         return work(job)
     finally:
