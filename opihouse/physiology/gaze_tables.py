@@ -162,7 +162,10 @@ def _read_pro_lab(whole: Table, settings: GazeSettings) -> GazeFile:
 def _is_eye_tracker(table: Table) -> np.ndarray:
     """Rows of events and of the glasses' motion sensors repeat the movement type, but are not gaze."""
     if "Sensor" in table:
-        return table.text("Sensor").str.to_lowercase().eq_missing("eye tracker").to_numpy()
+        is_tracker = table.text("Sensor").str.to_lowercase().eq_missing("eye tracker")
+        if len(table) and not is_tracker.any():
+            raise table.refusal("No row has Eye Tracker in its column Sensor.", EXPORT_AGAIN)
+        return is_tracker.to_numpy()
     keys = dict(enumerate(map(name_key, table.headers), 1))
     is_gaze = np.ones(len(table), bool)
     for at in (at for at, key in keys.items() if key == "event" or MOTION_SENSOR.match(key)):

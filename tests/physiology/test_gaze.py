@@ -60,6 +60,7 @@ def test_units_in_headers_milliseconds_and_decimal_commas_read_alike(tmp_path):
         (ROWS.rename({"Recording timestamp": "Recording timestamp [ms]"}), "as no tracker's are"),
         (ROWS.with_columns(pl.col("^Pupil diameter.*$") * 1000), "outside 0.5 to 12 mm"),
         (ROWS.head(1), "fewer than two"),
+        (ROWS.with_columns(Sensor=pl.lit("Mouse")), "No row has Eye Tracker"),
     ],
 )
 def test_bad_exports(tmp_path, rows, cause):
