@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from opihouse.case_folders import KINEMATICS
-from opihouse.case_folders.matching import find_recordings
+from opihouse.case_folders.file_matching import find_recordings
 from opihouse.kinematics.file_mappings import mapping_of
 from opihouse.kinematics.robot_log import read_robot_log
 from opihouse.readers.settings_file import read_settings

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from opihouse.building.store import Store
 from opihouse.building.versions import code_version
 from opihouse.case_folders import CaseFolder
-from opihouse.case_folders.matching import CasePaths, find_recordings
+from opihouse.case_folders.file_matching import CasePaths, find_recordings
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.files import write_whole
 from opihouse.jobs import run_jobs

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from opihouse.case_folders import EEG, GAZE, RECORDING_FOLDERS
-from opihouse.case_folders.matching import find_recordings
+from opihouse.case_folders.file_matching import find_recordings
 from opihouse.settings import Settings
 from tests.readers.helpers import write
 
