@@ -9,7 +9,7 @@ from typing import get_args
 
 from opihouse.case_folders import RECORDING_FOLDERS
 from opihouse.settings.files import TableName
-from opihouse.study import Study
+from opihouse.study import IMPORTS_FOLDER, Study
 
 GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO
 
@@ -42,7 +42,7 @@ def bits_closed_by(study: Study, paths: Iterable[Path]) -> int:
 
 def _inputs(study: Study) -> Iterator[Path]:
     yield study.state
-    names = {*get_args(TableName), *RECORDING_FOLDERS, "seeds"}
+    names = {*get_args(TableName), *RECORDING_FOLDERS, IMPORTS_FOLDER, "seeds"}
     for top in study.root.iterdir():
         if top.stem.lower() in names or top in (study.warehouse, study.settings_file):
             for path in (top, *top.rglob("[!.]*")):

@@ -8,6 +8,7 @@ from opihouse.errors import OpihouseError
 
 # Of the state folder and the warehouse. A build refuses a newer format and rebuilds an older one.
 FORMAT_VERSION = 3
+IMPORTS_FOLDER = "imported"
 # Names the study for plain `dbt`.
 STUDY_VARIABLE = "OPIHOUSE_STUDY"
 

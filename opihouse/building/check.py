@@ -13,7 +13,7 @@ from opihouse.errors import DataIssue
 from opihouse.jobs import run_alone
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import read_study_tables
-from opihouse.readers.study_tables.table_files import TABLES
+from opihouse.readers.study_tables.table_specs import TABLES
 from opihouse.study import Study
 
 RULES = ["--select", "+fct_holds +int_input_issues", "--resource-type", "model seed"]

@@ -9,7 +9,7 @@ from opihouse.building.store import Store
 from opihouse.model_runs import read_model_runs
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import StudyTables, read_study_tables
-from opihouse.readers.study_tables.table_files import TABLES
+from opihouse.readers.study_tables.table_specs import TABLES
 from opihouse.study import Study
 from opihouse.validation.stored_runs import latest_steps
 

@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--clock", choices=("stamps", "arrival"), help="which of a bag's times to trust where they disagree"
     )
     parser.add_argument(
-        "--restore", action="store_true", help="bring back rows and files that you deleted after importing"
+        "--restore", action="store_true", help="bring back imported cases that you have erased or deleted"
     )
 
 

@@ -12,7 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from opihouse.readers.settings_template import settings_template
-    from opihouse.readers.study_tables.table_files import TABLES, table_files
+    from opihouse.readers.study_tables.table_files import named_after
+    from opihouse.readers.study_tables.table_specs import TABLES
     from opihouse.study import Study
 
     (arguments.study.expanduser() / "kinematics").mkdir(parents=True, exist_ok=True)
@@ -20,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
     templates = {
         study.root / f"{name}.csv": ",".join(spec.columns) + "\n"
         for name, spec in TABLES.items()
-        if not table_files(study, name)
+        if not named_after(study, name)
     }
     if not study.settings_file.exists():
         templates[study.settings_file] = settings_template()

@@ -6,26 +6,27 @@ from contextlib import ExitStack
 from filelock import FileLock
 
 from opihouse.building.state import lock_state
-from opihouse.erasing import files, runs, warehouses
-from opihouse.erasing.plan import Plan
+from opihouse.erasing import runs, warehouses, whole_files
+from opihouse.erasing.plan import ErasurePlan, Removal
 from opihouse.erasing.rows import case_ids, plan_rows
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework import ledger
+from opihouse.importers.framework.fingerprints import ERASED, OLD_LEDGER, Fingerprints, of_case
 from opihouse.privacy import keep_private
 from opihouse.readers.names import did_you_mean, quoted
 from opihouse.readers.settings_file import read_settings
-from opihouse.readers.study_tables.table_files import open_table
-from opihouse.study import Study
+from opihouse.readers.study_tables.table_files import open_tables
+from opihouse.study import IMPORTS_FOLDER, Study
 
 
-def plan_erasure(study: Study, case_id: str) -> Plan:
+def plan_erasure(study: Study, case_id: str) -> ErasurePlan:
     """Changes nothing. Raises if the case is nowhere, or if some part of it could not be removed safely."""
     settings = read_settings(study)
-    listed = set(filter(None, case_ids(open_table(study, "cases", settings.tables))))
-    plan = Plan(study, case_id, listed - {case_id})
+    tables = open_tables(study, "cases", settings.tables).tables
+    listed = {each for table in tables for each in case_ids(table) if each}
+    plan = ErasurePlan(study, case_id, listed - {case_id})
     runs.plan_runs(plan)
     warehouses.plan_copies(plan)
-    files.plan_recordings(plan, settings)
+    whole_files.plan_recordings(plan, settings)
     plan_rows(plan, settings.tables)
     if not warehouses.is_in_warehouse(plan) and not plan.removals:
         raise OpihouseError(
@@ -33,19 +34,34 @@ def plan_erasure(study: Study, case_id: str) -> Plan:
         )
     # The rest goes first: while any of the above is left, an erasure that was cut short can be run again.
     last, plan.removals = plan.removals, []
+    _plan_fingerprint(plan)
     runs.plan_unfinished_runs(plan)
-    files.plan_cards(plan)
+    whole_files.plan_cards(plan)
     warehouses.plan_warehouse(plan)
     plan.removals += last
-    if (study.root / ledger.FILE_NAME).exists():
-        plan.left.append(
-            f"{ledger.FILE_NAME}: it holds only fingerprints, which keep the next import from bringing "
-            "the case back. You may delete it."
-        )
     return plan
 
 
-def erase(approved: Plan, on_removed: Callable[[str], object]) -> None:
+def _plan_fingerprint(plan: ErasurePlan) -> None:
+    """The source of an import still has the case, and would bring it back."""
+    root = plan.study.root
+    if (root / OLD_LEDGER).exists():
+        plan.left.append(f"{OLD_LEDGER}: it holds only fingerprints of what was imported.")
+    elif not (root / IMPORTS_FOLDER).is_dir():
+        return
+    erased = Fingerprints(plan.study, ERASED)
+    erased.held.add(of_case(plan.case_id))
+
+    def write() -> None:
+        (root / IMPORTS_FOLDER).mkdir(exist_ok=True)
+        keep_private(plan.study, root / erased.write(root))
+
+    plan.removals.append(
+        Removal(f"The case from later imports, by a fingerprint of its id in {ERASED}", write)
+    )
+
+
+def erase(approved: ErasurePlan, on_removed: Callable[[str], object]) -> None:
     """Leaves the study without a warehouse, for a build to make anew."""
     study = approved.study
     with ExitStack() as locks:

@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from opihouse.case_folders import RECORDING_FOLDERS
-from opihouse.erasing.plan import Plan
+from opihouse.erasing.plan import ErasurePlan
 from opihouse.erasing.warehouses import tables_that_mention
 from opihouse.errors import OpihouseError
 
@@ -19,7 +19,7 @@ MOST_BYTES = 64 * 2**20
 MARKUP = re.compile(r'<c [^<>]*t="s"[^<>]*><v>\d+|<[^<>]*>')
 
 
-def remaining_mentions(plan: Plan) -> Iterator[str]:
+def remaining_mentions(plan: ErasurePlan) -> Iterator[str]:
     """Other cases' recordings are searched by name only."""
     study, search = plan.study, plan.search
     finding = "a cell holds the id, if only by chance" if search.is_short else "it names the case"

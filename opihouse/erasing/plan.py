@@ -9,6 +9,7 @@ from pathlib import Path
 
 from opihouse.erasing.id_search import IdSearch
 from opihouse.errors import BadFileError
+from opihouse.files import written_whole
 from opihouse.readers.names import id_key, spelling_key
 from opihouse.study import Study
 
@@ -20,7 +21,7 @@ class Removal:
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     study: Study
     case_id: str
     other_cases: Collection[str]
@@ -87,13 +88,8 @@ def _check_writable(study: Study, path: Path, *needed: Path) -> None:
 
 def _write(path: Path, content: bytes) -> None:
     target = path.resolve()  # A table may be a link.
-    draft = target.with_name(f".{target.name}.erasing")
-    try:
-        with draft.open("wb") as file:
-            shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with written_whole(target) as draft, draft.open("wb") as file:
+        shutil.copymode(target, draft)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

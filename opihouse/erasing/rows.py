@@ -8,30 +8,30 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from opihouse.erasing.plan import Plan
+from opihouse.erasing.plan import ErasurePlan
 from opihouse.erasing.workbook_rows import workbook_without
 from opihouse.errors import BadFileError
 from opihouse.readers.names import quoted
-from opihouse.readers.study_tables.table_files import TABLES, open_table
+from opihouse.readers.study_tables.standard_headers import open_file
+from opihouse.readers.study_tables.table_files import open_tables
+from opihouse.readers.study_tables.table_specs import TABLES
 from opihouse.readers.tabular.any_format import Table
 from opihouse.settings.files import TableName, TableSettings
-from opihouse.study import Study
 
 
-def case_ids(table: Table | None) -> list[str | None]:
-    if table is None or not len(table):
-        return []
+def case_ids(table: Table) -> list[str | None]:
     return table.text("case_id", missing=()).to_list()
 
 
-def plan_rows(plan: Plan, settings: TableSettings) -> None:
+def plan_rows(plan: ErasurePlan, settings: TableSettings) -> None:
     # Cases go last, so that an erasure which is cut short leaves no rows without their case.
     for kind in reversed(TABLES):
-        if "case_id" in TABLES[kind].columns and (table := open_table(plan.study, kind, settings)):
-            _plan_table(plan, kind, table, settings)
+        if "case_id" in TABLES[kind].columns:
+            for table in open_tables(plan.study, kind, settings).tables:
+                _plan_table(plan, kind, table, settings)
 
 
-def _plan_table(plan: Plan, kind: TableName, table: Table, settings: TableSettings) -> None:
+def _plan_table(plan: ErasurePlan, kind: TableName, table: Table, settings: TableSettings) -> None:
     ids = case_ids(table)
     rows = [row for row, case_id in enumerate(ids) if plan.is_named_by(case_id)]
     _name_similar_rows(plan, table, ids)
@@ -40,7 +40,7 @@ def _plan_table(plan: Plan, kind: TableName, table: Table, settings: TableSettin
     lines = [int(table.lines[row]) for row in rows]
     if kind == "cases" and "surgeon_id" in table:
         plan.surgeons |= set(table.text("surgeon_id", missing=()).gather(rows).drop_nulls())
-    if TABLES[kind].key != ("case_id",):
+    if not TABLES[kind].has_row_per_id:
         for row in rows:
             if ids[row + 1 : row + 2] == [None]:
                 cause = "This row has no case_id and follows one of the case, so it may be the case's too."
@@ -56,7 +56,7 @@ def _plan_table(plan: Plan, kind: TableName, table: Table, settings: TableSettin
     plan.rewrite({path: content}, f"{table.name}: {_listed(lines)}")
 
 
-def _name_similar_rows(plan: Plan, table: Table, ids: list[str | None]) -> None:
+def _name_similar_rows(plan: ErasurePlan, table: Table, ids: list[str | None]) -> None:
     """A build gives them to no case, so only the user can say whose they are."""
     for case_id in dict.fromkeys(ids):
         if plan.may_be_named_by(case_id) and not plan.is_named_by(case_id):
@@ -109,10 +109,11 @@ def _text_without(path: Path, table: Table, numbers: list[int]) -> bytes:
 
 def _verify(content: bytes, before: Table, gone: set[int], kind: TableName, settings: TableSettings) -> None:
     with TemporaryDirectory() as folder:
-        Path(folder, before.name).write_bytes(content)
-        after = open_table(Study(Path(folder)), kind, settings)
+        path = Path(folder, Path(before.name).name)
+        path.write_bytes(content)
+        after = open_file(path, before.name, kind, settings)
     expected = [row for index, row in enumerate(_cells(before)) if index not in gone]
-    if after is None or _cells(after) != expected:
+    if _cells(after) != expected:
         raise ValueError("other rows would be read differently")
 
 

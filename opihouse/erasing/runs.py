@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from opihouse.erasing.plan import Plan
+from opihouse.erasing.plan import ErasurePlan
 from opihouse.erasing.rows import parquet_bytes
 from opihouse.errors import BadFileError
 from opihouse.results import ERASED
@@ -18,7 +18,7 @@ from opihouse.results import ERASED
 UNFINISHED = re.compile(r"\.[a-z]+-(\d{8}-\d{6}-[0-9a-f]{4}|[0-9a-f]{20})")
 
 
-def plan_runs(plan: Plan) -> None:
+def plan_runs(plan: ErasurePlan) -> None:
     for folder in sorted(plan.study.results.glob("[!.]*/")):
         contents = {}
         for path in sorted([*folder.glob("*.parquet"), *folder.glob("model.json")]):
@@ -45,13 +45,13 @@ def plan_runs(plan: Plan) -> None:
                 )
 
 
-def plan_unfinished_runs(plan: Plan) -> None:
+def plan_unfinished_runs(plan: ErasurePlan) -> None:
     for folder in sorted(plan.study.results.glob(".*/")):
         if UNFINISHED.fullmatch(folder.name):
             plan.delete(folder, "an unfinished run, which may hold the case")
 
 
-def _table_without(plan: Plan, path: Path) -> bytes | None:
+def _table_without(plan: ErasurePlan, path: Path) -> bytes | None:
     if "case_id" not in pq.read_schema(path).names:
         return None
     rows = pq.read_table(path)
@@ -67,7 +67,7 @@ def _table_without(plan: Plan, path: Path) -> bytes | None:
     return parquet_bytes(rows)
 
 
-def _model_without(plan: Plan, path: Path) -> bytes | None:
+def _model_without(plan: ErasurePlan, path: Path) -> bytes | None:
     model = json.loads(path.read_bytes())
     cases, fingerprints = model["surgeon_of_case"], model["surgeon_of_fingerprint"]
     if plan.case_id not in cases:

@@ -16,7 +16,7 @@ from opihouse.building.seal import HERE, table_names
 from opihouse.building.state import compact
 from opihouse.building.store import case_key
 from opihouse.erasing.id_search import IdSearch
-from opihouse.erasing.plan import Plan, Removal, delete
+from opihouse.erasing.plan import ErasurePlan, Removal, delete
 from opihouse.errors import BadFileError, OpihouseError
 from opihouse.quoting import sql_text
 from opihouse.results import ERASED
@@ -31,18 +31,18 @@ where {HERE} and schema_name = 'traces' and function_name in ('recording', 'grid
 """
 
 
-def plan_copies(plan: Plan) -> None:
+def plan_copies(plan: ErasurePlan) -> None:
     for path in plan.study.edited_warehouses:
         if _holds_case(plan, path):
             plan.removals.append(Removal(f"{path.name}: {SCRUBBED}", partial(_scrub, plan, path)))
             plan.left.append(f"{path.name}: {OWN_TABLES}.")
 
 
-def is_in_warehouse(plan: Plan) -> bool:
+def is_in_warehouse(plan: ErasurePlan) -> bool:
     return plan.study.warehouse.exists() and _holds_case(plan, plan.study.warehouse)
 
 
-def plan_warehouse(plan: Plan) -> None:
+def plan_warehouse(plan: ErasurePlan) -> None:
     study = plan.study
     if study.warehouse.exists():
         is_edited = not is_untouched(study)
@@ -57,7 +57,7 @@ def plan_warehouse(plan: Plan) -> None:
     plan.removals.append(Removal(description, lambda: _clear_state(plan)))
 
 
-def _holds_case(plan: Plan, database: Path) -> bool:
+def _holds_case(plan: ErasurePlan, database: Path) -> bool:
     """Also notes its surgeon."""
     try:
         with connect(database) as connection:
@@ -75,7 +75,7 @@ def _holds_case(plan: Plan, database: Path) -> bool:
         raise BadFileError(database.name, f"It cannot be read ({error}).", remedy) from error
 
 
-def _delete_rows(plan: Plan, connection: DuckDBPyConnection) -> None:
+def _delete_rows(plan: ErasurePlan, connection: DuckDBPyConnection) -> None:
     tables = [table for table in table_names(connection) if _has_cases(connection, table)]
     # An old copy may know cases that the study no longer lists.
     known = {case_id for table in tables for case_id in _case_ids(connection, table)}
@@ -100,7 +100,7 @@ def _has_cases(connection: DuckDBPyConnection, table: str) -> bool:
     return "case_id" in map(str.lower, connection.sql(f"from {table}").columns)
 
 
-def _is_the_case(plan: Plan) -> str:
+def _is_the_case(plan: ErasurePlan) -> str:
     return f"case_id::varchar = {sql_text(plan.case_id)}"
 
 
@@ -118,7 +118,7 @@ def _rows_that_mention(search: IdSearch, connection: DuckDBPyConnection, table: 
     return [text for (text,) in rows.fetchall() if search.is_word_of(text)]
 
 
-def _mentions(plan: Plan, connection: DuckDBPyConnection, table: str) -> bool:
+def _mentions(plan: ErasurePlan, connection: DuckDBPyConnection, table: str) -> bool:
     if _has_cases(connection, table) and any(map(plan.may_be_named_by, _case_ids(connection, table))):
         return True
     if not plan.search.is_short:
@@ -130,7 +130,7 @@ def _mentions(plan: Plan, connection: DuckDBPyConnection, table: str) -> bool:
     )
 
 
-def tables_that_mention(plan: Plan, database: Path) -> list[str]:
+def tables_that_mention(plan: ErasurePlan, database: Path) -> list[str]:
     """In any DuckDB file, and not only in a warehouse."""
     with duckdb.connect(config=dict(OFFLINE)) as connection:
         connection.execute(f"attach {sql_text(database)} as searched (type duckdb, read_only); use searched")
@@ -141,7 +141,7 @@ def tables_that_mention(plan: Plan, database: Path) -> list[str]:
         ]
 
 
-def _scrub(plan: Plan, database: Path) -> None:
+def _scrub(plan: ErasurePlan, database: Path) -> None:
     key = re.escape(json.dumps(plan.case_id, ensure_ascii=False)[1:-1].replace("'", "''"))
     try:
         with duckdb.connect(config=dict(OFFLINE)) as connection:
@@ -161,7 +161,7 @@ def _scrub(plan: Plan, database: Path) -> None:
         raise BadFileError(database.name, f"The case cannot be taken out of it ({error}).", remedy) from error
 
 
-def _delete_warehouse(plan: Plan, is_edited: bool) -> None:
+def _delete_warehouse(plan: ErasurePlan, is_edited: bool) -> None:
     kept = keep_warehouse(plan.study) if is_edited else None
     delete(plan.study.warehouse)
     delete(log_of(plan.study.warehouse))
@@ -169,7 +169,7 @@ def _delete_warehouse(plan: Plan, is_edited: bool) -> None:
         _scrub(plan, kept)
 
 
-def _clear_state(plan: Plan) -> None:
+def _clear_state(plan: ErasurePlan) -> None:
     """All but the other cases' store files, which take longest to make again."""
     study = plan.study
     for path in study.state.iterdir():

@@ -8,7 +8,7 @@ from contextlib import suppress
 from xml.dom.minidom import Document, Element
 from xml.parsers.expat import ExpatError
 
-from opihouse.importers.framework.workbook_edits import elements, parse_part
+from opihouse.erasing.workbook_parts import elements, parse_part
 
 # By the last word of a relationship's type.
 COMMENT_TAGS = {"comments": "comment", "threadedComment": "threadedComment"}

@@ -8,7 +8,7 @@ from xml.dom.minidom import Document, Element
 from xml.parsers.expat import ExpatError
 
 from opihouse.erasing.workbook_attachments import without_attachments
-from opihouse.importers.framework.workbook_edits import elements, parse_part, sheet_part
+from opihouse.erasing.workbook_parts import elements, parse_part, sheet_part
 
 STRINGS = "xl/sharedStrings.xml"
 

@@ -4,9 +4,9 @@ Each module here is one format, named as on the command line with `_` for `-`. I
 
 - `wanted(name: PurePosixPath) -> bool`: whether it reads a file of that name. No other is unpacked.
 - `read(files: list[SourceFile], out: Contribution) -> None`: gives `out` the rows and recordings.
-- `OPTIONS`, if it takes any: their names in `framework.contribution.Options`.
+- `OPTIONS`, if it takes any: their names in `framework.contribution.ImportOptions`.
 
-`framework` does the rest: archives, locking, merging with what the study holds, and safe writing.
+`framework` does the rest: archives, locking, replacing what was imported before, and safe writing.
 """
 
 import importlib
@@ -39,11 +39,11 @@ def import_source(
 ) -> "ImportReport":
     """Add a file, folder or archive to a study, creating the study if it is absent.
 
-    `case_id` and `annotator_id` replace those in an annotation tool's export. `restore` brings back what
-    was imported earlier and has since been deleted from the study. For ROS bags, `topics` are given as
+    `case_id` and `annotator_id` replace those in an annotation tool's export. `restore` brings back erased
+    cases, and what was deleted after an import that left `imported.json`. For ROS bags, `topics` are given as
     NAME=TOPIC, and `clock` says which times to trust where they disagree.
     """
-    from opihouse.importers.framework.contribution import Options
+    from opihouse.importers.framework.contribution import ImportOptions
     from opihouse.importers.framework.run import run_import
 
     name = format_name.lower().replace("_", "-")
@@ -53,5 +53,5 @@ def import_source(
         importlib.import_module(f"{__name__}.{name.replace('-', '_')}"),
         Path(source).expanduser(),
         Path(study_path).expanduser().resolve(),
-        Options(case_id, annotator_id, restore, tuple(topics), clock),
+        ImportOptions(case_id, annotator_id, restore, tuple(topics), clock),
     )

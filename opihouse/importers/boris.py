@@ -7,7 +7,7 @@ import polars as pl
 
 from opihouse.importers.framework.contribution import Contribution, Row
 from opihouse.importers.framework.marks import Mark, import_marks
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.readers.limits import MAX_RECORDING_S
 from opihouse.readers.names import quoted
 from opihouse.readers.tabular.any_format import Table, read_table

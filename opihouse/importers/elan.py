@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from opihouse.importers.framework.contribution import Contribution
 from opihouse.importers.framework.marks import Mark, import_marks, media_name
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.importers.framework.xml import number, parse_xml
 
 OPTIONS = ("case_id", "annotator_id")

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Contribution
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 
 RATE_HZ = 30
 # The data set's readme has the instruments' sides crossed: the left hand drives the last block.

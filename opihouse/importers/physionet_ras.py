@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from opihouse.importers.framework.contribution import Contribution
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.readers.tabular.any_format import read_table
 from opihouse.readers.tabular.decoding import decode
 
@@ -19,7 +19,7 @@ FOLDERS = {"edf": "eeg", "csv": "gaze"}
 TASK_NAME = re.compile(r"([A-Z][A-Za-z0-9 ]+?) *\((\d+)\)")
 
 
-class Trial(NamedTuple):
+class TrialId(NamedTuple):
     subject: int
     task: int
     attempt: int
@@ -42,10 +42,10 @@ def read(files: list[SourceFile], out: Contribution) -> None:
     by_name = {file.name.name.lower(): file for file in files}
     listed = _read_scores(by_name[SCORES]) if SCORES in by_name else {}
     tasks = _read_tasks(by_name[TASKS]) if TASKS in by_name else {}
-    recordings: dict[tuple[Trial, str], list[SourceFile]] = defaultdict(list)
+    recordings: dict[tuple[TrialId, str], list[SourceFile]] = defaultdict(list)
     for file in files:
         if match := RECORDING.fullmatch(file.name.name):
-            recordings[Trial(*map(int, match.groups()[:3])), match[4].lower()].append(file)
+            recordings[TrialId(*map(int, match.groups()[:3])), match[4].lower()].append(file)
         elif not wanted(file.name):
             out.skip(file.name, "It is not named <subject>_<task>_<try>.edf or .csv.")
 
@@ -67,7 +67,7 @@ def _plain(name: str) -> str:
 
 
 def _choose(
-    trial: Trial, candidates: list[SourceFile], listed: dict[Trial, Listed], out: Contribution
+    trial: TrialId, candidates: list[SourceFile], listed: dict[TrialId, Listed], out: Contribution
 ) -> SourceFile | None:
     """A file whose name and score row disagree could be given another try's score, so it is left out."""
     named = [file for file in candidates if trial in listed and _plain(file.name.name) in listed[trial].files]
@@ -82,7 +82,7 @@ def _choose(
     return chosen
 
 
-def _add_case(trial: Trial, row: Listed | None, task: str, out: Contribution) -> None:
+def _add_case(trial: TrialId, row: Listed | None, task: str, out: Contribution) -> None:
     score = row.score if row else None
     if score is not None and not 0 <= score <= 100:
         out.note(f"Trial {trial} is scored {score:g} out of 100, so its score was left empty.")
@@ -99,7 +99,7 @@ def _add_case(trial: Trial, row: Listed | None, task: str, out: Contribution) ->
     )
 
 
-def _read_scores(file: SourceFile) -> dict[Trial, Listed]:
+def _read_scores(file: SourceFile) -> dict[TrialId, Listed]:
     ids = ("Subject ID", "Task ID", "Try")
     table = read_table(file.path, str(file.name), expected=ids)
     hands = table.text("Dominant Hand").str.to_lowercase()
@@ -107,7 +107,7 @@ def _read_scores(file: SourceFile) -> dict[Trial, Listed]:
     names = [table.text(column) for column in ("EEG File Name", "Eye File Name")]
     scores, listed = table.numbers("Performance(out of 100)"), {}
     for row, numbers in enumerate(zip(*map(table.numbers, ids), strict=True)):
-        if None in numbers or (trial := Trial(*map(int, numbers))) in listed:
+        if None in numbers or (trial := TrialId(*map(int, numbers))) in listed:
             cause = "The row lacks its subject, task or try, or repeats those of another."
             raise file.error(cause, "Restore the file from the original download.", int(table.lines[row]))
         surgeon = {"dominant_hand": hands[row], "gender": genders[row], "age_years": ages[row]}

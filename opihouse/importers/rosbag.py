@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import FORMULA, Contribution
 from opihouse.importers.framework.marks import case_matcher
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.importers.ros.topics import parse_named
 from opihouse.kinematics.imported_logs import PARQUET_MARK
 
@@ -47,4 +47,6 @@ def read(files: list[SourceFile], out: Contribution) -> None:
             out.add_row("cases", case_id=case_id, surgeon_id=None)
             out.add_file(f"kinematics/{case_id}.parquet", write)
             if not as_in_study(case_id):
-                out.note("Bags do not name the surgeon, so fill in surgeon_id in the cases table.")
+                out.note(
+                    "Bags do not name the surgeon, so list each case with its surgeon_id in your cases table."
+                )

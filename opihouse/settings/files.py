@@ -58,6 +58,12 @@ class TableFormat(TextFormat):
     )
 
 
+class TableFileFormat(TableFormat):
+    """How one file of a table is written."""
+
+    columns: dict[str, str] = Field(default_factory=dict, description="Its headers, such as {score: Points}.")
+
+
 class TableSettings(TableFormat):
     """How cases, surgeons, annotations, events, ratings and outcomes are written."""
 
@@ -67,6 +73,12 @@ class TableSettings(TableFormat):
     formats: dict[TableName, TableFormat] = Field(
         default_factory=dict,
         description="By table: the settings above, for a table that differs from the rest.",
+    )
+    files: dict[str, TableFileFormat] = Field(
+        default_factory=dict, description="By file, such as ratings/ann.csv: its own format and columns."
+    )
+    drop_imported: list[Annotated[dict[str, str], Field(min_length=1)]] = Field(
+        default_factory=list, description='Imported rows to leave out, such as [{case_id: "007", step: tie}].'
     )
 
     def format_of(self, table: TableName) -> TableFormat:

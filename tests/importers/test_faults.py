@@ -13,11 +13,11 @@ import pytest
 from opihouse import OpihouseError
 from opihouse.cli import main
 from opihouse.importers import import_source
-from opihouse.importers.framework import sources
+from opihouse.importers.framework import source_files
 from tests.importers.exports import anvil, rows, snapshot, write, write_jigsaws
 
 OWN_CASES = "case_id;surgeon_id;note\nP1;S1;mine\n"
-# Two recordings, four tables and the ledger.
+# Two recordings, their fingerprints and four tables.
 FILES_WRITTEN = 7
 
 
@@ -75,13 +75,6 @@ def test_a_killed_import_leaves_no_lock_or_litter(source, study, undisturbed):
     assert not (study / ".opihouse" / "import").exists()
 
 
-def test_a_table_saved_meanwhile_is_not_overwritten(source, study, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: write(study / "cases.csv", OWN_CASES + "P2;S1;new\n"))
-    with pytest.raises(OpihouseError, match="saved during the import"):
-        import_source("jigsaws", source, study)
-    assert rows(study, "cases", "case_id") == [("P1",), ("P2",)]
-
-
 def test_imports_at_once_all_arrive(tmp_path, study):
     files = [write(tmp_path / f"{index}.anvil", anvil(coder=f"a{index % 3}")) for index in range(6)]
     with ThreadPoolExecutor(len(files)) as pool:
@@ -102,13 +95,31 @@ def test_names_and_links_in_an_archive_are_never_followed(tmp_path):
     assert not list(tmp_path.rglob("*.anvil"))
 
 
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:bz2", "w:xz"])
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_tar_header_is_bounded_but_a_member_is_not(tmp_path, study, mode, position):
+    def packed(comment):
+        with tarfile.open(tmp_path / "a.tar", mode) as archive:
+            for index in range(2):
+                content, entry = anvil(coder=index).encode().ljust(2**21), tarfile.TarInfo(f"{index}.anvil")
+                entry.size, entry.pax_headers = len(content), {"comment": comment * (index == position)}
+                archive.addfile(entry, io.BytesIO(content))
+        return tmp_path / "a.tar"
+
+    assert import_source("anvil", packed("short"), study).added["annotations"] == 4
+    with pytest.raises(OpihouseError, match="oversized header"):
+        import_source("anvil", packed("x" * source_files.MAX_TAR_HEADER_BYTES), study)
+
+
 def test_only_wanted_files_are_unpacked(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in ("video/a.avi", "__MACOSX/._a.anvil", "a.anvil"):
             archive.writestr(name, name)
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    sources.find_files(tmp_path / "a.zip", lambda name: name.suffix == ".anvil", scratch, tmp_path / "study")
+    source_files.find_files(
+        tmp_path / "a.zip", lambda name: name.suffix == ".anvil", scratch, tmp_path / "study"
+    )
     assert [path.read_text() for path in scratch.iterdir()] == ["a.anvil"]
 
 
@@ -130,7 +141,7 @@ def zipped(name, content):
     ids=["huge", "huge inside", "deep", "cut"],
 )
 def test_unbounded_and_damaged_archives_are_refused(tmp_path, study, monkeypatch, content, cause):
-    monkeypatch.setattr(sources, "ALWAYS_ALLOWED_BYTES", 2**20)
+    monkeypatch.setattr(source_files, "ALWAYS_ALLOWED_BYTES", 2**20)
     with pytest.raises(OpihouseError, match=cause):
         import_source("anvil", write(tmp_path / "a.zip", content), study)
     assert not snapshot(study)

@@ -5,7 +5,7 @@ import pytest
 
 from opihouse import OpihouseError
 from opihouse.importers import import_source
-from tests.importers.exports import rows, snapshot, write, write_jigsaws
+from tests.importers.exports import anvil, rows, snapshot, write, write_jigsaws
 
 TRIAL = "Needle_Passing_B001"
 
@@ -91,8 +91,8 @@ def test_new_files_are_as_private_as_the_source(tmp_path, study, closed):
         path.chmod(0o700)
     write(study / "surgeons.csv", "surgeon_id\nZ\n")
     own_mode = (study / "surgeons.csv").stat().st_mode
-    report = import_source("jigsaws", archive if closed == "in/source.zip" else source, study)
-    for name in ("cases.csv", "ratings.csv", f"kinematics/{TRIAL}.csv"):
+    import_source("anvil", write(tmp_path / "a.anvil", anvil()), study)
+    import_source("jigsaws", archive if closed == "in/source.zip" else source, study)
+    for name in ("imported/cases.csv", "imported/ratings.csv", f"kinematics/{TRIAL}.csv"):
         assert (study / name).stat().st_mode == own_mode & ~(0o077 if closed else 0)
     assert (study / "surgeons.csv").stat().st_mode == own_mode
-    assert ("surgeons.csv keeps its permissions" in str(report)) == bool(closed)

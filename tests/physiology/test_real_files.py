@@ -116,7 +116,7 @@ def test_import_survives_the_score_table(physionet, tmp_path):
     ):
         (source / name).write_bytes(b"0")
     report = import_source("physionet-ras", source, tmp_path / "study")
-    cases = pl.read_csv(tmp_path / "study" / "cases.csv", schema_overrides={"case_id": pl.String})
+    cases = pl.read_csv(tmp_path / "study/imported/cases.csv", schema_overrides={"case_id": pl.String})
     scores = dict(cases.select("case_id", "performance_score").iter_rows())
     assert len(scores) == 15
     assert (scores["3_11_1"], scores["2_14_1"], scores["16_14_6"]) == (64, 39, None)

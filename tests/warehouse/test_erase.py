@@ -203,6 +203,20 @@ def test_a_case_that_was_deleted_by_hand_is_still_erased_from_its_runs(tmp_path)
     assert cases_in_runs(study) == {"C1"}
 
 
+def test_rows_go_from_every_file_of_a_table(tmp_path):
+    files = {
+        "ratings.csv": "case_id,scale,domain,score\nC1,s,a,1\nC10,s,a,2\n",
+        "ratings/ann.tsv": "Fall\tscale\tdomain\tscore\nC1\ts\tb\t1\nC10\ts\tb\t2\n",
+        "imported/ratings.csv": "case_id,scale,domain,score\nC1,s,a,3\nC10,s,c,2\n",
+        "cases/more.csv": "case_id,surgeon_id\nC1,S1\nC2,S1\n",
+    }
+    rest = {"study.yml": "tables: {files: {ratings/ann.tsv: {columns: {case_id: Fall}}}}"}
+    plan = erased(write(tmp_path, files | rest | {"ratings/ann - Copy.tsv": files["ratings/ann.tsv"]}))
+    for name, text in files.items():
+        assert (tmp_path / name).read_text().splitlines() == text.splitlines()[::2]
+    assert named(plan) == {"ratings/ann - Copy.tsv"}
+
+
 def test_each_arms_file_goes(tmp_path):
     settings = "kinematics: {length_unit: mm, tracks: {left: {file: '{case_id}_L.csv', position: [x, y, z]}}}"
     erased(write(tmp_path, {"study.yml": settings, "kinematics/C1_L.csv": "", "kinematics/C10_L.csv": ""}))

@@ -1,26 +1,39 @@
 """What an importer has found, before any of it touches the study."""
 
+import filecmp
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from opihouse.errors import BadFileError, OpihouseError
-from opihouse.importers.framework.ledger import Ledger
+from opihouse.importers.framework.fingerprints import (
+    ERASED,
+    RECORDINGS,
+    Fingerprints,
+    OldLedger,
+    of_case,
+    of_content,
+)
 from opihouse.readers.settings_file import read_settings
+from opihouse.readers.study_tables.table_files import open_tables
+from opihouse.readers.study_tables.table_specs import imported_file
+from opihouse.settings.files import TableName
 from opihouse.study import Study
 
 Cell = str | int | float | None
 Row = dict[str, Cell]
 # Users open study tables in spreadsheets, which would run such text. A label like "-1" is harmless.
 FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
+ORIGIN = "imported_from"
 FLAGS = {"case_id": "--case", "annotator_id": "--annotator", "topics": "--topic", "clock": "--clock"}
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     case_id: str | None = None
     annotator_id: str | None = None
     restore: bool = False
@@ -40,17 +53,24 @@ class ImportReport:
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each trial or file that was left out."""
     notes: list[str] = field(default_factory=list)
+    replaced: Counter[str] = field(default_factory=Counter)
+    """What earlier imports gave, and this one has changed or no longer gives."""
     already_present: int = 0
     removed_since: int = 0
 
     def __str__(self) -> str:
-        counts = ", ".join(f"{name} {count:,}" for name, count in self.added.items() if count)
-        lines = [f"Added: {counts}." if counts else "Nothing new to add."]
+        added, replaced = (
+            ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+            for counts in (self.added, self.replaced)
+        )
+        lines = [f"Added: {added}." if added else "Nothing new to add."]
+        if replaced:
+            lines.append(f"Replaced or removed, of what earlier imports gave: {replaced}.")
         if self.already_present:
             lines.append(f"Rows and files already in the study, left as they are: {self.already_present:,}.")
         if self.removed_since:
             lines.append(
-                f"Rows and files imported earlier that you have since renamed or deleted: "
+                f"Rows and files imported earlier that you have since erased, renamed or deleted: "
                 f"{self.removed_since:,}. --restore brings them back."
             )
         lines += self.notes
@@ -61,12 +81,13 @@ class ImportReport:
 
 
 class Contribution:
-    def __init__(self, study: Study, staging: Path, options: Options) -> None:
+    def __init__(self, study: Study, staging: Path, options: ImportOptions) -> None:
         self.study = study
         self.settings = read_settings(study)
         self.staging = staging
         self.options = options
-        self.ledger = Ledger(study.root)
+        self.old_ledger = OldLedger(study)
+        self.erased, self.recordings = Fingerprints(study, ERASED), Fingerprints(study, RECORDINGS)
         self.report = ImportReport()
         self.rows: dict[str, list[Row]] = defaultdict(list)
         self.files: list[str] = []
@@ -83,23 +104,59 @@ class Contribution:
         self.rows[table].append({name: None if cell == "" else cell for name, cell in cells.items()})
 
     def add_file(self, relative: str, write: Callable[[Path], object]) -> None:
-        """Add a recording, such as `eeg/7.edf`. `write` is called at once, and only if the study lacks it."""
+        """Add a recording, such as `eeg/7.edf`. `write` is called at once, or not at all."""
         name = PurePosixPath(relative)
         if len(name.parts) != 2 or name.is_absolute() or ".." in name.parts or set(relative) & set("\\:"):
             raise OpihouseError(f"{relative!r} cannot be the name of a file in a study.")
-        # The user may have converted it to another file type.
         if name.parent not in self._stems:
             self._stems[name.parent] = {path.stem for path in (self.study.root / name.parent).glob("*")}
-        if name.stem in self._stems[name.parent] or (self.study.root / name).exists():
+        target, was_imported = self.study.root / name, self.old_ledger.has("file", relative)
+        # The user may have converted it to another file type.
+        is_held = name.stem in self._stems[name.parent] or target.exists()
+        if is_held and (was_imported or not target.is_file()):
             self.report.already_present += 1
-        elif self.ledger.record("file", relative) and not self.options.restore:
+        elif not is_held and not self.options.restore and (was_imported or self.is_erased(name.stem)):
             self.report.removed_since += 1
         elif relative not in self.files:
             (self.staging / name.parent).mkdir(exist_ok=True)
             write(self.staging / name)
+            self._offer(relative, self.staging / name, target)
+
+    def _offer(self, relative: str, staged: Path, target: Path) -> None:
+        """Keep a staged recording if it is new, or replaces one that an import wrote and nobody changed."""
+        if target.exists() and filecmp.cmp(staged, target, shallow=False):
+            self.report.already_present += 1
+        elif target.exists() and of_content(target) not in self.recordings.held:
+            self.skip(
+                relative, "Yours differs, and is kept. To take the source's, delete it and import again."
+            )
+        else:
+            (self.report.replaced if target.exists() else self.report.added)[staged.parent.name] += 1
+            self.recordings.held.add(of_content(staged))
             self.files.append(relative)
-            self.report.added[name.parts[0]] += 1
-        self.ledger.record("file", relative)
+            return
+        staged.unlink()
+
+    def held_rows(self, table: TableName) -> tuple[list[Row], list[Row]]:
+        """The user's own rows of a table and those that were imported, as text."""
+        own: list[Row] = []
+        imported: list[Row] = []
+        for file in open_tables(self.study, table, self.settings.tables).tables:
+            is_imported = file.name == imported_file(table)
+            columns = [
+                (file.written if is_imported else file.text)(at + 1) for at in range(len(file.columns))
+            ]
+            rows = (dict(zip(file.columns, row, strict=True)) for row in zip(*columns, strict=True))
+            (imported if is_imported else own).extend(rows)
+        return own, imported
+
+    @cached_property
+    def case_ids(self) -> set[str]:
+        """Of the study before this import."""
+        return {str(row["case_id"]) for rows in self.held_rows("cases") for row in rows if row.get("case_id")}
+
+    def is_erased(self, case_id: str) -> bool:
+        return of_case(case_id) in self.erased.held and case_id not in self.case_ids
 
     def skip(self, name: object, reason: str) -> None:
         self.report.skipped[str(name)] = reason

@@ -7,9 +7,8 @@ from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework.contribution import Contribution, Row
-from opihouse.importers.framework.sources import SourceFile
-from opihouse.importers.framework.table_file import TableFile
+from opihouse.importers.framework.contribution import ORIGIN, Contribution, Row
+from opihouse.importers.framework.source_files import SourceFile
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def media_name(location: str | None) -> str | None:
 
 def case_matcher(out: Contribution) -> Callable[[str], str | None]:
     """Finds the study's own spelling of a case id, if it has the case."""
-    known = {str(row.get("case_id")) for row in TableFile(out.study, out.settings, "cases").rows}
+    known = out.case_ids
     spellings = {case_id.casefold(): case_id for case_id in known}
     return lambda name: name if name in known else spellings.get(name.casefold())
 
@@ -69,11 +68,11 @@ def import_marks(
         with out.skipping_bad_file():
             origins |= _claim(file, marks, origins)
             for mark in marks:
-                _add(mark, event_annotators, out)
+                _add(mark, file.origin, event_annotators, out)
     if new_cases := {row["case_id"] for row in out.rows["cases"] if not as_in_study(str(row["case_id"]))}:
         out.note(
             f"Cases that the study did not have: {len(new_cases)}, such as {min(map(str, new_cases))!r}. "
-            "Exports do not name the surgeon, so fill in surgeon_id in the cases table where you know it."
+            "Exports do not name the surgeon, so list the cases with their surgeon_id in your cases table."
         )
 
 
@@ -135,8 +134,10 @@ def _claim(
     return claims
 
 
-def _add(mark: Mark, event_annotators: dict[tuple[str, str], str | None], out: Contribution) -> None:
-    case_id = mark.case_id
+def _add(
+    mark: Mark, origin: str, event_annotators: dict[tuple[str, str], str | None], out: Contribution
+) -> None:
+    case_id, details = mark.case_id, {"annotator_id": mark.annotator_id, **mark.details, ORIGIN: origin}
     out.add_row("cases", case_id=case_id, surgeon_id=None)
     if mark.stop_s is not None:
         out.add_row(
@@ -145,12 +146,11 @@ def _add(mark: Mark, event_annotators: dict[tuple[str, str], str | None], out: C
             step=mark.label,
             start_s=round(mark.start_s, 6),
             stop_s=round(mark.stop_s, 6),
-            annotator_id=mark.annotator_id,
-            **mark.details,
+            **details,
         )
     elif event_annotators.setdefault((case_id, mark.label), mark.annotator_id) == mark.annotator_id:
         time_s = round(mark.start_s + _video_to_event_clock_s(case_id, out), 6)
-        out.add_row("events", case_id=case_id, time_s=time_s, event=mark.label, **mark.details)
+        out.add_row("events", case_id=case_id, time_s=time_s, event=mark.label, **details)
     else:
         reason = "Another annotator's are imported, and both together would count each event twice."
         out.skip(f"Events {mark.label!r} of case {case_id} by {mark.annotator_id}", reason)

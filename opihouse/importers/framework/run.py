@@ -10,15 +10,14 @@ from types import ModuleType
 from filelock import FileLock
 
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework import ledger
-from opihouse.importers.framework.contribution import Contribution, ImportReport, Options
-from opihouse.importers.framework.merge import merge_tables
-from opihouse.importers.framework.sources import SourceFile, find_files
+from opihouse.importers.framework.contribution import Contribution, ImportOptions, ImportReport
+from opihouse.importers.framework.imported_tables import stage_tables
+from opihouse.importers.framework.source_files import SourceFile, find_files
 from opihouse.privacy import bits_closed_by, restrict
-from opihouse.study import Study
+from opihouse.study import IMPORTS_FOLDER, Study
 
 
-def run_import(importer: ModuleType, source: Path, root: Path, options: Options) -> ImportReport:
+def run_import(importer: ModuleType, source: Path, root: Path, options: ImportOptions) -> ImportReport:
     if not source.exists():
         raise OpihouseError(f"There is no file or folder at {source}.")
     if root.exists() and not root.is_dir():
@@ -34,17 +33,12 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
                 reasons = "".join(f"\n  {name}: {why}" for name, why in out.report.skipped.items())
                 hint = reasons or f" This format reads: {(importer.__doc__ or '').splitlines()[0]}"
                 raise OpihouseError(f"Found nothing to import in {source}.{hint}")
-            tables = merge_tables(out)
-            names = [*out.files, *(table.name for table in tables)]
-            if out.ledger.new:
-                # It goes last: were it ahead of the tables, their missing rows would look deleted.
-                out.ledger.write(staging / ledger.FILE_NAME)
-                names.append(ledger.FILE_NAME)
-            _keep_as_private(names, bits_closed_by(study, _guards(source, files, root)), out)
-            moves = [_prepare_move(staging / name, root / name) for name in names]
-            for table in tables:
-                table.check_unchanged()
-            for ready, target in moves:
+            (staging / IMPORTS_FOLDER).mkdir()
+            # The fingerprints go first, so that no kill leaves an imported recording looking like the user's.
+            names = [out.recordings.write(staging), *out.files] if out.files else []
+            names += stage_tables(out, importer.__name__.rpartition(".")[2])
+            bits = bits_closed_by(study, _guards(files, root))
+            for ready, target in [_prepare_move(staging / name, root / name, bits) for name in names]:
                 ready.replace(target)
             if out.settings.synthetic and names:
                 out.note("This study is marked as synthetic, and so will the imported data be.")
@@ -55,22 +49,12 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: Options)
     return out.report
 
 
-def _guards(source: Path, files: list[SourceFile], root: Path) -> set[Path]:
+def _guards(files: list[SourceFile], root: Path) -> set[Path]:
     """The files, archives and folders whose modes say who can read the source, less those above the study."""
-    folder = Path(os.path.normpath(source.absolute())).parent
     # A name runs on through any archive, and the parts beyond it are on no disk.
-    paths = {folder / file.name for file in files}
+    paths = {file.folder / file.name for file in files}
     paths |= {Path(os.path.realpath(path)) for path in paths}
     return {each for path in paths for each in (path, *path.parents)} - {root, *root.parents}
-
-
-def _keep_as_private(names: list[str], bits: int, out: Contribution) -> None:
-    for name in names:
-        target = out.study.root / name
-        if not target.exists():
-            restrict(out.staging / name, bits)
-        elif name != ledger.FILE_NAME and target.stat().st_mode & bits & 0o044:
-            out.note(f"{name} keeps its permissions, so more people can read its new rows than the source.")
 
 
 @contextmanager
@@ -89,16 +73,17 @@ def _workspace(study: Study) -> Iterator[tuple[Path, Path]]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _prepare_move(staged: Path, target: Path) -> tuple[Path, Path]:
+def _prepare_move(staged: Path, target: Path, private_bits: int) -> tuple[Path, Path]:
     """Do all that a full disk could stop, so that only an atomic rename is left."""
-    target = target.resolve()  # a table or a folder of recordings may be a link, even to another disk
+    target = target.resolve()  # a folder of recordings may be a link, even to another disk
     target.parent.mkdir(exist_ok=True)
-    if target.parent.stat().st_dev != staged.stat().st_dev:
-        staged = Path(shutil.move(staged, target.with_name(f".{target.name}.importing")))
-    with staged.open("rb+") as file:
-        os.fsync(file.fileno())
     if target.exists():
         if not os.access(target, os.W_OK):
             raise OpihouseError(f"{target} is read-only, so nothing was imported.")
         shutil.copymode(target, staged)
+    restrict(staged, private_bits)
+    if target.parent.stat().st_dev != staged.stat().st_dev:
+        staged = Path(shutil.move(staged, target.with_name(f".{target.name}.importing")))
+    with staged.open("rb+") as file:
+        os.fsync(file.fileno())
     return staged, target

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 
 MAX_XML_MIB = 64  # about 200,000 annotations
 

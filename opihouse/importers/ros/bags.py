@@ -12,7 +12,7 @@ from rosbags import rosbag1, rosbag2
 
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Contribution
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 
 Reader = rosbag1.Reader | rosbag2.Reader
 METADATA = "metadata.yaml"
@@ -74,7 +74,9 @@ def find_bags(files: list[SourceFile], out: Contribution) -> list[Bag]:
         stores = [file for file in members if file not in loose]
         if stores and (folder := _ros2_folder(stores)):
             own_name = re.sub(r"(\.tar)?\.(zip|tar|tgz|txz|gz|bz2|xz)$", "", name.name or folder.name)
-            bags.append(Bag(own_name, [SourceFile(name if name.name else stores[0].name, folder)]))
+            bags.append(
+                Bag(own_name, [SourceFile(name if name.name else stores[0].name, folder, stores[0].folder)])
+            )
         else:
             loose += stores
         bags += _joined(loose, out)

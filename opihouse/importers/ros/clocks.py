@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.importers.ros.messages import Messages
 from opihouse.kinematics.row_order import median_interval
 

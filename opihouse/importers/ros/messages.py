@@ -11,7 +11,7 @@ from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 
 from opihouse.errors import BadFileError
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.importers.ros.bags import REPAIR, Reader
 from opihouse.readers import limits
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework.sources import SourceFile
+from opihouse.importers.framework.source_files import SourceFile
 from opihouse.settings.files import TRACK_PATTERN
 
 POSE = "measured_cp|position_cartesian_current"

@@ -9,15 +9,18 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers.names import (
     id_key,
     is_summary_label,
+    quoted,
     unknown_case,
 )
 from opihouse.readers.study_tables.handedness import move_hands_to_surgeons
-from opihouse.readers.study_tables.row_checks import SOURCE, TableRows
-from opihouse.readers.study_tables.table_files import TABLES, column_type, misnamed_files, open_table
+from opihouse.readers.study_tables.joined_rows import JoinedRows
+from opihouse.readers.study_tables.standard_headers import is_named
+from opihouse.readers.study_tables.table_files import is_dropped, open_tables, without_dropped
 from opihouse.readers.study_tables.table_holds import TableHold, doubled_surgeons, lost_rows
+from opihouse.readers.study_tables.table_specs import TABLES, described
 from opihouse.readers.tabular.table import Table
 from opihouse.settings import Settings
-from opihouse.settings.files import ClockOffsets, TableName
+from opihouse.settings.files import ClockOffsets, TableName, TableSettings
 from opihouse.study import Study
 
 RESPELL = "Correct the id, in quotes, or remove it."
@@ -43,19 +46,18 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
     # How the tables read so far spell the values of each column.
     known: dict[str, list[str]] = {"surgeon_id": [], "case_id": [], "step": []}
     order: tuple[TableName, ...] = ("surgeons", "cases", "annotations", "events", "ratings", "outcomes")
-    cases = open_table(study, "cases", settings.tables)
+    files = {name: open_tables(study, name, settings.tables) for name in order}
+    issues += _unused_entries(settings.tables, {name: each.tables for name, each in files.items()})
     for name in order:
-        schema = {column: column_type(column) for column in TABLES[name].columns}
-        frames[name] = pl.DataFrame(schema=schema | SOURCE)
-        table = cases if name == "cases" else open_table(study, name, settings.tables)
-        if table is None or not len(table):
-            issues += misnamed_files(study, name)
-            continue
-        rows = TableRows(name, table, known, _operators(cases) if name == "surgeons" else ())
+        in_use = _operators(files["cases"].tables) if name == "surgeons" else ()
+        tables = [without_dropped(table, name, settings.tables) for table in files[name].tables]
+        rows = JoinedRows(name, [table for table in tables if len(table)], known, in_use)
         frames[name] = _on_robot_clock(rows.read(), name, settings.clock_offsets)
-        if name in ("annotations", "events"):
-            holds += lost_rows(name, table, rows.lost_lines, frames[name], known["case_id"])
-        issues += table.issues
+        issues += files[name].unread
+        for table in rows.tables.values():
+            issues += table.issues
+            if name in ("annotations", "events"):
+                holds += lost_rows(name, table, rows.lost_lines[table.name], frames[name], known["case_id"])
         if defines := {"surgeons": "surgeon_id", "cases": "case_id", "annotations": "step"}.get(name):
             known[defines] = frames[name][defines].unique(maintain_order=True).to_list()
     issues += _unused_offsets(settings.clock_offsets, known["case_id"])
@@ -63,21 +65,37 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
         DataIssue("warning", "study.yml", f"accept names {unknown_case(each, known['case_id'])}", RESPELL)
         for each in sorted(set(settings.accept) - set(known["case_id"]))
     ]
-    holds += doubled_surgeons(frames["cases"], known["surgeon_id"])
+    doubled, warnings = doubled_surgeons(frames["cases"], known["surgeon_id"])
     frames["cases"], frames["surgeons"], conflicts = move_hands_to_surgeons(
         frames["cases"], frames["surgeons"]
     )
-    issues += conflicts
-    tables = {name: _to_arrow(frame) for name, frame in frames.items()}
-    return StudyTables(**tables, issues=issues, holds=holds)
+    as_arrow = {name: _to_arrow(frame) for name, frame in frames.items()}
+    return StudyTables(**as_arrow, issues=issues + warnings + conflicts, holds=holds + doubled)
 
 
-def _operators(cases: Table | None) -> set[str]:
+def _operators(cases: list[Table]) -> set[str]:
     """The surgeons that cases names, outside its summary rows."""
-    if not cases:
-        return set()
-    ids = zip(cases.text("case_id"), cases.text("surgeon_id"), strict=True)
-    return {surgeon for case_id, surgeon in ids if case_id and surgeon and not is_summary_label(case_id)}
+    return {
+        surgeon
+        for table in filter(len, cases)
+        for case_id, surgeon in zip(table.text("case_id"), table.text("surgeon_id"), strict=True)
+        if case_id and surgeon and not is_summary_label(case_id)
+    }
+
+
+def _unused_entries(settings: TableSettings, tables: dict[TableName, list[Table]]) -> list[DataIssue]:
+    files = [(name, table) for name, found in tables.items() for table in found]
+    causes = [
+        f"tables.files names {quoted(pattern)}, which is no file of a table."
+        for pattern in settings.files
+        if not any(is_named(table.name, pattern) for _, table in files)
+    ]
+    causes += [
+        f"No imported row has {described(entry)}, which tables.drop_imported names."
+        for entry in settings.drop_imported
+        if not any(is_dropped(table, name, entry).any() for name, table in files)
+    ]
+    return [DataIssue("warning", "study.yml", cause, "Correct the entry, or remove it.") for cause in causes]
 
 
 def _unused_offsets(offsets: ClockOffsets, case_ids: list[str]) -> list[DataIssue]:

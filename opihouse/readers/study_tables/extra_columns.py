@@ -17,10 +17,11 @@ CODE_HEADER = r"(^|_)(code|no|nr|number|mrn|zip|site|room|centre|center|hospital
 # Alone in a column, these are a sex, a tumour or a da Vinci Si as likely as a yes or a no.
 UNSURE_WORDS = {"f", "t", "si"}
 MAX_STRAY_SHARE = 0.1
+TELL_APART = "If they are not the same, give them names that differ in more than case and spacing."
 _SURELY_MISSING = tuple(set(values.MISSING) - set(values.NO_OR_MISSING))
 
 
-def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
+def respellings(cells: pl.Series, known: Iterable[str] = ()) -> dict[str, str]:
     """Spell values that differ only in case or spacing alike: as in `known`, else as most rows do."""
     counts = cells.drop_nulls().to_frame("cell").group_by("cell", maintain_order=True).len()
     # Between equally common spellings, the plainer one.
@@ -28,12 +29,16 @@ def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Itera
     written = counts.sort("len", is_plain, descending=True, maintain_order=True)["cell"].to_list()
     exact = dict.fromkeys(known)
     if all(cell in exact for cell in written):
-        return cells
+        return {}
     chosen: dict[str, str] = {}
     for cell in [*exact, *written]:
         chosen.setdefault(spelling_key(cell), cell)
     changes = {cell: chosen[spelling_key(cell)] for cell in written if cell not in exact}
-    changes = {cell: spelling for cell, spelling in changes.items() if cell != spelling}
+    return {cell: spelling for cell, spelling in changes.items() if cell != spelling}
+
+
+def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
+    changes = respellings(cells, known)
     if not changes:
         return cells
     rows = (cells.is_in(list(changes)) & cells.is_first_distinct()).arg_true()
@@ -43,7 +48,7 @@ def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Itera
         lambda row: (
             f"In {table.label(column)}, {quoted(cells[row])} is read as {quoted(changes[cells[row]])}."
         ),
-        "If they are not the same, give them names that differ in more than case and spacing.",
+        TELL_APART,
     )
     return cells.replace(changes)
 

@@ -1,4 +1,4 @@
-"""Type and check the rows of one of a study's tables."""
+"""Type and check the rows of one file of a study's table."""
 
 import difflib
 from collections.abc import Callable, Collection
@@ -8,23 +8,20 @@ import polars as pl
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers.names import (
     event_name,
-    id_key,
     is_summary_label,
     name_key,
     narrow,
-    quoted,
     snake_case,
     spelling_key,
     unknown_case,
 )
 from opihouse.readers.study_tables.extra_columns import one_spelling, typed_column
 from opihouse.readers.study_tables.handedness import HANDS
-from opihouse.readers.study_tables.table_files import TABLES, column_type
+from opihouse.readers.study_tables.table_specs import SOURCE, TABLES, column_type
 from opihouse.readers.tabular import time_units, values
 from opihouse.readers.tabular.table import Severity, Table
 from opihouse.settings.files import TableName
 
-SOURCE = {"source_file": pl.String(), "source_line": pl.Int64()}
 # The warehouse adds columns with these names to a user's own.
 RESERVED = (*SOURCE, "case_id", "left_out_reason")
 # Steps that all end within this many seconds are a spreadsheet's fractions of a day.
@@ -34,7 +31,7 @@ WILD_TIME_S = 1e11
 
 
 class TableRows:
-    """One table on its way to clean rows. `frame` holds the columns read so far, row for row with `table`."""
+    """One file on its way to clean rows. `frame` holds the columns read so far, row for row with `table`."""
 
     def __init__(
         self, name: TableName, table: Table, known: dict[str, list[str]], in_use: Collection[str] = ()
@@ -59,8 +56,6 @@ class TableRows:
                 )
         if self.name == "annotations":
             self._check_annotations()
-        if self.name == "cases":
-            self._check_surgeons()
         self._read_other_columns()
         self._drop_duplicates()
         return self.frame.with_columns(
@@ -246,24 +241,6 @@ class TableRows:
             cause = f"{len(rows)} row(s) mostly overlap another of their step, yet count as new instances."
             remedy = f"If one of {', '.join(unread)} names the annotator, call that column annotator_id."
             self.table.report("warning", rows[:1], cause, remedy)
-
-    def _check_surgeons(self) -> None:
-        ids, listed = self.frame["surgeon_id"], self.known["surgeon_id"]
-        cause = "surgeon_id is empty, so the case is in no surgeon's results."
-        remedy = "Fill it in. If NA stands for a surgeon, list that id in surgeons."
-        self.table.report("warning", ids.is_null().arg_true(), cause, remedy, self.case_ids)
-        first: dict[str, str] = {}
-        for surgeon in [*listed, *ids.drop_nulls()]:
-            first.setdefault(id_key(surgeon), surgeon)
-        near = [
-            surgeon for surgeon in set(ids.drop_nulls()) - set(listed) if first[id_key(surgeon)] != surgeon
-        ]
-        self.table.report(
-            "warning",
-            (ids.is_in(near) & ids.is_first_distinct()).arg_true(),
-            lambda row: f"{quoted(ids[row])} and {quoted(first[id_key(ids[row])])} count as two surgeons.",
-            "If they are one person, write the id in one way.",
-        )
 
     def _read_other_columns(self) -> None:
         absent = [column for column in self.spec.optional if column not in self.table]

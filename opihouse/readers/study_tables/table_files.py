@@ -1,182 +1,118 @@
-"""Find the file of each of a study's tables, and open it under the standard column names."""
+"""Find and open the files of each of a study's tables: one beside study.yml, a folder, and the imports'."""
 
 import re
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from opihouse.errors import BadFileError, DataIssue
 from opihouse.readers.file_kinds import TABLE_SUFFIXES, is_clutter
-from opihouse.readers.names import name_key, quoted
-from opihouse.readers.study_tables.quantities import UNITS
-from opihouse.readers.tabular import time_units
-from opihouse.readers.tabular.any_format import Table, read_table
+from opihouse.readers.names import spelling_key
+from opihouse.readers.study_tables.standard_headers import open_file
+from opihouse.readers.study_tables.table_specs import TABLES, imported_file, value_key
+from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import TableName, TableSettings
 from opihouse.study import Study
 
-
-@dataclass(frozen=True)
-class TableSpec:
-    required: tuple[str, ...]
-    optional: tuple[str, ...]
-    key: tuple[str, ...]
-    takes_extras: bool = False
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.required + self.optional
+# What file managers, sync clients and people add to the name of a copy.
+COPY_WORD = "(copy|kopie|copie|copia|コピー|backup|old)"
+COPY_MARK = re.compile(rf"^{COPY_WORD} (of|von|de) |([ _.-]+{COPY_WORD}( \d+)?| ?\((\d+|.*conflict.*)\))+$")
 
 
-TABLES: dict[TableName, TableSpec] = {
-    "cases": TableSpec(
-        ("case_id", "surgeon_id"),
-        ("procedure", "platform", "performed_on", "expertise", "case_order"),
-        key=("case_id",),
-        takes_extras=True,
-    ),
-    "surgeons": TableSpec(
-        ("surgeon_id",), ("expertise", "dominant_hand"), key=("surgeon_id",), takes_extras=True
-    ),
-    "annotations": TableSpec(
-        ("case_id", "step", "start_s", "stop_s"),
-        ("annotator_id", "sigma_s"),
-        key=("case_id", "step", "start_s", "stop_s", "annotator_id"),
-    ),
-    "events": TableSpec(("case_id", "time_s", "event"), (), key=("case_id", "time_s", "event")),
-    "ratings": TableSpec(
-        ("case_id", "scale", "domain", "score"),
-        ("rater_id", "step", "start_s"),
-        key=("case_id", "scale", "domain", "rater_id", "step", "start_s"),
-    ),
-    "outcomes": TableSpec(("case_id",), (), key=("case_id",), takes_extras=True),
-}
-ALIASES = {
-    "case_id": ("case",),
-    "surgeon_id": ("surgeon",),
-    "annotator_id": ("annotator", "annotator_name", "observer", "coder", "rater_id", "rater"),
-    "rater_id": ("rater", "rater_name", "reviewer", "assessor", "evaluator"),
-    "dominant_hand": ("handedness",),
-}
+class TableFiles(NamedTuple):
+    tables: list[Table]
+    """The user's files, and last the imported one."""
+    unread: list[DataIssue]
 
 
-def column_type(column: str) -> pl.DataType:
-    if column.endswith("_s") or column in ("score", "case_order"):
-        return pl.Float64()
-    return pl.Date() if column == "performed_on" else pl.String()
-
-
-def table_files(study: Study, table: TableName) -> list[Path]:
-    """Every file that claims to be the table, such as cases.csv and Cases.xlsx."""
-    paths = sorted(study.root.iterdir())
-    return [path for path in paths if path.stem.lower() == table and path.suffix.lower() in TABLE_SUFFIXES]
-
-
-def misnamed_files(study: Study, table: TableName) -> list[DataIssue]:
-    """Files such as annotation.csv and cases (1).csv, for a table that has no rows."""
+def named_after(study: Study, table: TableName) -> list[Path]:
+    """What claims to be the table, such as cases.csv, Cases.xlsx and the folder cases."""
     return [
-        DataIssue(
-            "warning",
-            path.name,
-            "This file is not read.",
-            f"If it is the {table} table, save it as {table}.csv or {table}.xlsx.",
-        )
-        for path in sorted(set(study.root.iterdir()) - set(table_files(study, table)))
+        path
+        for path in sorted(study.root.iterdir())
+        if path.stem.lower() == table and (not path.suffix if path.is_dir() else _has_suffix(path))
+    ]
+
+
+def open_tables(study: Study, name: TableName, settings: TableSettings) -> TableFiles:
+    def opened(path: Path) -> Table:
+        return open_file(path, study.relative(path), name, settings)
+
+    claims, id_column = named_after(study, name), TABLES[name].columns[0]
+    # An empty template may sit beside the user's own workbook.
+    tables = [table for table in (opened(path) for path in claims if not path.is_dir()) if len(table)]
+    if len(tables) > 1:
+        cause = f"{tables[1].name} holds the {name} table too."
+        remedy = f"Keep one. If they hold different rows, move both into a folder called {name}."
+        raise BadFileError(tables[0].name, cause, remedy)
+    unread: list[DataIssue] = []
+    for folder in filter(Path.is_dir, claims):
+        for table in map(opened, _files_in(study, folder, unread)):
+            if id_column in table:
+                tables.append(table)
+            else:
+                cause = f"This file is not read, since it has no column {id_column}."
+                remedy = "Name or map that column, or move the file out of the folder."
+                unread.append(DataIssue("error", table.name, cause, remedy, table.layout.header_line))
+    if not tables:
+        unread += _misnamed_files(study, name, claims)
+    for column, header in settings.columns.get(name, {}).items():
+        if tables and not any(column in table for table in tables):
+            tables[0].raw(header)
+    if (path := study.root / imported_file(name)).exists():
+        tables.append(opened(path))
+    return TableFiles(tables, unread)
+
+
+def _has_suffix(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES
+
+
+def _files_in(study: Study, folder: Path, unread: list[DataIssue]) -> list[Path]:
+    paths = [
+        path for path in sorted(folder.iterdir()) if not is_clutter(path) and path.stem.lower() != "readme"
+    ]
+    files = [path for path in paths if _has_suffix(path) and not path.is_dir()]
+    if others := sorted(set(paths) - set(files)):
+        more = f", nor are {len(others) - 1:,} more beside it" * (len(others) > 1)
+        cause = f"This is not a table's file, and is not read{more}."
+        remedy = f"If it holds rows, import it or save them as CSV or XLSX directly in {folder.name}."
+        unread.append(DataIssue("warning", study.relative(others[0]), cause, remedy))
+    by_stem = {spelling_key(path.stem): path for path in files}
+    for path in list(files):
+        original = by_stem.get(COPY_MARK.sub("", spelling_key(path.stem)), path)
+        if spelling_key(original.stem) != spelling_key(path.stem):
+            files.remove(path)
+            cause = f"This file is named like a copy of {original.name}, and is not read."
+            remedy = "Move it out of the folder. If it is no copy, rename it."
+            unread.append(DataIssue("warning", study.relative(path), cause, remedy))
+    return files
+
+
+def _misnamed_files(study: Study, table: TableName, claims: list[Path]) -> list[DataIssue]:
+    """Files such as annotation.csv and cases (1).csv, for a table that has no rows."""
+    remedy = f"If it is the {table} table, save it as {table}.csv or {table}.xlsx."
+    return [
+        DataIssue("warning", path.name, "This file is not read.", remedy)
+        for path in sorted(set(study.root.iterdir()) - set(claims))
         if path.name.lower().startswith(table[:-1]) and path.is_file() and not is_clutter(path)
     ]
 
 
-def open_table(study: Study, table: TableName, settings: TableSettings) -> Table | None:
-    """The table as its file has it, but with `tables.columns` applied. `name` is the file's."""
-    found = [_open(path, table, settings) for path in table_files(study, table)]
-    # An empty template may sit beside the user's own workbook.
-    filled = [each for each in found if len(each)] or found[:1]
-    if len(filled) > 1:
-        cause = f"{filled[1].name} holds the {table} table too."
-        raise BadFileError(filled[0].name, cause, "Keep one, and move the other out of the study's folder.")
-    return filled[0] if filled else None
-
-
-def _open(path: Path, name: TableName, settings: TableSettings) -> Table:
-    spec = TABLES[name]
-    mapped = settings.columns.get(name, {})
-    if unknown := [column for column in mapped if column not in spec.columns and not spec.takes_extras]:
-        cause = f"tables.columns.{name} maps {unknown[0]}, which is not a column of that table."
-        raise BadFileError("study.yml", cause, f"Its columns are {', '.join(spec.columns)}.")
-    aliases = {column: ALIASES.get(column, ()) for column in spec.columns if column not in mapped}
-    times = {column: time_units.header_keys(column) for column in spec.columns if column.endswith("_s")}
-    if name == "ratings":
-        # In a form's export, "Start time" is when the rater opened it.
-        times["start_s"] -= set(map(name_key, time_units.STEMS["start_s"]))
-    required = [
-        each
-        for column in spec.required
-        for each in (column, mapped.get(column, column), *aliases.get(column, ()), *times.get(column, ()))
-    ]
-    expected = [*spec.columns, *chain(*aliases.values(), *times.values()), *mapped.values()]
-    stated = settings.format_of(name)
-    table = replace(
-        read_table(path, path.name, stated, expected=expected, required=required), study_format=stated
+def is_dropped(table: Table, name: TableName, entry: Mapping[str, str]) -> pl.Series:
+    """Which rows an entry of `tables.drop_imported` names."""
+    found = pl.repeat(
+        table.name == imported_file(name) and all(map(table.__contains__, entry)), len(table), eager=True
     )
-    found = {}
-    for column in spec.columns:
-        others = [header for header in table.headers if name_key(header) in times.get(column, ())]
-        # Of several, the one that names its unit, and frames last of those, since they need a rate.
-        others.sort(key=lambda header: {None: 2, "frames": 1}.get(time_units.header_unit(header), 0))
-        found[column] = next(
-            filter(None, map(table.position, [column, *aliases.get(column, ()), *others])), None
-        )
-    for column, header in mapped.items():
-        found[column] = table.position(header) or table.position(column)
-        if not found[column]:
-            table.raw(header)
-    headers = list(table.headers)
-    # A mapping comes last, so it has the last word on a header that an alias matches too.
-    for column, at in sorted(found.items(), key=lambda each: each[0] in mapped):
-        if at:
-            headers[at - 1] = column
-    written = {column: table.headers[at - 1] for column in times if (at := found[column])}
-    table, row_of_units = _without_row_of_units(table, found[spec.columns[0]])
-    units = {
-        column: _named_unit(table, header, row_of_units.get(header)) or stated.time_unit
-        for column, header in written.items()
-    }
-    own_unit = name in settings.formats and settings.formats[name].time_unit
-    if own_unit and units and own_unit not in units.values():
-        column, header = next(iter(written.items()))
-        cause = f"The header {quoted(header)} says {units[column]}, but study.yml says time_unit: {own_unit}."
-        remedy = f"Correct the header, or remove {table.format_setting('time_unit')}."
-        raise BadFileError(table.name, cause, remedy, table.layout.header_line)
-    keys = {name_key(column): column for column in spec.columns}
-    headers = [keys.get(name_key(header), header) for header in headers]
-    in_other_units = {column: unit for column, unit in units.items() if unit != "s"}
-    return replace(table, layout=replace(table.layout, headers=headers), units=in_other_units)
+    for column, value in entry.items() if found.any() else ():
+        cells, wanted = table.written(column).fill_null(""), value_key(column, value)
+        found &= cells.is_in([cell for cell in cells.unique() if value_key(column, cell) == wanted])
+    return found
 
 
-def _without_row_of_units(table: Table, id_column: int | None) -> tuple[Table, dict[str, str]]:
-    """A first row with no id, and only cells such as `ms` and `[mL]`, is the header's second line."""
-    if not id_column or not len(table) or table.cells.row(0)[id_column - 1] is not None:
-        return table, {}
-    cells = {
-        header: str(cell)
-        for header, cell in zip(table.headers, table.cells.row(0), strict=True)
-        if cell is not None
-    }
-    words = (*UNITS, *(f"{unit}s" for unit in UNITS), "-")
-    if not all(
-        cell.lower() in words or re.fullmatch(r"[(\[]\D.*[)\]]|\w+/\w+", cell) for cell in cells.values()
-    ):
-        return table, {}
-    table.report("info", [0], "This row gives the columns' units.", "Nothing needs doing.")
-    return table.filter(table.lines > table.lines[0]), cells
-
-
-def _named_unit(table: Table, header: str, below: str | None) -> str | None:
-    if header in table.layout.durations:
-        return "s"
-    named = {time_units.header_unit(header), time_units.header_unit(below or "")} - {None}
-    if len(named) > 1:
-        cause = f"The header {quoted(header)} and the {quoted(below)} below it name different units."
-        raise BadFileError(table.name, cause, "Correct one of them.", table.layout.header_line)
-    return next(iter(named), None)
+def without_dropped(table: Table, name: TableName, settings: TableSettings) -> Table:
+    for entry in settings.drop_imported:
+        table = table.filter(~is_dropped(table, name, entry))
+    return table

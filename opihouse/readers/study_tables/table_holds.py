@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from opihouse.errors import DataIssue
 from opihouse.readers.names import event_name, id_key, quoted, spelling_key
 from opihouse.readers.tabular.table import Table
 from opihouse.settings.files import TableName
@@ -61,13 +62,16 @@ def lost_rows(
         yield TableHold(case_id, name, label, reason, remedy, is_guess)
 
 
-def doubled_surgeons(cases: pl.DataFrame, listed: Collection[str]) -> Iterator[TableHold]:
+def doubled_surgeons(cases: pl.DataFrame, listed: Collection[str]) -> tuple[list[TableHold], list[DataIssue]]:
     """Under two ids, a surgeon would be judged against their own cases. Listing both says they are two."""
     counts = Counter(cases["surgeon_id"].drop_nulls())
     spellings = defaultdict(list)
     for surgeon in dict.fromkeys([*listed, *counts]):
         spellings[id_key(surgeon)].append(surgeon)
-    for case_id, surgeon in cases.select("case_id", "surgeon_id").drop_nulls().iter_rows():
+    holds: list[TableHold] = []
+    warnings: dict[frozenset[str], DataIssue] = {}
+    rows = cases.select("case_id", "surgeon_id", "source_file", "source_line").drop_nulls()
+    for case_id, surgeon, file, line in rows.iter_rows():
         rivals = [
             other
             for other in spellings[id_key(surgeon)]
@@ -76,4 +80,9 @@ def doubled_surgeons(cases: pl.DataFrame, listed: Collection[str]) -> Iterator[T
         if rivals and surgeon not in listed:
             reason = f"Its surgeon {quoted(surgeon)} may be in the study under a second id."
             remedy = f"If {quoted(rivals[0])} is that person, write one id. If not, list both in surgeons."
-            yield TableHold(case_id, "cases", None, reason, remedy, True)
+            holds.append(TableHold(case_id, "cases", None, reason, remedy, True))
+            cause = f"{quoted(surgeon)} and {quoted(rivals[0])} count as two surgeons."
+            warnings.setdefault(
+                frozenset((surgeon, rivals[0])), DataIssue("warning", file, cause, remedy, line)
+            )
+    return holds, list(warnings.values())

@@ -16,8 +16,8 @@ from opihouse.readers.tabular import values
 from opihouse.readers.tabular.cells import (
     HEAD_BYTES,
     HEAD_ROWS,
-    Cells,
     Layout,
+    RawCells,
     parse,
     text_cells,
     text_layout,
@@ -135,7 +135,7 @@ def _as_utf8(
     return data, encoding
 
 
-def _parquet_cells(data: bytes, name: str) -> Cells:
+def _parquet_cells(data: bytes, name: str) -> RawCells:
     try:
         rows = pl.read_parquet(data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -146,7 +146,7 @@ def _parquet_cells(data: bytes, name: str) -> Cells:
     rows = pl.DataFrame([_plain_column(column) for column in rows])
     # The index that pandas stores.
     rows = rows.drop("__index_level_0__", strict=False)
-    return Cells(Layout(rows.columns, durations=durations), rows, np.arange(len(rows)) + 1)
+    return RawCells(Layout(rows.columns, durations=durations), rows, np.arange(len(rows)) + 1)
 
 
 def _plain_column(column: pl.Series) -> pl.Series:
@@ -162,7 +162,7 @@ def _plain_column(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if kind in (pl.Categorical, pl.Enum) else column
 
 
-def _plain_log(data: bytes, expected: Collection[str], header: bool) -> Cells | None:
+def _plain_log(data: bytes, expected: Collection[str], header: bool) -> RawCells | None:
     """Parse a tidy log straight to numbers, which is several times faster than going through text."""
     head = data[: HEAD_BYTES // 16].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     if not head.isascii() or b"\r" in head[:-1] or b"\0" in head:

@@ -34,8 +34,6 @@ class Layout:
     delimiter: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
-    row_length: int = 0
-    """The usual number of cells in a row of text, with any empty ones past the header."""
     uncalculated: dict[int, int] = field(default_factory=dict)
     """By column from 1, the first line that holds a formula without a stored result."""
     durations: frozenset[str] = frozenset()
@@ -43,7 +41,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawCells:
     """The rows below the header, with columns in the file's order, and the line that each starts on."""
 
     layout: Layout
@@ -112,7 +110,7 @@ def parse(
     *,
     ragged: bool = False,
     decimal_comma: bool = False,
-) -> Cells:
+) -> RawCells:
     """Parse with Polars, which gives a row for every line, blank or not."""
     rows = pl.read_csv(
         data,
@@ -128,7 +126,7 @@ def parse(
     )
     is_even = not ragged and not rows.to_series(rows.width - 1).has_nulls()
     lengths = None if is_even else _row_lengths(data, layout, len(rows), ragged)
-    return Cells(layout, rows, np.arange(len(rows)) + layout.first_data_line, lengths)
+    return RawCells(layout, rows, np.arange(len(rows)) + layout.first_data_line, lengths)
 
 
 def _row_lengths(data: bytes, layout: Layout, row_count: int, may_be_long: bool) -> np.ndarray | None:
@@ -143,7 +141,7 @@ def _row_lengths(data: bytes, layout: Layout, row_count: int, may_be_long: bool)
     return lines.str.count_matches(delimiter, literal=True).to_numpy().astype(int) + 1
 
 
-def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> Cells:
+def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> RawCells:
     """Split UTF-8 text with plain line ends into cells of text."""
     width = len(layout.headers) + SPARE_COLUMNS
     delimiter = layout.delimiter or ","
@@ -165,7 +163,7 @@ def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> Cells:
     return _quoted_cells(data.decode(), layout, width, name)
 
 
-def _aligned_cells(text: str, layout: Layout, width: int) -> Cells | None:
+def _aligned_cells(text: str, layout: Layout, width: int) -> RawCells | None:
     """Where spaces line the columns up, a cell's place tells its column, even beside an empty one."""
     if not layout.header_line or '"' in text or "  " not in text:
         return None
@@ -180,11 +178,13 @@ def _aligned_cells(text: str, layout: Layout, width: int) -> Cells | None:
         if [header[span].strip() for span in spans] == layout.headers:
             rows = [[line[span].strip() for span in spans] for line in body]
             if not any("  " in cell or NUMBERS.fullmatch(cell) for row in rows for cell in row):
-                return Cells(layout, text_frame(rows, width), np.arange(len(rows)) + layout.first_data_line)
+                return RawCells(
+                    layout, text_frame(rows, width), np.arange(len(rows)) + layout.first_data_line
+                )
     return None
 
 
-def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
+def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> RawCells:
     body = io.StringIO(text).readlines()[layout.first_data_line - 1 :]
     reader = csv.reader(body, delimiter=layout.delimiter or ",", skipinitialspace=True)
     rows, starts, start = [], [], 0
@@ -203,7 +203,7 @@ def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> Cells:
             name, cause, "Close or remove the quote.", start + layout.first_data_line
         ) from error
     lengths = np.array([len(row) for row in rows], int)
-    return Cells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line, lengths)
+    return RawCells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line, lengths)
 
 
 def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:

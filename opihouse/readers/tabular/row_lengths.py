@@ -61,7 +61,7 @@ def with_even_rows(
             raise BadFileError(table.name, cause, remedy, int(table.lines[rows[0]]))
         table.report("warning", rows, f"{cause} It is left out.", "Repair the line to use it.")
         cells = cells.select(pl.when(pl.Series(~is_uneven)).then(pl.all()))
-    layout = replace(table.layout, headers=table.headers[:width], row_length=usual)
+    layout = replace(table.layout, headers=table.headers[:width])
     return replace(table, layout=layout, cells=cells)
 
 

@@ -190,7 +190,9 @@ class Table:
         return BadFileError(self.name, cause, remedy, int(self.lines[row]))
 
     def format_setting(self, setting: str) -> str:
-        """Where study.yml states something for this one of the study's tables."""
+        """Where study.yml states something for this one file of the study's tables."""
+        if "/" in self.name:
+            return f'{self.setting}.files."{self.name}".{setting}'
         return f"{self.setting}.formats.{self.name.rpartition('.')[0].lower()}.{setting}"
 
     def numbers(self, column: str | int, *, strict: bool = True) -> pl.Series:
@@ -251,7 +253,7 @@ class Table:
             return shown.pop()
         remedy = f"Set {self.setting}.decimal to point or comma in study.yml."
         if self.study_format:
-            remedy += f" If the study's other tables differ, set {self.format_setting('decimal')} instead."
+            remedy += f" If other files differ, set {self.format_setting('decimal')} instead."
         raise self._ambiguous(
             column, (commas if len(commas) else points)[0], "whether that marks decimals or thousands", remedy
         )
@@ -354,6 +356,8 @@ class Table:
                     f"Write dates like 2024-03-31, or set {self.setting}.date_order to day_first, "
                     "month_first or year_first in study.yml."
                 )
+                if self.study_format:
+                    remedy += f" If other files differ, set {self.format_setting('date_order')} instead."
                 raise self._ambiguous(
                     column, (cells == cell).arg_true()[0], "the order of day, month and year", remedy
                 )

@@ -14,7 +14,7 @@ import numpy as np
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
 from opihouse.readers.names import name_key, quoted
-from opihouse.readers.tabular.cells import HEAD_ROWS, Cells, Layout, find_header, text_frame
+from opihouse.readers.tabular.cells import HEAD_ROWS, Layout, RawCells, find_header, text_frame
 from opihouse.readers.tabular.sheet_scans import Place, SheetScan, scan_sheets
 from opihouse.settings.files import TextFormat
 
@@ -27,7 +27,7 @@ ELAPSED = {"h": (3600, "h"), "m": (60, "min"), "s": (1, "s")}
 
 def workbook_cells(
     path: Path, name: str, expected: Collection[str], header: bool, text_format: TextFormat, setting: str
-) -> Cells:
+) -> RawCells:
     """Read the visible sheet that holds the table."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -72,7 +72,7 @@ def workbook_cells(
         at + 1: line + 1 for line, at in scan.uncalculated[::-1] if line + 1 >= layout.first_data_line
     }
     body = rows[layout.first_data_line - 1 :]
-    return Cells(
+    return RawCells(
         replace(layout, uncalculated=uncalculated),
         text_frame(body, len(layout.headers)),
         np.arange(len(body)) + layout.first_data_line,
@@ -101,7 +101,11 @@ def _find_table(
     most = max(matches for matches, _ in sheets)
     # A sheet per year must not be read in part, even if one year has an extra column.
     best = [layout for matches, layout in sheets if matches > most / 2 or not most]
-    best = [layout for layout in best if name_key(layout.sheet or "") == name_key(path.stem)] or best
+    # A file in a table's folder may name its sheet after either.
+    for title in (path.stem, name.rpartition("/")[0]):
+        best = [
+            layout for layout in best if title and name_key(layout.sheet or "") == name_key(title)
+        ] or best
     if len(best) > 1:
         cause = f"Several sheets could be the table: {', '.join(str(layout.sheet) for layout in best)}."
         raise BadFileError(name, cause, f"Put all rows on one sheet and call it {path.stem}.")

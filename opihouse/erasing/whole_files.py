@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 from opihouse.case_folders import RECORDING_FOLDERS, CaseFolder
-from opihouse.erasing.plan import Plan
+from opihouse.erasing.plan import ErasurePlan
 from opihouse.readers.names import spelling_key
 from opihouse.settings import Settings
 
 CARD_TITLE = re.compile(r"<title>Report card: (.*?)</title>")
 
 
-def plan_recordings(plan: Plan, settings: Settings) -> None:
+def plan_recordings(plan: ErasurePlan, settings: Settings) -> None:
     for folder in RECORDING_FOLDERS.values():
         paths = folder.contents(plan.study)
         own = {path for path in paths if plan.is_named_by(folder.role(path, settings)[0])}
@@ -36,7 +36,7 @@ def _companions(folder: CaseFolder, path: Path) -> list[Path]:
     return folder.files(path)[1:] if path.is_file() else []
 
 
-def plan_cards(plan: Plan) -> None:
+def plan_cards(plan: ErasurePlan) -> None:
     """A card plots each of its surgeon's cases without naming it."""
     surgeons = set(map(spelling_key, plan.surgeons))
     for path in sorted(plan.study.reports.rglob("*.htm*")):

@@ -1,6 +1,10 @@
 """Find the files that an importer wants in a file, a folder or archives."""
 
+import bz2
+import gzip
+import io
 import lzma
+import math
 import os
 import re
 import shutil
@@ -11,9 +15,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from opihouse.errors import BadFileError, OpihouseError
+from opihouse.files import digest
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".txz")
 # Recordings compress 3 to 20 times.
@@ -22,6 +27,12 @@ ALWAYS_ALLOWED_BYTES = 64 * 2**20
 MAX_MEMBERS = 200_000
 MAX_NESTING = 3
 MAX_TAR_HEADER_BYTES = 2**20
+# By how a file starts, since a browser may unpack a .tar.gz and keep its name.
+DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 UNPACK_YOURSELF = "If you trust it, unpack it yourself and import the folder."
 
 Member = tuple[str, int, Callable[[], IO[bytes] | None] | None]
@@ -33,6 +44,13 @@ class SourceFile:
     """Its place in the source, through any archives. For matching and messages, never for opening."""
     path: Path
     """Where to read it. It has the same suffix."""
+    folder: Path
+    """Where `name` starts."""
+
+    @property
+    def origin(self) -> str:
+        """Tells files of one name apart, without showing the user's folders."""
+        return f"{self.name.name} {digest(os.path.realpath(self.folder / self.name))[:8]}"
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> BadFileError:
         return BadFileError(str(self.name), cause, remedy, line)
@@ -45,10 +63,10 @@ def find_files(
     source = Path(os.path.normpath(source.absolute()))
     if source.is_file() and not _is_archive(source.name):
         # Whatever it is called, the user chose it.
-        return [SourceFile(PurePosixPath(source.name), source)]
+        return [SourceFile(PurePosixPath(source.name), source, source.parent)]
     found = []
     for path in _walk(source, study_root) if source.is_dir() else [source]:
-        file = SourceFile(PurePosixPath(path.relative_to(source.parent).as_posix()), path)
+        file = SourceFile(PurePosixPath(path.relative_to(source.parent).as_posix()), path, source.parent)
         if _is_archive(path.name):
             found += _Unpacker(file, wanted, scratch).unpack(file)
         elif wanted(file.name):
@@ -77,12 +95,21 @@ def _walk(source: Path, study_root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names if not _is_litter(name))
 
 
-class _BoundedTarInfo(tarfile.TarInfo):
-    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        # tarfile's hook for subclasses. It would read an extended header of any size into memory.
-        if not self.isreg() and self.size > MAX_TAR_HEADER_BYTES:
+class _TarStream(io.BufferedReader):
+    """Bounds what is read between two entries, since tarfile would load an extended header of any size."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            start = file.read(8)
+        openers = [opener for magic, opener in DECOMPRESSORS.items() if re.match(magic, start)]
+        super().__init__(openers[0](path) if openers else io.FileIO(path))
+        self.allowed_bytes: float = MAX_TAR_HEADER_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self.allowed_bytes -= math.inf if size is None or size < 0 else size
+        if self.allowed_bytes < 0:
             raise tarfile.TarError("oversized header")
-        return super()._proc_member(archive)  # type: ignore[misc]
+        return super().read(size)
 
 
 def _members(path: Path) -> Iterator[Member]:
@@ -92,15 +119,18 @@ def _members(path: Path) -> Iterator[Member]:
             for info in zipped.infolist():
                 yield info.filename, info.file_size, None if info.is_dir() else partial(zipped.open, info)
     else:
-        with tarfile.open(path, tarinfo=_BoundedTarInfo) as tarred:
+        with _TarStream(path) as stream, tarfile.open(fileobj=stream, mode="r:") as tarred:
             for entry in tarred:
+                stream.allowed_bytes = math.inf
                 yield entry.name, entry.size, partial(tarred.extractfile, entry) if entry.isreg() else None
+                stream.allowed_bytes = MAX_TAR_HEADER_BYTES
 
 
 class _Unpacker:
     """Unpacks one archive, and those inside it, within one budget."""
 
     def __init__(self, outermost: SourceFile, wanted: Callable[[PurePosixPath], bool], scratch: Path) -> None:
+        self.folder = outermost.folder
         self.wanted = wanted
         self.scratch = scratch
         self.bytes_left = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * outermost.path.stat().st_size)
@@ -146,4 +176,4 @@ class _Unpacker:
         assert stream is not None
         with stream, path.open("xb") as target:
             shutil.copyfileobj(stream, target, 2**20)
-        return SourceFile(name, path)
+        return SourceFile(name, path, self.folder)
