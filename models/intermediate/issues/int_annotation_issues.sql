@@ -83,7 +83,7 @@ uncounted_events as (
 
 twice_logged as (
     select
-        source_file as file,
+        event_files[unnest(overruled_names)] as file,
         case_id,
         'The recording has a pedal column for '
         || unnest(overruled_names) || ', which is used in place of these rows.' as cause,
@@ -93,7 +93,7 @@ twice_logged as (
 
 silent_pedals as (
     select
-        source_file as file,
+        event_files[unnest(logs.silent_pedals)] as file,
         case_id,
         'The recording''s pedal column for '
         || unnest(logs.silent_pedals) || ' shows no press, so these rows are used in its place.' as cause,

@@ -28,7 +28,8 @@ by_name as (
 by_case as (
     select
         case_id,
-        any_value(source_file) as source_file,
+        first(source_file order by first_outside_line nulls last, source_file) as source_file,
+        map(list(event), list(source_file)) as event_files,
         sum(digest) as digest,
         list(event order by event) as event_names,
         max(latest_s) - min(earliest_s) as span_s,
