@@ -160,7 +160,8 @@ def opis(trace: pd.DataFrame, segments: list[Row], events: dict[str, np.ndarray]
 
 def main(study: Path, out: Path) -> None:
     key = ["case_id", "step", "start_s", "stop_s"]
-    annotations = pd.read_csv(study / "annotations.csv", dtype={"case_id": str})[key]
+    tables = study / "imported" if (study / "imported").exists() else study
+    annotations = pd.read_csv(tables / "annotations.csv", dtype={"case_id": str})[key]
     has_log = (study / "events.csv").exists()
     log = (
         pd.read_csv(study / "events.csv") if has_log else pd.DataFrame(columns=["case_id", "time_s", "event"])

@@ -163,8 +163,8 @@ def _random_step(rng: np.random.Generator, last_s: float) -> list[Span]:
 
 
 def study_cases(study: Path, prefix: str, sigma_s: float) -> Iterator[Case]:
-    """Each instance and step of a study of CSV files in the standard columns, such as imported JIGSAWS."""
-    for case_id, marks in pd.read_csv(study / "annotations.csv").groupby("case_id"):
+    """Each instance and step of a study into which JIGSAWS was imported."""
+    for case_id, marks in pd.read_csv(study / "imported/annotations.csv").groupby("case_id"):
         if str(case_id).startswith(prefix):
             samples = pd.read_csv(study / "kinematics" / f"{case_id}.csv")
             first_s, last_s = samples["time_s"].iloc[[0, -1]]

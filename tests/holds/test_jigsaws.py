@@ -50,7 +50,7 @@ def test_active_is_the_task_in_padded_trials(jigsaws_study, noise_mm):
 def test_padded_trials_get_the_same_verdicts(jigsaws_study, tmp_path):
     (tmp_path / "kinematics").mkdir()
     for table in ("cases", "surgeons"):
-        shutil.copy(jigsaws_study / f"{table}.csv", tmp_path)
+        shutil.copy(jigsaws_study / "imported" / f"{table}.csv", tmp_path)
     for case_id, columns, _ in padded_trials(jigsaws_study, 0):
         write_recording(tmp_path, case_id, columns)
     opihouse.build(tmp_path, quiet=True)
