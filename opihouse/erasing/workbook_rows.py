@@ -8,7 +8,8 @@ from xml.dom.minidom import Document, Element
 from xml.parsers.expat import ExpatError
 
 from opihouse.erasing.workbook_attachments import without_attachments
-from opihouse.erasing.workbook_parts import elements, parse_part, sheet_part
+from opihouse.erasing.workbook_parts import elements, parse_part
+from opihouse.readers.tabular.sheet_scans import sheet_parts
 
 STRINGS = "xl/sharedStrings.xml"
 
@@ -17,7 +18,7 @@ def workbook_without(path: Path, sheet_name: str | None, lines: Collection[int])
     stream = io.BytesIO()
     try:
         with zipfile.ZipFile(path) as old, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as new:
-            part = sheet_part(old, sheet_name)
+            part = sheet_parts(old)[sheet_name or ""]
             edited = {part: parse_part(old, part)}
             for row in elements(edited[part], "row"):
                 if int(row.getAttribute("r")) in lines:
