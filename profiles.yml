@@ -15,7 +15,7 @@ opihouse:
       config_options:
         autoinstall_known_extensions: false
         memory_limit: 640MB
-        # Speeds and peaks take `lag() over ()` in the files' order. Sorting would add a fifth to a first build's work.
+        # Speeds and peaks take `lag() over ()` in the files' order. Sorting makes them take half as long again.
         preserve_insertion_order: true
         # Each store file is read a few times and never again, so keeping it would only fill memory.
         enable_external_file_cache: false

@@ -9,3 +9,7 @@ models:
     description: Problems with EEG and gaze files, and with their segments.
   - name: int_feature_issues
     description: Ratios of `study.yml` that have no value in any case.
+  - name: int_metric_issues
+    description: Values and names of the user's own metrics that are not used, and why.
+  - name: int_statistics_issues
+    description: Statistical settings that do not fit the study's data.
