@@ -1,5 +1,6 @@
 """An installed copy, without the optional extras, works away from the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -56,8 +57,9 @@ def files_under(*folders):
     return {path: path.stat().st_mtime_ns for path in found if path.suffix != ".pyc"}
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source):
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_and_dbt_docs_run_installed_and_write_only_into_the_study(tmp_path, source):
     environment, home, here = (tmp_path / name for name in ("environment", "home", "here"))
     home.mkdir()
     here.mkdir()
@@ -70,11 +72,18 @@ def test_the_demo_runs_installed_and_writes_only_into_the_study(tmp_path, source
 
     before = files_under(environment, home, here)
     variables = {"PATH": os.defpath, "HOME": str(home)}
-    command = [environment / "bin" / "opihouse", "demo", tmp_path / "study"]
-    output = subprocess.run(command, cwd=here, env=variables, capture_output=True, text=True)
+    for words in (["demo", tmp_path / "study"], ["dbt", tmp_path / "study", "docs", "generate"]):
+        command = [environment / "bin" / "opihouse", *words]
+        output = subprocess.run(command, cwd=here, env=variables, capture_output=True, text=True)
+        assert output.returncode == 0, output.stdout + output.stderr
+        assert ("SYNTHETIC" in output.stdout) == (words[0] == "demo")
 
-    assert output.returncode == 0, output.stderr
-    assert "SYNTHETIC" in output.stdout
+    manifest = json.loads((tmp_path / "study/.opihouse/target/manifest.json").read_bytes())
+    lineage = {"model.opihouse.fct_group_comparisons"}
+    while new := {parent for node in lineage for parent in manifest["parent_map"][node]} - lineage:
+        lineage |= new
+    assert {"source.opihouse.study.recordings", "source.opihouse.study.annotations"} <= lineage
+    assert not manifest["metadata"]["send_anonymous_usage_stats"]
     assert files_under(environment, home, here) == before
     assert (
         query(tmp_path / "study", "from fct_model_scores where is_headline and metric = 'auc'")

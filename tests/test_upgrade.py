@@ -1,49 +1,99 @@
 """What each released format stored still opens."""
 
+import io
 import os
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import pytest
 
+import opihouse
 from opihouse.cli import main
 from opihouse.study import FORMAT_VERSION
-from tests.studies import hands, query, write_study
+from tests.importers.exports import elan, write
+from tests.studies import query
 
 CHECKOUT = Path(__file__).parents[1]
 RELEASES = {1: "6674147"}
+SIMULATE = "import sys, pathlib, opihouse.demo; opihouse.demo.create_demo(pathlib.Path(sys.argv[1]))"
+# What users wrote or trained, which no release may change.
+STORED = {
+    "dim_cases": "* exclude (left_out_reason)",
+    "fct_annotations": "case_id, step, annotator_id, start_s, stop_s",
+    "fct_ratings": "case_id, rater_id, scale, domain, score",
+    "fct_outcomes": "*",
+    "fct_model_runs": "run_id, kind, label, case_count, trained_at",
+    "fct_model_scores": "*",
+    "fct_model_predictions": "*",
+    "fct_model_importances": "*",
+    "fct_opi_validation_steps": "case_id, step, opi, hard_mean, expected_mean",
+}
+
+
+def run_release(code, *arguments):
+    paths = os.pathsep.join(str(code / folder) for folder in ("", "udfs", "ml", "app"))
+    command = [sys.executable, *arguments]
+    environment = os.environ | {"PYTHONPATH": paths}
+    return subprocess.run(
+        command, cwd=code, env=environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def stored(study):
+    return {
+        name: query(study, f"select {columns} from {name} order by all") for name, columns in STORED.items()
+    }
+
+
+def assert_whole(study, before):
+    for name, rows in stored(study).items():
+        assert len(before[name]), name
+        pd.testing.assert_frame_equal(rows[before[name].columns], before[name], obj=name)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("version", RELEASES)
-def test_a_released_study_opens_with_its_runs(tmp_path, version):
-    archive = subprocess.run(
-        ["git", "archive", RELEASES[version]], cwd=CHECKOUT, capture_output=True, check=False
-    )
+def test_a_study_that_a_release_built_imported_into_and_trained_opens_whole(tmp_path, capsys, version):
+    archive = subprocess.run(["git", "archive", RELEASES[version]], cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
         pytest.skip("This copy lacks the project's history")
     (code := tmp_path / "released").mkdir()
     subprocess.run(["tar", "-x"], cwd=code, input=archive.stdout, check=True)
-    cases = [
-        {"case_id": f"c{at}", "surgeon_id": f"s{at // 2}", "expertise": "expert" if at < 8 else "novice"}
-        for at in range(16)
-    ]
-    recordings = {f"c{at}": hands(np.arange(30 * (40 + 2 * at)) / 30, at) for at in range(16)}
-    study = write_study(tmp_path / "study", recordings, cases=cases)
-    paths = os.pathsep.join(str(code / folder) for folder in ("", "udfs", "ml", "app"))
-    for command in (["build"], ["train", "skill"]):
-        released = [sys.executable, "-m", "opihouse", *command, study]
-        subprocess.run(released, cwd=code, env=os.environ | {"PYTHONPATH": paths}, check=True)
+    released, study = partial(run_release, code, "-m", "opihouse"), tmp_path / "study"
+    run_release(code, "-c", SIMULATE, study)
+    # One case of each procedure arrives after the training, so that the saved models must score it.
+    cases = (study / "cases.csv").read_text()
+    (study / "cases.csv").write_text(re.sub(r"(?m)^(P001|D12),.*\n", "", cases))
+    released("demo", study)
+    (study / "cases.csv").write_text(cases)
+    export = write(tmp_path / "marks.eaf", elan([("steps", "docking", 2, 15)]))
+    importing = ["import", "elan", str(export), str(study), "--case", "D01", "--annotator", "sim_importer"]
+    released(*importing)
+    released("build", study)
     assert query(study, "from dim_study").format_version.item() == version
-    scores = "from fct_model_scores order by all"
-    stored = query(study, scores)
+    before = stored(study)
+    assert "sim_importer" in set(before["fct_annotations"].annotator_id)
+    runs = before["fct_model_runs"]
+    assert set(runs.kind) == {"skill", "multimodal"}
+    scoring = [["score", str(study), "--run", run_id, "--format", "csv"] for run_id in runs.run_id]
+    scores = [pd.read_csv(io.StringIO(released(*words))) for words in scoring]
 
-    assert main(["report", str(study), "--surgeon", "s7"]) == 0
+    assert main(["report", str(study), "--surgeon", "S01"]) == 0
 
     assert query(study, "from dim_study").format_version.item() == FORMAT_VERSION
-    assert len(stored) > 0
-    assert query(study, scores)[stored.columns].equals(stored)
+    assert_whole(study, before)
     assert not list(study.glob("warehouse_edited_*"))
-    assert main(["score", str(study), "--run", stored.run_id[0], "--case", "c0"]) == 0
+    for words, earlier in zip(scoring, scores, strict=True):
+        capsys.readouterr()
+        assert main(words) == 0
+        today = pd.read_csv(io.StringIO(capsys.readouterr().out))
+        assert len(earlier)
+        pd.testing.assert_frame_equal(today[earlier.columns], earlier, rtol=1e-4)
+
+    assert main(importing) == 0
+    opihouse.build(study, quiet=True)
+    assert_whole(study, before)

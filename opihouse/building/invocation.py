@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -67,8 +68,10 @@ def raise_failures(outcome: dbtRunnerResult) -> None:
     if not outcome.success:
         results = getattr(outcome.result, "results", [])
         # A full disk fails many models alike.
-        failures = {_cause(each): each.node.name for each in results if each.status in ("error", "fail")}
-        lines = [f"{name}: {cause}" for cause, name in failures.items()]
+        names_by_cause = defaultdict(list)
+        for failure in (each for each in results if each.status in ("error", "fail")):
+            names_by_cause[_cause(failure)].append(failure.node.name)
+        lines = [f"{', '.join(names)}: {cause}" for cause, names in names_by_cause.items()]
         raise OpihouseError("\n".join(["The build failed, and the warehouse is as it was.", *lines]))
 
 
