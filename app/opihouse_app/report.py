@@ -102,7 +102,7 @@ def piece(name: str, *arguments: Any) -> str:
 
 
 def render_report(warehouse: Warehouse, surgeon_id: str, profile: str | None = None) -> str:
-    """A card for each of the surgeon's procedures, on the OPIs and on one profile's motion features.
+    """Cards for each of the surgeon's procedures, with the motion features of only one profile.
 
     That is `profile` where the procedure has it, and otherwise the one that covers the most of its cases.
     """
@@ -116,13 +116,12 @@ def render_report(warehouse: Warehouse, surgeon_id: str, profile: str | None = N
     if profile not in (None, *labels):
         raise OpihouseError(f"There is no profile {profile!r}. There are: {', '.join(labels)}.")
     strata = catalogue.strata(warehouse, surgeon_id)
+    fixed = [catalogue.OPI_PROFILE, *catalogue.OTHER_PROFILES]
     sections: list[Row] = []
     for procedure in distinct(strata, "procedure"):
         profiles = distinct(having(strata, procedure=procedure), "profile")
-        motion = [
-            name for name in (profile, *profiles) if name in profiles and name not in catalogue.FIXED_PROFILES
-        ]
-        for name in [*motion[:1], *(name for name in profiles if name in catalogue.FIXED_PROFILES)]:
+        motion = [name for name in (profile, *profiles) if name in profiles and name not in fixed]
+        for name in [*motion[:1], *(name for name in fixed if name in profiles)]:
             card = report_card.card(warehouse, surgeon_id, procedure, name)
             key = {"surgeon_id": surgeon_id, "procedure": procedure, "profile": name}
             curves = [

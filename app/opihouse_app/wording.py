@@ -3,9 +3,9 @@
 import math
 
 from opihouse_app.warehouse import Row
+from opihouse_udfs.statistics.columns import ALPHA
 
 MISSING = "\N{EN DASH}"
-ALPHA = 0.05
 UNKNOWN_SURGEON = "unknown surgeon"
 
 

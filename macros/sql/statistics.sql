@@ -53,15 +53,6 @@
 {%- endmacro %}
 
 
-{# One case's log-likelihood ratio of proficient against still learning, beside a row of fct_benchmarks. #}
-{% macro lc_cusum_evidence(meets_target) -%}
-    case {{ meets_target }}
-        when true then ln((1 - acceptable_failure_rate) / (1 - unacceptable_failure_rate))
-        when false then ln(acceptable_failure_rate / unacceptable_failure_rate)
-    end
-{%- endmacro %}
-
-
 {# The rows of `statistics.targets` in study.yml. #}
 {% macro stated_targets() -%}
     select unnest({{ setting('statistics.targets', 'json') }}::struct(

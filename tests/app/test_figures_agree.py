@@ -19,7 +19,7 @@ def test_the_opening_comparison_equals_the_mart(demo):
     everyone = cohorts.attributes(demo)
     cases = everyone._replace(labels=everyone.labels.loc[cohorts.cases_in_scope(demo, **SCOPE, pooled=False)])
     column, *sides = cohorts.opening_split(demo, cases.labels)
-    masks = [cohorts.Cohort(tuple((column, level) for level in side)).holds(cases) for side in sides]
+    masks = [cohorts.CaseFilter(tuple((column, level) for level in side)).holds(cases) for side in sides]
 
     found = cohorts.compare(demo, "anastomosis", "paper", *(frozenset(mask.index[mask]) for mask in masks))
 
@@ -65,11 +65,15 @@ def test_an_ad_hoc_comparison_of_paths_keeps_to_like_recordings(tmp_path, proced
             from range(10);
             create table fct_recordings as
             select range::varchar as case_id, if(range < 5, 30e0, {rate_b_hz}) as like_rate_hz from range(10);
-            create table dim_metrics as select *, name as label, 'opi' as kind, null::varchar as unit
+            create table dim_metrics as select *, name as label, 'opi' as kind, null::varchar as unit,
+                name as derived_from
             from (values ('path_mm', ['fine']), ('duration_s', [])) as metrics(name, rate_dependent_in)
         """)
         warehouse = Warehouse(Study(tmp_path), None, connection)
         found = cohorts.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"))
+        chosen_by = cohorts.CaseFilter(ranges=(("outcome.path_mm", 0, 4),)).columns
+        rest = cohorts.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"), chosen_by)
+    assert [row["metric"] for row in rest.results] == ["duration_s"]
     path, duration = found.results
     assert path["cases"] == found.cases.path_mm.count() == cases
     assert path["p_value"] == (pytest.approx(2 / 252) if cases == 10 else None)

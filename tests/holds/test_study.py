@@ -254,7 +254,7 @@ def test_the_card_says_what_is_held_and_leaves_out_the_whole_recording(study):
         card, empty_card, second_card = (
             render_report(warehouse, each) for each in ("trainee", "unlucky", "E01")
         )
-    assert "<strong>inches</strong>, every value: The movement of" in card
+    assert "<strong>inches</strong>, every measured value: The movement of" in card
     assert "<h3>Active</h3>" in card
     assert "Whole recording" not in card
     assert "E1" not in second_card

@@ -288,15 +288,6 @@ def test_a_change_in_a_logarithm_is_judged_by_what_it_is_the_logarithm_of(study)
     assert row.pattern == "progressive_adapter"
 
 
-def test_a_summary_signals_where_its_curve_does(study):
-    key = "procedure, surgeon_id, step, profile, metric"
-    curves = f"select {key}, min(case_number) from fct_learning_curves where lc_cusum >= 4 group by all"
-    summaries = f"select {key}, proficient_at_case from fct_learning_summaries where proficient_at_case > 0"
-    expected, found = (query(study, f"{sql} order by all").to_numpy().tolist() for sql in (curves, summaries))
-    assert len(expected) > 10
-    assert found == expected
-
-
 def test_curves_match_their_recursions(study):
     sql = f"from fct_learning_curves where {SEW} and metric = 'left_speed_cv' and surgeon_id = 'learner'"
     curve = query(study, sql + " order by case_number")

@@ -77,7 +77,9 @@ def comparable_segments(warehouse: Warehouse, case: Row, segment: Row) -> list[R
             inner join fct_recordings using (case_id)
             where procedure is not distinct from ? and step = ? and instance_number = least(?, instances)
                 and case_id != ? and recorded_fraction > 0
-                and (case_id, step) in (select (case_id, step) from fct_case_metrics_wide)
+                and (case_id, step) in (
+                    select (case_id, step) from fct_case_metrics_wide where profile != 'ratings'
+                )
         )
         from candidates
         order by

@@ -8,12 +8,8 @@ from opihouse_app.warehouse import Row, Warehouse, distinct
 
 WHOLE, ACTIVE = "whole_recording", "active"
 OPI_PROFILE = "as_recorded"
-FIXED_PROFILES = {
-    OPI_PROFILE: "Performance indicators (OPIs)",
-    "ratings": "Ratings",
-    "eeg": "EEG",
-    "gaze": "Gaze",
-}
+# The profiles of the metrics that do not come from the robot's log.
+OTHER_PROFILES = {"ratings": "Ratings", "eeg": "EEG", "gaze": "Gaze"}
 
 
 @lru_cache(maxsize=1)
@@ -52,7 +48,11 @@ def surgeon_positions(warehouse: Warehouse) -> dict[str, int]:
 def profile_labels(warehouse: Warehouse) -> dict[str, str]:
     profiles = warehouse.rows("from dim_profiles order by rate_hz")
     labels = {row["profile"]: f"Hand motion at {row['rate_hz']:g} Hz ({row['profile']})" for row in profiles}
-    return labels | FIXED_PROFILES
+    has_own = any(
+        metric["kind"] in ("own", "case_column", "outcome") for metric in metrics(warehouse).values()
+    )
+    opis = "OPIs and own metrics" if has_own else "Performance indicators (OPIs)"
+    return labels | {OPI_PROFILE: opis} | OTHER_PROFILES
 
 
 def strata(warehouse: Warehouse, surgeon_id: str | None = None) -> list[Row]:

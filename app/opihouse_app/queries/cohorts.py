@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from opihouse_app.queries import catalogue
-from opihouse_app.warehouse import Row, Warehouse, having
+from opihouse_app.warehouse import Row, Warehouse
 from opihouse_udfs.statistics.comparison import compare_like_recordings
 from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.rates import LIKE_RATIO, Rates
@@ -31,11 +31,16 @@ class Attributes(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cohort:
+class CaseFilter:
     """A case belongs if it has one of the `levels` of each column there, and lies in all of the `ranges`."""
 
     levels: tuple[tuple[str, str], ...] = ()
     ranges: tuple[tuple[str, Any, Any], ...] = ()
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """Those that it reads, by their names in their own tables."""
+        return frozenset(condition[0].rpartition(".")[2] for condition in (*self.levels, *self.ranges))
 
     def holds(self, cases: Attributes) -> pd.Series:
         inside = pd.Series(True, cases.labels.index)
@@ -94,9 +99,12 @@ def cases_in_scope(
 
 
 def count_with_step(warehouse: Warehouse, procedure: str | None, step: str, pooled: bool) -> int:
-    """The cases that have this step in any profile."""
-    query = "select procedure, step, count(distinct case_id) as cases from fct_case_metrics_wide group by all"
-    counts = having(warehouse.rows(query), step=step)
+    """The cases that have features or OPIs in this step."""
+    query = """
+        select procedure, count(distinct case_id) as cases from fct_case_metrics_wide
+        where step = ? and profile not in ? group by all
+    """
+    counts = warehouse.rows(query, step, list(catalogue.OTHER_PROFILES))
     return sum(row["cases"] for row in counts if pooled or row["procedure"] == procedure)
 
 
@@ -120,18 +128,28 @@ def opening_split(
 
 @lru_cache(maxsize=32)
 def compare(
-    warehouse: Warehouse, step: str, profile: str, a: frozenset[str], b: frozenset[str]
+    warehouse: Warehouse,
+    step: str,
+    profile: str,
+    a: frozenset[str],
+    b: frozenset[str],
+    chosen_by: frozenset[str] = frozenset(),
 ) -> Comparison:
-    """Compare two sets of cases. A case in both counts in neither, unless one set is a part of the other."""
+    """Compare two sets of cases. A case in both counts in neither, unless one set is a part of the other.
+
+    A metric that is one of the columns that they were `chosen_by` differs by design, and is left out.
+    """
     a, b = a if a < b else a - b, b if b < a else b - a
     everyone = metrics_by_case(warehouse, step, profile)
     cases = everyone[everyone.index.isin(list(a | b))]
+    metrics = catalogue.metrics(warehouse)
     values = cases.drop(columns=["surgeon_id", "procedure"]).dropna(axis=1, how="all")
+    values = values[[name for name in values if metrics[name]["derived_from"] not in chosen_by]]
     cohort = pd.Series(np.where(cases.index.isin(list(a)), "A", "B"), cases.index)
     cases = cases.assign(cohort=cohort)
     if cohort.nunique() < 2 or values.empty:
         return Comparison(cases, [])
-    is_dependent = [profile in catalogue.metrics(warehouse)[name]["rate_dependent_in"] for name in values]
+    is_dependent = [profile in metrics[name]["rate_dependent_in"] for name in values]
     rates = Rates(_like_rates_hz(warehouse, cases["procedure"]), np.array(is_dependent))
     rows, used = compare_like_recordings(values, cohort, cases["surgeon_id"], rates, first=("A",))
     cases[used.columns], results = used, as_rows(rows)

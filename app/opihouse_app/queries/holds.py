@@ -19,7 +19,11 @@ def holds(warehouse: Warehouse) -> list[Row]:
 
 def _held(hold: Row) -> str:
     names = hold["metrics"] or hold["steps"]
-    return ", ".join(wording.in_sentence(wording.words(name)) for name in names) if names else "every value"
+    return (
+        ", ".join(wording.in_sentence(wording.words(name)) for name in names)
+        if names
+        else "every measured value"
+    )
 
 
 def in_words(hold: Row) -> str:

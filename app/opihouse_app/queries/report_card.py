@@ -13,8 +13,11 @@ HIGHLIGHTS = 3
 
 @dataclass(frozen=True)
 class Card:
-    """`lines` has a row per step and metric with a better direction: its benchmark, its entry in the
-    catalogue, and the recent cases' median `value` and `percentile`, and how many `met` the target."""
+    """`lines` has a row per step and metric: its benchmark, its entry in the
+    catalogue, and the recent cases' median `value` and `percentile`, and how many `met` the target.
+
+    Of the many features and OPIs, only those with a better direction are on a card.
+    """
 
     surgeon_id: str
     procedure: str | None
@@ -27,8 +30,13 @@ class Card:
 
     @property
     def reported_steps(self) -> dict[str, list[Row]]:
-        """The whole recording counts still time, so it shows only with a stated target or by itself."""
+        """The whole recording counts still time, so it shows only with a stated target or by itself.
+
+        A card that judges nothing, such as that of the EEG, keeps to the procedure's main step.
+        """
         steps = self.steps
+        if not defined(self.lines, "better"):
+            return dict(list(steps.items())[:1])
         if len(steps) > 1 and not defined(steps.get(catalogue.WHOLE, []), "target"):
             steps.pop(catalogue.WHOLE, None)
         return steps
@@ -132,7 +140,7 @@ def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: 
         # For ranking, a tie counts half.
         beats, beaten = line["better_than_percent"], line["worse_than_percent"]
         line["better_than"] = None if beats is None else 50 + (beats - beaten) / 2
-        if line["better"]:
+        if line["better"] or metrics[row["metric"]]["kind"] not in ("feature", "opi"):
             lines.append(line)
     steps = [row["step"] for row in having(catalogue.strata(warehouse, surgeon_id), procedure=procedure)]
     lines.sort(key=lambda line: (steps.index(line["step"]), line["label"]))
@@ -142,7 +150,10 @@ def card(warehouse: Warehouse, surgeon_id: str, procedure: str | None, profile: 
 @lru_cache(maxsize=16)
 def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dict[str, list[Row]]:
     """For all surgeons at once, since a percentile costs a pass over everyone's cases."""
-    directed = warehouse.column("select distinct metric from fct_benchmarks where better is not null")
+    shown = warehouse.column("""
+        select metric from fct_benchmarks where better is not null
+        union select name from dim_metrics where kind not in ('feature', 'opi')
+    """)
     in_scope = f"procedure {'is null' if procedure is None else f'= {sql_text(procedure)}'} and profile = $1"
     rows = warehouse.rows(
         f"""
@@ -161,7 +172,7 @@ def _standings(warehouse: Warehouse, procedure: str | None, profile: str) -> dic
             median(better_than_percent) as better_than_percent,
             median(worse_than_percent) as worse_than_percent
         from fct_proficiency inner join recent using (case_id, step)
-        where {in_scope} and is_like_rate and metric in ({", ".join(map(sql_text, ["", *directed]))})
+        where {in_scope} and is_like_rate and metric in ({", ".join(map(sql_text, ["", *shown]))})
         group by all
         """,
         profile,

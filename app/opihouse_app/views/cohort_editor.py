@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from opihouse_app import choices, ui, wording
-from opihouse_app.queries.cohorts import NOT_STATED, Attributes, Cohort
+from opihouse_app.queries.cohorts import NOT_STATED, Attributes, CaseFilter
 
 
 def column_label(column: str) -> str:
@@ -18,8 +18,10 @@ def column_label(column: str) -> str:
     )
 
 
-def edit(letter: str, cases: Attributes, default: Sequence[tuple[str, str]]) -> frozenset[str]:
-    """Draw cohort A's or B's card, and return its cases."""
+def edit(
+    letter: str, cases: Attributes, default: Sequence[tuple[str, str]]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """Draw cohort A's or B's card, and return its cases and the columns that chose them."""
     name = letter.lower()
     with st.container(border=True, key=f"cohort_{name}", gap="xsmall"):
         title = st.empty()
@@ -27,13 +29,14 @@ def edit(letter: str, cases: Attributes, default: Sequence[tuple[str, str]]) -> 
             levels = _levels(f"Cohort {letter}", name, cases.labels, default)
             with st.popover("Dates and ranges", width="content"):
                 ranges = _ranges(f"Ranges of cohort {letter}", name, cases.measures)
-        members = cases.labels[Cohort(levels, ranges).holds(cases)]
+        conditions = CaseFilter(levels, ranges)
+        members = cases.labels[conditions.holds(cases)]
         surgeons = len(set(members["surgeon_id"].unique()) - {NOT_STATED})
         size = f"{wording.count(len(members), 'case')} by {wording.count(surgeons, 'surgeon')}"
         limits = [f"{column_label(column)} from {low} to {high}" for column, low, high in ranges]
         with title:
             ui.titled(f"Cohort {letter}", " · ".join([size, *limits]))
-    return frozenset(members.index.tolist())
+    return frozenset(members.index.tolist()), conditions.columns
 
 
 def _levels(

@@ -8,6 +8,7 @@ from opihouse_app.queries import catalogue, cohorts
 from opihouse_app.queries.cohorts import Comparison
 from opihouse_app.views import cohort_editor
 from opihouse_app.warehouse import Row, Warehouse, defined, grouped
+from opihouse_udfs.statistics.columns import ALPHA
 from opihouse_udfs.statistics.rates import only_at
 
 COLOURS = {"A": palette.BLUE, "B": palette.VERMILLION}
@@ -42,7 +43,8 @@ def show(warehouse: Warehouse) -> None:
     chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
     pooled = chosen.procedure == scope.ANY_PROCEDURE
     case_ids = cohorts.cases_in_scope(warehouse, *chosen, pooled=pooled)
-    if dropped := cohorts.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(case_ids):
+    dropped = cohorts.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(case_ids)
+    if dropped and chosen.profile not in catalogue.OTHER_PROFILES:
         ui.note(
             f"These measures leave out {wording.count(dropped, 'case')} with this step, as too short or "
             "sampled too slowly. The short ones may be the skilled ones.",
@@ -51,16 +53,20 @@ def show(warehouse: Warehouse) -> None:
     everyone = cohorts.attributes(warehouse)
     cases = everyone._replace(labels=everyone.labels.loc[case_ids])
     column, *sides = cohorts.opening_split(warehouse, cases.labels) or ("", [], [])
-    members = []
+    sides_chosen = []
     for letter, place, levels in zip(COLOURS, st.columns(2), sides, strict=True):
         with place:
-            members.append(cohort_editor.edit(letter, cases, [(column, level) for level in levels]))
+            sides_chosen.append(cohort_editor.edit(letter, cases, [(column, level) for level in levels]))
     if len(case_ids) < 2:
         ui.note("A comparison needs two cases with this step. Add more to `cases.csv` and `kinematics/`.")
         return
 
-    comparison = cohorts.compare(warehouse, chosen.step, chosen.profile, *members)
-    _cautions(comparison, *members)
+    (a, columns_a), (b, columns_b) = sides_chosen
+    comparison = cohorts.compare(warehouse, chosen.step, chosen.profile, a, b, columns_a | columns_b)
+    _cautions(comparison, a, b)
+    if comparison.cases["cohort"].nunique() == 2 and not comparison.results:
+        ui.note("These cohorts are defined by the only metrics here, so there is nothing to compare.")
+        return
     if not comparison.results:
         ui.note("Each cohort needs a case of its own. Change the conditions above.")
         return
@@ -118,7 +124,7 @@ def _finding(warehouse: Warehouse, results: list[Row]) -> str:
     )
     return (
         f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
-        f"{wording.ALPHA}). "
+        f"{ALPHA}). "
         f"The largest of these is in {wording.in_sentence(metric['label'])}: {direction}."
     )
 
@@ -204,16 +210,16 @@ def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result
 def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
     metrics, results = catalogue.metrics(warehouse), {row["metric"]: row for row in comparison.results}
     pairs = {
-        name: name.replace("left", "right", 1)
+        name: metrics[name]["other_hand"]
         for name in results
-        if metrics[name]["hand"] == "left" and name.replace("left", "right", 1) in results
+        if metrics[name]["hand"] == "left" and metrics[name]["other_hand"] in results
     }
     if not pairs:
         ui.note("None of these measures is taken for each hand.")
         return
     left, right = st.columns(2, gap="large")
     with right:
-        asked = st.query_params.get("metric", "").replace("right", "left", 1)
+        asked = next((name for name in pairs if pairs[name] == st.query_params.get("metric")), None)
         labels = {name: metrics[name]["label"].removesuffix(", left hand") for name in pairs}
         metric = metrics[choices.one("Metric", "metric", list(pairs), labels.__getitem__, default=asked)]
         names = [metric["name"], pairs[metric["name"]]]

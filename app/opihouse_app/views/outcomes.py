@@ -7,7 +7,9 @@ import streamlit as st
 from opihouse_app import choices, figures, palette, scope, ui, wording
 from opihouse_app.queries import catalogue, targets
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
+from opihouse_udfs.statistics.columns import ALPHA
 from opihouse_udfs.statistics.rates import only_at
+from opihouse_udfs.statistics.tables import ENOUGH_EVENTS
 
 EMPTY = {
     "outcome": "No measured case has an outcome. Add `outcomes.csv`, with `case_id` and a column for each "
@@ -52,13 +54,13 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
         names = sorted(distinct(rows, "target"))
         sturdy = min((row["target"] for row in rows if not row["few_events"]), default=None)
         target = choices.one(
-            wording.words(kind), "target", names, partial(_target_label, kind), default=sturdy
+            wording.words(kind), "target", names, partial(_target_label, warehouse, kind), default=sturdy
         )
     with columns[4]:
         methods = [method for method in METHODS if having(rows, target=target, method=method)]
         method = choices.one("Correlation", "method", methods, METHODS.__getitem__)
     rows = sorted(having(rows, target=target, method=method), key=lambda row: -abs(row["rho"] or 0))
-    _finding(rows, _target_label(kind, target))
+    _finding(rows, _target_label(warehouse, kind, target))
 
     left, right = st.columns(2, gap="large")
     with right:
@@ -92,7 +94,10 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
 
 def _cases(warehouse: Warehouse, chosen: scope.Scope, metric: Row, correlation: Row) -> None:
     kind, title = correlation["target_kind"], wording.with_unit(metric)
-    label, cases = _target_label(kind, correlation["target"]), targets.used_cases(warehouse, correlation)
+    label, cases = (
+        _target_label(warehouse, kind, correlation["target"]),
+        targets.used_cases(warehouse, correlation),
+    )
     if kind == "expertise":
         levels = targets.expertise_levels(warehouse, chosen.procedure).groupby("expertise")["level"].unique()
         groups = {", ".join(sorted(names)): having(cases, target=side) for side, names in levels.items()}
@@ -107,11 +112,12 @@ def _cases(warehouse: Warehouse, chosen: scope.Scope, metric: Row, correlation: 
         ui.caption(only_at(correlation["like_rate_hz"]))
 
 
-def _target_label(kind: str, target: str) -> str:
-    if kind != "rating":
-        return wording.words(target.replace("=", " is "))
-    scale, _, domain = target.partition(".")
-    return f"{scale.upper()} {domain or 'total'}".replace("_", " ")
+def _target_label(warehouse: Warehouse, kind: str, target: str) -> str:
+    return (
+        catalogue.metric_label(warehouse, target)
+        if kind == "rating"
+        else wording.words(target.replace("=", " is "))
+    )
 
 
 def _finding(rows: list[Row], target: str) -> None:
@@ -122,12 +128,15 @@ def _finding(rows: list[Row], target: str) -> None:
     clear = sum(map(wording.is_significant, tested))
     ui.note(
         f"{target}: {clear or 'none'} of the {wording.count(len(tested), 'metric')} "
-        f"{'go' if clear > 1 else 'goes'} with it clearly (q < {wording.ALPHA}, allowing for surgeons and "
+        f"{'go' if clear > 1 else 'goes'} with it clearly (q < {ALPHA}, allowing for surgeons and "
         f"for the number of tests).{' An association is not a cause.' if clear else ''}",
         "finding",
     )
     if any(row["few_events"] for row in rows):
-        ui.note("Under 10 cases had this outcome, or lacked it, so these estimates are fragile.", "warning")
+        ui.note(
+            f"Under {ENOUGH_EVENTS} cases had this outcome, or lacked it, so these estimates are fragile.",
+            "warning",
+        )
 
 
 def _by_group(warehouse: Warehouse) -> None:

@@ -76,7 +76,7 @@ def _export_button(warehouse: Warehouse, card: Card) -> None:
 def _card(warehouse: Warehouse, card: Card, step: str) -> None:
     st.html(report.piece("highlights", card) + report.piece("overview", card))
     lines = card.steps.get(step, [])
-    ui.heading(wording.words(step), "The metrics in which one direction is accepted as more skilled.")
+    ui.heading(wording.words(step), "A metric is judged only if one direction is accepted as more skilled.")
     st.html(report.piece("step_table", lines) + report.piece("key"))
     st.html(f'<p class="caption">{report.piece("method", report_card.recent_cases(warehouse))}</p>')
     if card.lines:

@@ -7,7 +7,11 @@ with attempts as (
         benchmarks.target,
         benchmarks.lc_cusum_limit,
         {{ meets('value', 'target', 'better') }} as meets_target,
-        {{ lc_cusum_evidence('meets_target') }} as evidence
+        -- The log-likelihood ratio of proficient against still learning.
+        case meets_target
+            when true then ln((1 - acceptable_failure_rate) / (1 - unacceptable_failure_rate))
+            when false then ln(acceptable_failure_rate / unacceptable_failure_rate)
+        end as evidence
     from {{ ref('fct_case_metrics') }} as metrics
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('metrics', 'benchmarks') }}
     where metrics.case_number is not null and {{ is_like_rate('metrics', 'benchmarks') }}

@@ -73,28 +73,26 @@ trends as (
     from fitted
 ),
 
+signals as (
+    select {{ key }}, min(case_number) as proficient_at_case
+    from {{ ref('fct_learning_curves') }}
+    where target is not null and lc_cusum >= lc_cusum_limit
+    group by {{ key }}
+),
+
 judged as (
     select
         trends.*,
+        signals.proficient_at_case,
         benchmarks.target,
         benchmarks.better,
         benchmarks.shows_skill,
         benchmarks.like_rate_hz,
         benchmarks.lc_cusum_power,
-        benchmarks.lc_cusum_false_signal_rate,
-        -- LC-CUSUM up to its first signal, and from there minus that case's place in the list. Reading it
-        -- from fct_learning_curves would sort every case again. SQLFluff cannot parse this lambda.
-        list_reduce( -- noqa: PRS
-            list_transform(ys, lambda y: {{ lc_cusum_evidence(meets('y', 'target', 'better')) }}),
-            lambda score, evidence, place: case
-                when score < 0 then score
-                when score + evidence >= lc_cusum_limit then -place
-                else greatest(score + evidence, 0)
-            end,
-            0::double
-        ) as signal
+        benchmarks.lc_cusum_false_signal_rate
     from trends
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('trends', 'benchmarks') }}
+    left join signals on {{ own_benchmark('trends', 'signals') }}
 )
 
 select
@@ -111,7 +109,7 @@ select
     slope_per_case - margin as slope_ci_low,
     slope_per_case + margin as slope_ci_high,
     target,
-    case when signal < 0 then xs[(-signal)::bigint]::bigint end as proficient_at_case,
+    proficient_at_case,
     lc_cusum_power,
     lc_cusum_false_signal_rate,
     case
