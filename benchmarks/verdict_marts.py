@@ -36,6 +36,7 @@ CATALOGUE = """
 SOURCES = """
     create table dim_cases as select distinct case_id, surgeon_id, expertise, dominant_hand from cases;
     create view int_cases as from dim_cases;
+    create view int_metrics as select *, false as is_name_taken from dim_metrics;
     create table fct_recordings as select distinct case_id, like_rate_hz from cases;
     create table published_thresholds (profile varchar, metric varchar, threshold double, side varchar);
     create table fct_case_metrics_wide as
@@ -68,14 +69,16 @@ def judge(cases: pd.DataFrame, **statistics: Any) -> duckdb.DuckDBPyConnection:
     connection.register(
         "bands", pa.Table.from_pandas(_bands(connection, cases, settings), preserve_index=False)
     )
-    connection.execute("create table int_statistics as select list(bands) as benchmarks from bands")
+    connection.execute("create table int_reference_bands as from bands")
+    connection.execute(
+        f"create table int_benchmarks as {model_sql('intermediate/statistics/int_benchmarks')}"
+    )
     for name in MARTS:
-        kind = "table" if name == "fct_benchmarks" else "view"
-        connection.execute(f"create {kind} {name} as {model_sql(f'marts/statistics/{name}')}")
+        connection.execute(f"create view {name} as {model_sql(f'marts/statistics/{name}')}")
     return connection
 
 
-def model_sql(path: str) -> str:
+def model_sql(path: str, **context: Any) -> str:
     """A model as dbt would compile it. `path` is under models/, without its ending."""
     source = PROJECT / "models" / f"{path}.sql"
     described = source.with_suffix(".yml")
@@ -88,6 +91,7 @@ def model_sql(path: str) -> str:
         ref=str,
         config=lambda **_: "",
         execute=True,
+        **context,
         model=SimpleNamespace(columns={column["name"]: column for column in columns}),
     )
 
@@ -106,8 +110,7 @@ def _bands(connection: duckdb.DuckDBPyConnection, rows: pd.DataFrame, settings: 
         surgeon_columns=cases[[]],
         outcomes=cases[[]],
         metrics=metric_matrix(values, cases.index),
-        ratings=pd.DataFrame(),
-        catalogue=connection.table("dim_metrics").df(),
+        catalogue=connection.table("dim_metrics").df().set_index("name"),
         group_by=None,
         reference_groups=statistics.reference_groups,
         case_numbers=cases["case_number"],

@@ -24,7 +24,10 @@
 {% macro stated_metrics() -%}
     select
         key as name,
-        unnest(value::struct(label varchar, unit varchar, better varchar, definition varchar, depends_on_rate boolean))
+        {%- for name in ['label', 'unit', 'better', 'definition'] %}
+            value ->> '{{ name }}' as {{ name }},
+        {%- endfor %}
+        (value ->> 'depends_on_rate')::boolean as depends_on_rate
     from json_each({{ setting('metrics', 'json') }})
 {%- endmacro %}
 

@@ -1,11 +1,19 @@
-{# One of `int_statistics`' tables, as rows. Casting to the calling mart's columns types an empty one too. #}
-{% macro statistics_rows(name) -%}
-    select unnest({{ name }}::struct(
-        {%- for column in (model.columns.values() if execute and model is defined else []) -%}
-            "{{ column.name }}" {{ column.data_type }}{{ ', ' if not loop.last }}
-        {%- endfor -%}
-    )[], recursive := true)
-    from {{ ref('int_statistics') }}
+{#
+    A Python model's rows under the calling mart's columns, or under those given as lists by type. dbt enforces no
+    contract on Python, and a column that is empty or missing there has no type.
+#}
+{% macro typed_rows(relation, by_type=none) -%}
+    {%- set columns = [] -%}
+    {%- for type, names in (by_type or {}).items() %}{% for name in names -%}
+        {%- set _ = columns.append({'name': name, 'data_type': type}) -%}
+    {%- endfor %}{% endfor -%}
+    {%- set columns = columns or (model.columns.values() if execute and model is defined else []) -%}
+    select {% for column in columns %}"{{ column.name }}"::{{ column.data_type }} as "{{ column.name }}", {% else %}* {% endfor %}
+    from (
+        select * from {{ relation }}
+        union all by name
+        select {% for column in columns %}null as "{{ column.name }}", {% else %}null {% endfor %} where false
+    )
 {%- endmacro %}
 
 
@@ -31,19 +39,13 @@
 {%- endmacro %}
 
 
-{# The fastest of like recordings is at most this many times as fast as the slowest. #}
-{% macro like_rate_ratio() -%}
-    1.1
-{%- endmacro %}
-
-
 {# Whether a row of `stated_targets` is for a benchmark. Its rate matters only where the metric's does. #}
 {% macro is_target_of(stated, benchmarks) -%}
     {{ stated }}.step = {{ benchmarks }}.step
     and {{ stated }}.profile = {{ benchmarks }}.profile
     and {{ stated }}.metric = {{ benchmarks }}.metric
     and ({{ stated }}.procedure is null or {{ stated }}.procedure = {{ benchmarks }}.procedure)
-    and coalesce(abs(ln({{ stated }}.rate_hz / {{ benchmarks }}.like_rate_hz)) <= ln({{ like_rate_ratio() }}), true)
+    and coalesce(are_like_rates({{ stated }}.rate_hz, {{ benchmarks }}.like_rate_hz), true)
 {%- endmacro %}
 
 

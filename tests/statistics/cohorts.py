@@ -37,8 +37,7 @@ def cohort_of(surgeons, expertise, metrics, outcomes=None, rates_hz=30.0, rating
         metrics=pd.DataFrame(values, ids, dtype=float)
         .rename_axis(columns=METRIC_KEY)
         .dropna(axis=1, how="all"),
-        catalogue=catalogue,
-        ratings=scores,
+        catalogue=catalogue.set_index("name"),
         group_by=None,
         reference_groups=None,
         case_numbers=cases.groupby("surgeon_id").cumcount() + 1.0,

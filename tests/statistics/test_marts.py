@@ -252,15 +252,7 @@ def test_unusable_scores_and_targets_are_issues(study):
     assert query(study, "select max(score) as top from fct_ratings where scale = 'race'").top[0] == 5
 
 
-def test_skill_classes_follow_the_majority_and_the_rule_for_ties(study):
-    rows = query(study, "select case_id, subtask, skill_class, is_tie from fct_skill_classes order by all")
-    assert rows.to_numpy().tolist() == [
-        ["e2_48", "needle_driving", "inexperienced", False],
-        ["e2_48", "needle_entry", "competent", True],
-        ["e2_49", "needle_entry", "experienced", False],
-        # Means of 2, 2.5 and 3.5 give one vote each.
-        ["e2_50", "needle_entry", "competent", True],
-    ]
+def test_agreement_covers_scores_and_skill_classes(study):
     agreement = query(study, "from fct_rater_agreement where domain = 'needle_entry' order by kind")
     assert agreement.kind.tolist() == ["score", "skill_class"]
     # Agreement of 1/9 among classes with mean shares of 4/18, 5/18 and 9/18.

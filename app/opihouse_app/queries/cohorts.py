@@ -14,7 +14,7 @@ from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse
 from opihouse_udfs.statistics.comparison import compare_like_recordings
 from opihouse_udfs.statistics.expertise import is_reference
-from opihouse_udfs.statistics.rates import LIKE_RATIO, Rates
+from opihouse_udfs.statistics.rates import Rates, group_rates
 from opihouse_udfs.statistics.summaries import describe_groups
 from opihouse_udfs.statistics.variables import as_labels, group_order
 
@@ -104,7 +104,7 @@ def count_with_step(warehouse: Warehouse, procedure: str | None, step: str, pool
         select procedure, count(distinct case_id) as cases from fct_case_metrics_wide
         where step = ? and profile not in ? group by all
     """
-    counts = warehouse.rows(query, step, list(catalogue.OTHER_PROFILES))
+    counts = warehouse.rows(query, step, tuple(catalogue.OTHER_PROFILES))
     return sum(row["cases"] for row in counts if pooled or row["procedure"] == procedure)
 
 
@@ -167,16 +167,10 @@ def compare(
 
 
 def _like_rates_hz(warehouse: Warehouse, procedures: pd.Series) -> np.ndarray:
-    """For the cases in the index. Between procedures, a rate joins the slowest one that it is like."""
+    """For the cases in the index. Where they mix procedures, the procedures' rates are grouped in turn."""
     recordings = warehouse.arrow("select case_id, like_rate_hz from fct_recordings").to_pandas()
-    rates_hz = (
-        recordings.set_index("case_id")["like_rate_hz"].reindex(procedures.index).to_numpy(float, copy=True)
-    )
-    if procedures.nunique(dropna=False) > 1:
-        for slowest_hz in np.unique(rates_hz):
-            if slowest_hz in rates_hz:
-                rates_hz[(rates_hz > slowest_hz) & (rates_hz <= LIKE_RATIO * slowest_hz)] = slowest_hz
-    return rates_hz
+    rates_hz = recordings.set_index("case_id")["like_rate_hz"].reindex(procedures.index).to_numpy(float)
+    return group_rates(rates_hz) if procedures.nunique(dropna=False) > 1 else rates_hz
 
 
 def as_rows(frame: pd.DataFrame) -> list[Row]:

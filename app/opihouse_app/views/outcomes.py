@@ -7,9 +7,9 @@ import streamlit as st
 from opihouse_app import choices, figures, palette, scope, ui, wording
 from opihouse_app.queries import catalogue, targets
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
+from opihouse_udfs.statistics.analyses import ENOUGH_EVENTS
 from opihouse_udfs.statistics.columns import ALPHA
 from opihouse_udfs.statistics.rates import only_at
-from opihouse_udfs.statistics.tables import ENOUGH_EVENTS
 
 EMPTY = {
     "outcome": "No measured case has an outcome. Add `outcomes.csv`, with `case_id` and a column for each "

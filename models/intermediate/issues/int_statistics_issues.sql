@@ -58,7 +58,7 @@ select
 from stated
 where
     not exists (
-        select 1 from {{ ref('fct_benchmarks') }} as benchmarks
+        select 1 from {{ ref('int_benchmarks') }} as benchmarks
         where {{ is_target_of('stated', 'benchmarks') }}
     )
 
@@ -78,7 +78,7 @@ select
 from stated
 where
     exists (
-        select 1 from {{ ref('fct_benchmarks') }} as benchmarks
+        select 1 from {{ ref('int_benchmarks') }} as benchmarks
         where {{ is_target_of('stated', 'benchmarks') }} and benchmarks.target is null
     )
 

@@ -13,6 +13,9 @@ with scores as (
 )
 
 select
-    *,
+    scores.*,
+    cases.procedure,
+    cases.surgeon_id,
     dense_rank() over (order by case_id, step, start_s) as item
 from scores
+inner join {{ ref('stg_study__cases') }} as cases using (case_id)

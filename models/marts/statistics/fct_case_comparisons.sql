@@ -1,1 +1,3 @@
-{{ statistics_rows('case_comparisons') }}
+{{ config(materialized='view') }}
+
+{{ typed_rows(ref('int_case_comparisons')) }}

@@ -1,9 +1,9 @@
 models:
   - name: fct_case_metrics
     description: >
-      One row per case, step, profile and metric that has a value. A feature, or a measure of EEG or gaze, is the mean over the step's
-      instances in which it is defined. An OPI is the expected value for the step as a whole, under the
-      profile as_recorded.
+      One row per case, step, profile and metric that has a value.
+      A feature, or a measure of EEG or gaze, is the mean over the step's instances in which it is defined. An OPI is
+      the expected value for the step as a whole, and a rating is the raters' mean.
     config:
       materialized: view
       contract: {enforced: true}

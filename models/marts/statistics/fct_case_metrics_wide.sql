@@ -1,1 +1,3 @@
+{{ config(materialized='view') }}
+
 select * from {{ ref('int_case_metrics') }}

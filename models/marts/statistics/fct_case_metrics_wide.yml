@@ -1,9 +1,10 @@
 models:
   - name: fct_case_metrics_wide
     description: >
-      One row per case, step and profile, with a column per metric. A feature, or a measure of EEG or gaze, is the mean over the step's
-      instances in which it is defined. An OPI is the expected value for the step as a whole, under the
-      profile as_recorded. Values have 10 significant digits, and those that fct_holds names are left out.
+      One row per case, step and profile, with a column per metric.
+      A feature, or a measure of EEG or gaze, is the mean over the step's instances in which it is defined. An OPI is
+      the expected value for the step as a whole, and a rating is the raters' mean.
+      Values have 10 significant digits, and those that fct_holds names are left out.
     config:
       meta: {other_columns: "A metric; dim_metrics gives its unit. NULL if undefined, or if it is not of this profile."}
     data_tests:

@@ -1,1 +1,3 @@
-{{ statistics_rows('correlations') }}
+{{ config(materialized='view') }}
+
+{{ typed_rows(ref('int_correlations')) }}

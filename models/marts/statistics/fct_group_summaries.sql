@@ -1,1 +1,3 @@
-{{ statistics_rows('group_summaries') }}
+{{ config(materialized='view') }}
+
+{{ typed_rows(ref('int_group_summaries')) }}

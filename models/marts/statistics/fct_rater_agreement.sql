@@ -1,1 +1,3 @@
-{{ statistics_rows('rater_agreement') }}
+{{ config(materialized='view') }}
+
+{{ typed_rows(ref('int_rater_agreement')) }}

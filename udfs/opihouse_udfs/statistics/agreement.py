@@ -4,7 +4,6 @@ The items of one unit resemble each other, so intervals count units. A unit is a
 """
 
 import functools
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,23 +35,23 @@ class Estimate(NamedTuple):
     ci_high: float = np.nan
 
 
-def agreement_by_domain(ratings: pd.DataFrame, surgeons: pd.Series) -> Iterator[pd.DataFrame]:
-    """From a row per score (kind, scale, domain, step, case_id, item, rater_id) and each case's surgeon.
+def agreement_by_domain(ratings: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `fct_rater_agreement`, from those of `int_scores`.
 
     Unnamed raters are left out. Where one surgeon did every item, the cases are the units.
     """
-    key, rows = ["kind", "scale", "domain", "step"], []
+    key, rows = ["procedure", "kind", "scale", "domain", "step"], []
     for values, scores in ratings.groupby(key, dropna=False):
         named = scores.dropna(subset="rater_id")
         (item, items), (rater, raters) = pd.factorize(named["item"]), pd.factorize(named["rater_id"])
         table = np.full((len(items), len(raters)), np.nan)
         table[item, rater] = named["score"]
-        case_ids = named.drop_duplicates("item")["case_id"]
-        units = encode(surgeons.reindex(case_ids))[0]
+        rated = named.drop_duplicates("item")
+        units = encode(rated["surgeon_id"])[0]
         if not units.any():
-            units = encode(case_ids)[0]
+            units = encode(rated["case_id"])[0]
         rows.append(dict(zip(key, values, strict=True)) | rater_agreement(table, units))
-    yield pd.DataFrame(rows)
+    return pd.DataFrame(rows)
 
 
 def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict[str, Any]:

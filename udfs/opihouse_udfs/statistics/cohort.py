@@ -30,10 +30,10 @@ def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Cohort:
-    """Every frame but the catalogue and the ratings has a row for each of `cases`, under the same index.
+    """Every frame but the catalogue has a row for each of `cases`, under the same index.
 
-    `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics`. `ratings` has the
-    cases' rows of `int_scores`. `like_rates_hz` is NaN for a case without a recording.
+    `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics` by name.
+    `like_rates_hz` is NaN for a case without a recording.
     """
 
     procedure: str | None
@@ -42,7 +42,6 @@ class Cohort:
     outcomes: pd.DataFrame
     metrics: pd.DataFrame
     catalogue: pd.DataFrame
-    ratings: pd.DataFrame
     group_by: Sequence[str] | None
     reference_groups: Sequence[str] | None
     case_numbers: pd.Series
@@ -51,12 +50,12 @@ class Cohort:
     @cached_property
     def is_rate_dependent(self) -> np.ndarray:
         """For each column of `metrics`."""
-        profiles = self.catalogue.groupby("name")["rate_dependent_in"].first().to_dict()
+        profiles = self.catalogue["rate_dependent_in"].to_dict()
         return np.array([profile in profiles[name] for _, profile, name in self.metrics.columns], bool)
 
     def described(self, column: str, names: pd.Series | pd.Index) -> np.ndarray:
         """What a column of the catalogue says of each of these metrics."""
-        return self.catalogue.groupby("name")[column].first().reindex(names).to_numpy(object, na_value=None)
+        return self.catalogue[column].reindex(names).to_numpy(object, na_value=None)
 
     def without_own_origin(self, rows: pd.DataFrame, origins: np.ndarray | str) -> pd.DataFrame:
         """Without the rows that set a metric against the scale or the column that it comes from."""

@@ -8,8 +8,31 @@ import pandas as pd
 
 from opihouse_udfs.statistics.columns import as_matrix, with_q_values
 
-# As in fct_recordings, the faster of two like recordings is at most this many times as fast.
+# The faster of two like recordings is at most this many times as fast.
 LIKE_RATIO = 1.1
+
+
+def are_alike(a_hz: np.ndarray | float, b_hz: np.ndarray | float) -> np.ndarray:
+    return np.asarray(np.maximum(a_hz, b_hz) <= LIKE_RATIO * np.minimum(a_hz, b_hz))
+
+
+def group_rates(rates_hz: np.ndarray) -> np.ndarray:
+    """For each rate, to three digits, the median of the like ones that it is grouped with. NaN stays NaN.
+
+    Rates are split at their widest gap until each part is alike, so no fixed edge parts 29.97 from 30.
+
+    >>> group_rates(np.array([29.97, 30, 32, 50, 54, 57, np.nan])).tolist()
+    [30.0, 30.0, 30.0, 50.0, 54.0, 54.0, nan]
+    """
+    rounded = np.array([float(f"{rate:.3g}") for rate in rates_hz])
+    grouped, parts = rounded.copy(), [np.sort(rounded[~np.isnan(rounded)])]
+    while parts and len(part := parts.pop()):
+        if are_alike(part[0], part[-1]):
+            grouped[np.isin(rounded, part)] = part[(len(part) - 1) // 2]
+        else:
+            gaps = part[1:] / part[:-1]
+            parts += np.split(part, np.flatnonzero(gaps == gaps.max()) + 1)
+    return grouped
 
 
 class Rates(NamedTuple):

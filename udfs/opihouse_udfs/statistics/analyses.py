@@ -1,15 +1,12 @@
-"""A cohort's statistical tables, in pieces. Each has the columns of the mart that it is named after."""
+"""A cohort's comparisons and correlations, in pieces with the columns of the marts of the same names."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from opihouse_udfs.statistics.agreement import agreement_by_domain
-from opihouse_udfs.statistics.benchmarks import benchmarks
-from opihouse_udfs.statistics.cohort import Cohort
+from opihouse_udfs.statistics.cohort import METRIC_KEY, Cohort
 from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups, compare_like_recordings
 from opihouse_udfs.statistics.correlation import correlate
@@ -20,55 +17,15 @@ from opihouse_udfs.statistics.variables import group_order
 
 DURATION = "duration_s"
 ENOUGH_EVENTS = 10
-TABLES = (
-    "group_comparisons",
-    "group_summaries",
-    "case_comparisons",
-    "correlations",
-    "benchmarks",
-    "rater_agreement",
-)
 
 
-def all_tables(cohort: Cohort, min_surgeons: int, min_cases: int) -> dict[str, list[pd.DataFrame]]:
-    """The pieces of each of `TABLES` that have rows."""
-    compared = list(compare_metrics(cohort))
-    analyses = (
-        group_comparisons(cohort, compared),
-        group_summaries(cohort, compared),
-        case_comparisons(cohort),
-        correlations(cohort),
-        benchmarks(cohort, min_surgeons, min_cases),
-        agreement_by_domain(cohort.ratings, cohort.cases["surgeon_id"]),
-    )
-    return {
-        name: [rows.assign(procedure=cohort.procedure) for rows in pieces if len(rows)]
-        for name, pieces in zip(TABLES, analyses, strict=True)
-    }
-
-
-class Compared(NamedTuple):
-    """One grouping's comparison of every metric, and the values that it used."""
-
-    name: str
-    labels: pd.Series
-    is_outcome: bool
-    rows: pd.DataFrame
-    used: pd.DataFrame
-
-
-def compare_metrics(cohort: Cohort) -> Iterator[Compared]:
+def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    has_step, by_outcome = cohort.metrics.notna().T.groupby("step").any().T, []
     for name, labels, is_outcome in cohort.metric_groupings():
         first, surgeons = group_order(labels, cohort.reference_groups), cohort.cases["surgeon_id"]
-        found = compare_like_recordings(
+        numbered, used = compare_like_recordings(
             cohort.numbered_metrics, labels, surgeons, cohort.rates(), first=first
         )
-        yield Compared(name, labels, is_outcome, *found)
-
-
-def group_comparisons(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.DataFrame]:
-    has_step, by_outcome = cohort.metrics.notna().T.groupby("step").any().T, []
-    for name, labels, is_outcome, numbered, used in compared:
         rows = cohort.named(numbered)
         missing = (
             rows["step"].map(has_step[labels.notna()].sum()) - rows["cases"] - rows["cases_at_other_rates"]
@@ -85,12 +42,16 @@ def group_comparisons(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.D
         yield with_q_values(pd.concat(by_outcome, ignore_index=True), ["step", "profile"])
 
 
-def group_summaries(cohort: Cohort, compared: list[Compared]) -> Iterator[pd.DataFrame]:
-    for name, labels, _, tests, used in compared:
-        rows = describe_groups(used, labels, cohort.cases["surgeon_id"])
-        rows["like_rate_hz"] = tests["like_rate_hz"].to_numpy()[rows["metric"].to_numpy(int)]
-        rows = cohort.named(rows).assign(grouping_column=name)
-        yield cohort.without_own_origin(rows, name.removeprefix("outcomes."))
+def group_summaries(cohort: Cohort, comparisons: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Describe the values that each of the study's `group_comparisons` used."""
+    for name, labels, _ in cohort.metric_groupings():
+        procedures = comparisons["procedure"]
+        is_own = procedures.isna() if pd.isna(cohort.procedure) else procedures == cohort.procedure
+        tests = comparisons[is_own & (comparisons["grouping_column"] == name)]
+        rates_hz = tests.set_index(METRIC_KEY)["like_rate_hz"].reindex(cohort.metrics.columns).to_numpy(float)
+        used = cohort.rates().keep(cohort.numbered_metrics, rates_hz)
+        rows = cohort.named(describe_groups(used, labels, cohort.cases["surgeon_id"]))
+        yield rows.merge(tests[[*METRIC_KEY, "grouping_column", "like_rate_hz"]], on=METRIC_KEY)
 
 
 def case_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:

@@ -5,18 +5,33 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from opihouse_udfs.statistics import comparison
+from opihouse_udfs.statistics import analyses, comparison
+from opihouse_udfs.statistics.agreement import agreement_by_domain
+from opihouse_udfs.statistics.benchmarks import benchmarks
 from opihouse_udfs.statistics.scores import expertise_indicator
-from opihouse_udfs.statistics.tables import all_tables
-from tests.statistics.cohorts import cohort_of
+from tests.statistics.cohorts import RATINGS, cohort_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 LEVELS = ["expert", "novice", "fellow", "PGY2"]
 
 
 def tables(*arguments, **options):
-    found = all_tables(cohort_of(*arguments, **options), 2, 3)
-    return {name: pd.concat(pieces, ignore_index=True) for name, pieces in found.items() if pieces}
+    cohort = cohort_of(*arguments, **options)
+
+    def joined(pieces):
+        return pd.concat([pd.DataFrame(), *(rows for rows in pieces if len(rows))], ignore_index=True)
+
+    comparisons = joined(analyses.group_comparisons(cohort)).assign(procedure=cohort.procedure)
+    scores = pd.DataFrame(options.get("ratings", []), columns=RATINGS).join(cohort.cases, on="case_id")
+    found = {
+        "group_comparisons": comparisons,
+        "group_summaries": joined(analyses.group_summaries(cohort, comparisons)),
+        "case_comparisons": joined(analyses.case_comparisons(cohort)),
+        "correlations": joined(analyses.correlations(cohort)),
+        "benchmarks": joined(benchmarks(cohort, 2, 3)),
+        "rater_agreement": agreement_by_domain(scores),
+    }
+    return {name: rows for name, rows in found.items() if len(rows)}
 
 
 def by_expertise(rows):
@@ -83,6 +98,32 @@ def check_odd_cohort(seed):
 def test_any_cohort_gives_sound_numbers_or_a_reason(seeds):
     for seed in seeds:
         check_odd_cohort(seed)
+
+
+def test_no_metric_is_tested_against_the_column_or_scale_that_it_comes_from():
+    rng = np.random.default_rng(0)
+    leak, smoker, blood_ml = np.arange(12) % 2, np.arange(12) // 6, rng.random(12)
+    ratings = [
+        ("score", scale, domain, None, f"c{case}", case, "r1", rng.integers(1, 6))
+        for scale, domain in [("gears", "autonomy"), ("gears", "efficiency"), ("race", "knot_tying")]
+        for case in range(12)
+    ]
+    metrics = {"leak": leak, "smoker": smoker, "blood_ml": blood_ml}
+    outcomes = {"leak": leak, "blood_ml": blood_ml}
+    found = tables(
+        "abcdefghijkl", ["expert", "novice", "novice"] * 4, metrics, outcomes, ratings=ratings, smoker=smoker
+    )
+
+    for name in ("group_comparisons", "group_summaries"):
+        pairs = set(zip(found[name].metric, found[name].grouping_column, strict=True))
+        assert {("leak", "smoker"), ("smoker", "leak")} <= pairs
+        assert not {("leak", "leak"), ("smoker", "smoker")} & pairs
+    rows = found["correlations"]
+    assert not (rows.metric == rows.target).any()
+    rated = rows[(rows.metric == "gears.autonomy") & rows.target.str.contains(".", regex=False)]
+    assert set(rated.target) == {"race.knot_tying"}
+    family = rows[(rows.step == "sew") & (rows.target_kind == "outcome")]
+    assert family.q_value.tolist() == pytest.approx(stats.false_discovery_control(family.p_value))
 
 
 def test_five_cases_in_three_groups_with_two_yes_or_no_outcomes():
