@@ -1,21 +1,19 @@
-"""The CNN-LSTM's epoch against the literal Keras model's, and the default search against the full grid."""
+"""What the default budget buys for the CNN-LSTM, and the default search against the full grid."""
 
 import argparse
 import itertools
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from opihouse_ml.multimodal import budget, network
-from opihouse_ml.multimodal.batches import Stream, Window, WindowSource
-from opihouse_ml.multimodal.checkpoints import Checkpoints
-from opihouse_ml.multimodal.fitting import fit_network
-from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters, Plan
-from opihouse_ml.multimodal.trials import Trials
+from opihouse_ml.multimodal import budget
+from opihouse_ml.multimodal.batches import StoredSignal, Window, WindowSource
+from opihouse_ml.multimodal.early_stopping import BestEpoch, fit_network
+from opihouse_ml.multimodal.search import Hyperparameters, Rung, SearchPlan, search
 from opihouse_ml.splits import Fold, surgeon_holdouts, surgeon_k_fold
 
 WINDOW_S = 5
@@ -42,98 +40,34 @@ def simulate(
         samples += np.outer(rhythm, maps[person % CLASSES] + random.normal(0, 0.5, channels))
         path = folder / f"{windows}-{channels}-{person}.npy"
         np.save(path, samples)
-        stream = Stream(path, 0.0, rate_hz, np.arange(channels), is_smooth=False)
+        stream = StoredSignal(path, 0.0, rate_hz, np.arange(channels), is_smooth=False)
         found += [
             Window((stream,), start_s, start_s + WINDOW_S) for start_s in np.arange(count) * WINDOW_S / 2
         ]
     return WindowSource(found, WINDOW_S, rate_hz), people % CLASSES, people
 
 
-def literal_model(shape: tuple[int, int, int], chosen: Hyperparameters) -> Any:
-    """The paper's description, layer by layer."""
-    from keras import Input, Model, layers, ops, regularizers
-
-    penalty = regularizers.L2(chosen.l2)
-    windows = Input(shape)
-    convolution = layers.Conv1D(
-        chosen.filters, chosen.kernel_size, activation="relu", kernel_regularizer=penalty
-    )
-    flow = windows
-    for layer in (convolution, layers.MaxPooling1D(POOL_SIZE), layers.Flatten()):
-        flow = layers.TimeDistributed(layer)(flow)
-    sequence = layers.LSTM(chosen.lstm_units, return_sequences=True, kernel_regularizer=penalty)(flow)
-    attention = layers.Softmax(axis=1)(layers.Dense(1, activation="tanh")(sequence))
-    flow = layers.Dropout(chosen.dropout)(ops.sum(attention * sequence, axis=1))
-    flow = layers.Dropout(chosen.dropout)(layers.Dense(DENSE_UNITS, activation="relu")(flow))
-    return Model(windows, layers.Dense(CLASSES, activation="softmax")(flow))
-
-
-def clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), time.process_time()])
-
-
-def compare_epochs(folder: Path, windows: int, epochs: int, seed: int) -> Iterator[str]:
-    """Ours streams and standardises from disk in every epoch; the literal model has its array in memory."""
-    import keras
-
-    source, labels, people = simulate(folder, windows, 512, 136, strength=0.7, seed=seed)
-    (train, test), chosen = surgeon_holdouts(people, labels, 7 / 23, 1, 0)[0], Hyperparameters()
-    scaling, random = source.scaling(train), np.random.default_rng(0)
-    in_memory, held_out = source.batch(train, scaling)[0], source.batch(test, scaling)
-    keras.utils.set_random_seed(0)
-    literal = literal_model(source.shape, chosen)
-    literal.compile("adam", "sparse_categorical_crossentropy")
-    ours = network.network_for(source.shape, CLASSES, chosen)
-    ours.reset(0)
-
-    def our_epoch() -> None:
-        for rows, batch in source.batches(random.permutation(train), scaling, chosen.batch_size):
-            ours.update(batch, labels[rows], np.ones(len(rows)), chosen)
-
-    # The literal model runs all its epochs in one call, as a script would, and each is timed from within.
-    marks: list[np.ndarray] = []
-    timer = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: marks.append(clocks()))
-    literal.fit(
-        in_memory, labels[train], batch_size=chosen.batch_size, epochs=epochs, callbacks=[timer], verbose=0
-    )
-    literal_s, marks = np.median(np.diff(marks, axis=0), axis=0), []
-    for _ in range(epochs):
-        our_epoch()
-        marks.append(clocks())
-    our_s = np.median(np.diff(marks, axis=0), axis=0)
-
-    yield (
-        f"An epoch on {len(train)} of {windows} windows of {source.shape}; the "
-        f"median of {epochs - 1} after the first\n"
-    )
-    yield "| Model | Wall (s) | CPU (s) | Held-out accuracy |\n|---|---|---|---|"
-    for name, (wall_s, cpu_s), probabilities in (
-        ("Literal Keras, float32", literal_s, literal.predict(held_out[0], verbose=0)),
-        (f"opihouse, {network.best_precision()}", our_s, ours.predict(held_out)[0]),
-    ):
-        yield (
-            f"| {name} | {wall_s:.2f} | {cpu_s:.2f} | "
-            f"{np.mean(probabilities.argmax(axis=1) == labels[test]):.2f} |"
-        )
-    yield f"\n{literal_s[0] / our_s[0]:.2f} times as fast.\n"
-
-
 def search_both_ways(folder: Path, windows: int, epochs: int, seed: int) -> np.ndarray:
-    """For the full grid, then for halving: seconds, and the winner's inner loss and held-out accuracy."""
+    """For the full grid, then for halving: CPU seconds, and the winner's inner loss and held-out accuracy."""
     source, labels, people = simulate(folder, windows, 32, 8, strength=0.6, seed=seed)
-    train, test = surgeon_holdouts(people, labels, 7 / 23, 1, 0)[0]
-    folds = [
-        Fold(train[one], train[other]) for one, other in surgeon_k_fold(people[train], labels[train], 4, 0)
-    ]
-    fit_network(source, labels, CLASSES, folds[0], SMALL_GRID[0]._replace(epochs=1), 0)  # traces the network
+    [(train, test)] = surgeon_holdouts(people, labels, 7 / 23, 1, 0).folds
+    inner = surgeon_k_fold(people[train], labels[train], 4, 0).folds
+    folds = [Fold(train[one], train[other]) for one, other in inner]
+
+    @cache
+    def fit(chosen: Hyperparameters, at: int) -> BestEpoch:
+        return fit_network(source, labels, CLASSES, folds[at], chosen, seed=at)
+
+    def loss(chosen: Hyperparameters, rung: Rung) -> float:
+        return float(np.mean([fit(chosen.within(rung.epochs), at).loss for at in range(rung.folds)]))
+
     found = []
     for halving in (False, True):
-        plan = Plan(len(SMALL_GRID), len(folds), epochs, halving=halving)
-        trials = Trials(source, labels, CLASSES, folds, 0, plan, Checkpoints(folder / "fits"), halving)
-        started = time.perf_counter()
-        winner = trials.winner(SMALL_GRID)
-        fits = [trials.fit(winner, epochs, fold) for fold in range(len(folds))]
-        seconds = time.perf_counter() - started
+        fit.cache_clear()
+        started = time.process_time()
+        winner = search(SMALL_GRID, SearchPlan(len(SMALL_GRID), len(folds), epochs, halving=halving), loss)
+        fits = [fit(winner.within(epochs), at) for at in range(len(folds))]
+        seconds = time.process_time() - started
         ensemble = sum(fit.network.predict(source, test)[0] for fit in fits)
         accuracy = np.mean(np.argmax(ensemble, axis=1) == labels[test])
         found.append([seconds, np.mean([fit.loss for fit in fits]), accuracy])
@@ -142,7 +76,7 @@ def search_both_ways(folder: Path, windows: int, epochs: int, seed: int) -> np.n
 
 def compare_searches(windows: int, epochs: int, seeds: list[int]) -> Iterator[str]:
     yield f"A grid of {len(SMALL_GRID)} points in full, against successive halving, {epochs} epochs at most\n"
-    yield "| Cohort | Seconds | Inner loss | Held-out accuracy |\n|---|---|---|---|"
+    yield "| Cohort | CPU (s) | Inner loss | Held-out accuracy |\n|---|---|---|---|"
 
     def row(name: object, results: np.ndarray) -> str:
         return f"| {name} | " + " | ".join(f"{full:.2f}; {halved:.2f}" for full, halved in results.T) + " |"
@@ -165,8 +99,8 @@ def default_plan(folder: Path, windows: int) -> Iterator[str]:
     workloads = []
     for channels in (32, 116, 20, 136):
         source, *_ = simulate(folder, 2 * PEOPLE, 512, channels, strength=0)
-        sizes = round(windows * 12 / PEOPLE), round(windows * 4 / PEOPLE)
-        workloads += 2 * [budget.measure(source, CLASSES, *sizes, Hyperparameters())]
+        fold = Fold(np.arange(windows * 12 // PEOPLE), np.arange(windows * 4 // PEOPLE))
+        workloads += 2 * [budget.measure(source, CLASSES, fold, Hyperparameters())]
     plan = budget.richest_plan(workloads, 10, 30 * 60)
     rungs = ", then ".join(f"{rung.candidates} x {rung.folds} x {rung.epochs}" for rung in plan.rungs)
     yield f"30 minutes buy {rungs} (candidates x folds x epochs) in each repeat."
@@ -177,7 +111,6 @@ def default_plan(folder: Path, windows: int) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--windows", type=int, default=440, help="the paper has 440")
-    parser.add_argument("--epochs", type=int, default=10, help="of the comparison of epochs; 0 skips it")
     parser.add_argument(
         "--search-epochs", type=int, default=50, help="as in the default search of 27 points; 0 skips it"
     )
@@ -185,9 +118,6 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         print(*default_plan(Path(folder), arguments.windows), sep="\n", flush=True)
-        if arguments.epochs:
-            lines = compare_epochs(Path(folder), arguments.windows, arguments.epochs, arguments.seeds[0])
-            print(*lines, sep="\n", flush=True)
     if arguments.search_epochs:
         for line in compare_searches(arguments.windows, arguments.search_epochs, arguments.seeds):
             print(line, flush=True)

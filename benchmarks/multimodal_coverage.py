@@ -13,13 +13,15 @@ import pandas as pd
 
 from opihouse.jobs import run_jobs
 from opihouse.model_runs import Row
+from opihouse_ml.examples import Examples
+from opihouse_ml.experiments import Outcome
 from opihouse_ml.multimodal.budget import FULL_GRID
 from opihouse_ml.multimodal.checkpoints import Checkpoints
-from opihouse_ml.multimodal.cohort import Cohort
+from opihouse_ml.multimodal.evaluation import CHOSEN, by_segment, fold_scores, score_rows
 from opihouse_ml.multimodal.inputs import Dataset, Features, Inputs, Recordings
-from opihouse_ml.multimodal.learners import FEATURES, Learner
-from opihouse_ml.multimodal.protocol import make_splits
-from opihouse_ml.multimodal.tables import CHOSEN, HEADLINE_LEVEL, Evaluation
+from opihouse_ml.multimodal.learners import FEATURES, WindowLearner, WindowModel
+from opihouse_ml.multimodal.protocol import TEST_SHARE
+from opihouse_ml.splits import surgeon_holdouts
 
 # Participants, classes, and whether a participant's two cases share their label.
 DESIGNS = {
@@ -46,17 +48,17 @@ def headline_auc(people: int, classes: int, is_by_person: bool, effect: float, s
     values[:, :MOVED_FEATURES] += effect * labels[:, None]
 
     windows = pd.DataFrame({"case_id": case, "surgeon_id": person, "step": "", "start_s": 0, "stop_s": 1})
-    recordings = Recordings({}, windows, {}, {}, windows[[]])
-    cohort = Cohort(recordings, list("abc"[:classes]), "", [], None, frozenset(), labels=labels)
-    dataset = Dataset(recordings, Inputs("simulated", 5, 1))
+    cohort = Examples(case, person, labels, list("abc"[:classes]))
+    dataset = Dataset(Recordings({}, windows, {}, {}, windows[[]]), Inputs("simulated", 5, 1))
     dataset.summaries = Features(values, [()] * FEATURE_COUNT)
-    learner = Learner(FEATURES, dataset)
+    validation = surgeon_holdouts(person, labels, TEST_SHARE, REPEATS, seed)
     with tempfile.TemporaryDirectory() as folder:
-        outcomes = [
-            learner.run(labels, split, FULL_GRID, Checkpoints(Path(folder)))
-            for split in make_splits(person, labels, REPEATS, seed)[:-1]
-        ]
-    rows = Evaluation(cohort, CHOSEN | {"level": HEADLINE_LEVEL}, outcomes).score_rows()
+        learner = WindowLearner(
+            WindowModel(FEATURES, dataset), cohort, seed, FULL_GRID, Checkpoints(Path(folder))
+        )
+        fits = [learner(fold, number) for number, fold in enumerate(validation.folds)]
+    outcome = by_segment(windows, Outcome(CHOSEN, CHOSEN, validation, cohort, fits))
+    rows = score_rows(outcome, [fold_scores(outcome.examples, fit) for fit in outcome.fits])
     return next(row for row in rows if row["metric"] == "auc")
 
 

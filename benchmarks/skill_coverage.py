@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 
 from opihouse.jobs import run_jobs
-from opihouse_ml.skill import fitting, protocol
-from opihouse_ml.skill.cohort import Cohort
+from opihouse_ml.experiments import Outcome
+from opihouse_ml.skill.feature_table import FeatureTable
+from opihouse_ml.skill.learners import fit_headline
+from opihouse_ml.skill.protocol import plan
 from opihouse_ml.skill.scoring import rating_reach
+from opihouse_ml.skill.training import rating_error
 from tests.skill.cohorts import simulated_cohort
 
 Design = dict[str, Any]
@@ -36,16 +39,17 @@ FIRST_SEED = 300_000
 NEW_SURGEONS = 20
 
 
-def fitted(cohort: Cohort, place: int, seed: int) -> fitting.Outcome:
+def fitted(cohort: FeatureTable, place: int, seed: int) -> Outcome:
     """The headline model with two surgeons out (0), or with one (1)."""
-    trial = protocol.plan(cohort, "all", "all", full=False, repeats=1, seed=seed)[place]
-    return fitting.Outcome(trial, [fitting.fit_fold(job) for job in fitting.fold_jobs(cohort, trial, seed)])
+    model, features, validation, learner = plan(cohort, "all", "all", full=False, repeats=1, seed=seed)[place]
+    fits = [learner(fold, number) for number, fold in enumerate(validation.folds)]
+    return Outcome(model, features, validation, cohort, fits)
 
 
 def headline(job: tuple[Design, int]) -> tuple[float, ...]:
     design, seed = job
     cohort = simulated_cohort(seed, **design)
-    scorer = fitted(cohort, 0, seed).scorer(cohort)
+    scorer = fitted(cohort, 0, seed).scorer
     return scorer.lead(), *scorer.interval()
 
 
@@ -56,9 +60,9 @@ def ratings_covered(job: tuple[Design, int]) -> float:
     is_known = everyone.surgeons < np.unique(everyone.surgeons)[design["surgeons"]]
     by_case = ("case_ids", "surgeons", "labels", "values")
     cohort = replace(everyone, **{name: getattr(everyone, name)[is_known] for name in by_case})
-    model = fitting.fit_headline(cohort, cohort.columns("all"), np.arange(is_known.sum()), seed)
+    model = fit_headline(cohort, cohort.columns("all"), np.arange(is_known.sum()), seed)
     errors = model.predict(everyone.values[~is_known])[:, 0] - everyone.labels[~is_known]
-    reach = rating_reach(fitted(cohort, 1, seed).rating_error(cohort), cohort.surgeon_count)
+    reach = rating_reach(rating_error(fitted(cohort, 1, seed)), cohort.surgeon_count)
     return float(np.mean(np.abs(errors) <= reach))
 
 

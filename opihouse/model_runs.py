@@ -113,12 +113,18 @@ def read_model_run(study: Study, run_id: str) -> tuple[Row, Path]:
         choice = f"Its runs are: {', '.join(known)}." if known else "`opihouse train` makes one."
         raise OpihouseError(f"This study has no training run {run_id!r}. {choice}")
     folder = study.results / run_id
-    try:
-        (run,) = pq.read_table(folder / "runs.parquet", schema=SCHEMAS["runs"]).to_pylist()
-    except (pa.ArrowException, ValueError) as error:
-        raise OpihouseError(f"Run {run_id} cannot be read ({error}). Restore it, or train again.") from error
+    (run,) = read_run_table(folder, "runs").to_pylist()
     check_format(run_id, run["format_version"])
     return run | {"run_id": run_id, "options": json.loads(run["options"])}, folder
+
+
+def read_run_table(folder: Path, table: str, filters: list[tuple[str, str, str]] | None = None) -> pa.Table:
+    try:
+        return pq.read_table(folder / f"{table}.parquet", schema=SCHEMAS[table], filters=filters)
+    except (pa.ArrowException, OSError) as error:
+        raise OpihouseError(
+            f"Run {folder.name} cannot be read ({error}). Restore it, or train again."
+        ) from error
 
 
 def read_model_runs(study: Study) -> dict[str, pa.Table]:

@@ -1,1 +1,4 @@
-"""Skill models, trained from the warehouse and scored on surgeons that they have not seen."""
+"""Models that are trained from the warehouse, and scored on surgeons whom they have not seen.
+
+The modules here are the core that every family of models shares. Each folder is one family.
+"""

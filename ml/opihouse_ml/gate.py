@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from opihouse_ml.skill.cohort import first_few
+from opihouse_ml.phrases import first_few
 from opihouse_udfs.statistics.rates import LIKE_RATIO
 
 # Where this share of the cases has one rate, it costs less to lose the others than the features.

@@ -31,8 +31,9 @@ def run(arguments: Namespace) -> None:
     from opihouse.demo import create_demo
     from opihouse.exports import print_query
     from opihouse.validation.printed_results import print_validation, validate
-    from opihouse_ml.multimodal.demo import train_demo
-    from opihouse_ml.skill.training import train_and_report
+    from opihouse_ml.multimodal.demo_run import train_demo
+    from opihouse_ml.skill.options import SkillOptions
+    from opihouse_ml.skill.training import train
 
     print("This study is SYNTHETIC: it shows what opihouse does, and says nothing about surgery.", flush=True)
     create_demo(Path(arguments.study).expanduser())
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> None:
         for title, query in STATISTICS.items():
             print(f"\n{title}", flush=True)
             print_query(connection, query, "table")
-    train_and_report(study.root, refresh=False)
+    train(study, SkillOptions())
     train_demo(study)
     validation_run = validate(study)
     build(study.root, quiet=True)

@@ -6,8 +6,6 @@ from importlib import import_module
 
 COMMAND = "score"
 
-SCORERS = {"skill": "opihouse_ml.skill.scoring", "multimodal": "opihouse_ml.multimodal.scoring"}
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY")
@@ -34,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     from opihouse.exports import print_query
     from opihouse.model_runs import read_model_run
     from opihouse.study import Study
-    from opihouse_ml.cautions import cautions
+    from opihouse_ml.run_summary import cautions
 
     study = Study.at(arguments.study)
     trained, folder = read_model_run(study, arguments.run)
@@ -45,8 +43,9 @@ def run(arguments: argparse.Namespace) -> None:
                 f"Train a model with --{kind} {wanted}."
             )
     rebuild_if_outdated(study.root)
-    scores = import_module(SCORERS[trained["kind"]]).score(study, trained, folder, arguments.cases)
-    for caution in cautions(study, trained):
+    family = import_module(f"opihouse_ml.{trained['kind']}.scoring")
+    scores = family.score(study, trained, folder, arguments.cases)
+    for caution in cautions(study, trained, folder):
         print(caution, file=sys.stderr)
     if scores.empty:
         print("There are no new cases. --case gives a training case's held-out prediction.", file=sys.stderr)

@@ -1,9 +1,6 @@
 """Train the CNN-LSTM and its baselines on EEG and gaze."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-
-from opihouse.errors import OpihouseError
-from opihouse.study import Study
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 
 COMMAND = "train multimodal"
 
@@ -15,6 +12,8 @@ def _count(text: str) -> int:
 
 
 def configure(parser: ArgumentParser) -> None:
+    # What is not given keeps the default of `MultimodalOptions`.
+    parser.argument_default = SUPPRESS
     add = parser.add_argument
     add("study", help="the study folder")
     add("--label", help="race, or a column of cases or surgeons (default: race if rated, else expertise)")
@@ -26,15 +25,10 @@ def configure(parser: ArgumentParser) -> None:
         choices=["eeg32", "eeg", "gaze", "eeg+gaze"],
         help="default: all that the study has",
     )
-    add("--window-s", type=float, default=5.0, help="3, 5 or 10, or another of window_lengths_s (default: 5)")
-    add("--repeats", type=_count, default=10, help="splits of the participants (default: 10)")
-    add("--minutes", type=_count, default=30, help="the time budget that sizes the search (default: 30)")
-    add(
-        "--search",
-        choices=["halving", "grid"],
-        default="halving",
-        help="grid is the paper's 1,296 points in full",
-    )
+    add("--window-s", type=float, help="3, 5 or 10, or another of window_lengths_s (default: 5)")
+    add("--repeats", type=_count, help="splits of the participants (default: 10)")
+    add("--minutes", type=_count, help="the time budget that sizes the search (default: 30)")
+    add("--search", choices=["halving", "grid"], help="grid is the paper's 1,296 points in full")
     add(
         "--plan",
         type=_count,
@@ -42,43 +36,24 @@ def configure(parser: ArgumentParser) -> None:
         metavar=("CANDIDATES", "FOLDS", "EPOCHS"),
         help="fix the search's size, whatever the machine",
     )
-    add("--no-network", action="store_true", help="train the fast baselines only")
-    add("--save", choices=["best", "network"], default="best", help="the model to keep for `opihouse score`")
+    add("--no-network", dest="network", action="store_false", help="train the fast baselines only")
+    add("--save", choices=["best", "network"], help="the model to keep for `opihouse score`")
     add("--shuffle-labels", action="store_true", help="a control, which should score at chance")
     add("--estimate-only", action="store_true", help="print the plan and its time, and stop")
-    add("--seed", type=int, default=0)
+    add("--seed", type=int)
 
 
 def run(arguments: Namespace) -> None:
-    from opihouse.api import build
-    from opihouse_ml.multimodal.search import TUNING_FOLDS, Plan
-    from opihouse_ml.multimodal.training import Options, train
+    from opihouse.study import Study
+    from opihouse_ml.multimodal.options import MultimodalOptions
+    from opihouse_ml.multimodal.search import SearchPlan
+    from opihouse_ml.multimodal.training import train
+    from opihouse_ml.run_summary import load_into_warehouse
 
-    if not 0 <= arguments.seed < 10**9:
-        raise OpihouseError("--seed is a whole number from 0 to 999999999.")
-    if arguments.plan and (arguments.plan[1] > TUNING_FOLDS or arguments.search == "grid"):
-        raise OpihouseError(f"--plan takes at most {TUNING_FOLDS} folds, and does not go with --search grid.")
-    if arguments.no_network and arguments.save == "network":
-        raise OpihouseError("--save network does not go with --no-network.")
-    same = (
-        "label",
-        "step",
-        "procedure",
-        "window_s",
-        "repeats",
-        "minutes",
-        "search",
-        "save",
-        "shuffle_labels",
-        "seed",
-    )
-    options = Options(
-        **{name: getattr(arguments, name) for name in same},
-        inputs=tuple(sorted(arguments.inputs or Options.inputs)),
-        plan=Plan(*arguments.plan) if arguments.plan else None,
-        network=not arguments.no_network,
-    )
-    study = Study.at(arguments.study)
-    if train(study, options, estimate_only=arguments.estimate_only, say=lambda text: print(text, flush=True)):
-        build(study.root, quiet=True)
+    given = {name: value for name, value in vars(arguments).items() if name not in ("study", "run_command")}
+    study, estimate_only = Study.at(arguments.study), given.pop("estimate_only", False)
+    if "plan" in given:
+        given["plan"] = SearchPlan(*given["plan"])
+    if run_ids := train(study, MultimodalOptions(**given), estimate_only=estimate_only):
+        load_into_warehouse(study, run_ids)
         print("\nThe results are in fct_model_scores and the other fct_model_ tables.")

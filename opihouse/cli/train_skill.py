@@ -6,7 +6,7 @@ COMMAND = "train skill"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    # What is not given keeps the default of `Options`.
+    # What is not given keeps the default of `SkillOptions`.
     parser.argument_default = argparse.SUPPRESS
     add = parser.add_argument
     add("study", metavar="STUDY")
@@ -55,8 +55,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from opihouse_ml.skill.options import Options
-    from opihouse_ml.skill.training import train_and_report
+    from opihouse.study import Study
+    from opihouse_ml.run_summary import load_into_warehouse
+    from opihouse_ml.skill.options import SkillOptions
+    from opihouse_ml.skill.training import train
 
     given = {name: value for name, value in vars(arguments).items() if name not in ("study", "run_command")}
-    train_and_report(arguments.study, Options(**given))
+    study = Study.at(arguments.study)
+    load_into_warehouse(study, train(study, SkillOptions(**given)))

@@ -41,6 +41,7 @@ def build_study(root):
         root,
         tracks,
         cases=[{"case_id": case, "surgeon_id": f"S{case}"} | OWN_COLUMNS for case in cases],
+        surgeons=[{"surgeon_id": "SP3", "dominant_hand": "left"}],
         annotations=[
             {"case_id": case, "step": "needle_entry", "start_s": start_s, "stop_s": stop_s}
             for case in cases[:-1]

@@ -1,21 +1,17 @@
 import os
 import subprocess
 import sys
-from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import special
 
-from benchmarks.multimodal import CLASSES, literal_model, simulate
-from opihouse_ml.multimodal import budget, fitting, search
+from benchmarks.multimodal import CLASSES, simulate
+from opihouse_ml.multimodal import early_stopping
 from opihouse_ml.multimodal import network as networks
-from opihouse_ml.multimodal.checkpoints import Checkpoints
-from opihouse_ml.multimodal.fitting import Fit, fit_network
-from opihouse_ml.multimodal.search import Hyperparameters, Plan
-from opihouse_ml.multimodal.trials import Trials
-from opihouse_ml.splits import surgeon_holdouts, surgeon_k_fold
+from opihouse_ml.multimodal.early_stopping import fit_network
+from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters
+from opihouse_ml.splits import surgeon_holdouts
 
 SHAPE = (10, 16, 4)
 CHOSEN = Hyperparameters(lstm_units=12, filters=8, epochs=15, batch_size=16)
@@ -27,7 +23,26 @@ PRECISIONS = ["float32", "mixed_bfloat16"]
 
 
 def network_in(precision):
-    return networks._network(networks.Architecture(16, 4, CLASSES, 8, 5, 12, precision), 10)
+    return networks._network(networks.Architecture(SHAPE, CLASSES, *CHOSEN[:5], precision))
+
+
+def literal_model(shape, chosen):
+    """The paper's description, layer by layer."""
+    from keras import Input, Model, layers, ops, regularizers
+
+    penalty = regularizers.L2(chosen.l2)
+    windows = Input(shape)
+    convolution = layers.Conv1D(
+        chosen.filters, chosen.kernel_size, activation="relu", kernel_regularizer=penalty
+    )
+    flow = windows
+    for layer in (convolution, layers.MaxPooling1D(POOL_SIZE), layers.Flatten()):
+        flow = layers.TimeDistributed(layer)(flow)
+    sequence = layers.LSTM(chosen.lstm_units, return_sequences=True, kernel_regularizer=penalty)(flow)
+    attention = layers.Softmax(axis=1)(layers.Dense(1, activation="tanh")(sequence))
+    flow = layers.Dropout(chosen.dropout)(ops.sum(attention * sequence, axis=1))
+    flow = layers.Dropout(chosen.dropout)(layers.Dense(DENSE_UNITS, activation="relu")(flow))
+    return Model(windows, layers.Dense(CLASSES, activation="softmax")(flow))
 
 
 @pytest.fixture
@@ -44,7 +59,7 @@ def network(precision):
     found.reset(0)
     # Biases too, which start at zero.
     rng = np.random.default_rng(1)
-    found.set_weights([weight + rng.normal(0, 0.1, weight.shape) for weight in found.get_weights()])
+    found.set_weights([weight + rng.normal(0, 0.1, weight.shape) for weight in found.model.get_weights()])
     return found
 
 
@@ -54,38 +69,42 @@ def test_padding_does_not_change_a_prediction(network, precision):
     is_padding = (np.arange(160) >= lengths[:, None]).reshape(5, 10, 16, 1)
     zeros, attention = network.predict((np.where(is_padding, 0, WINDOWS), lengths))
     garbage, _ = network.predict((np.where(is_padding, 1000 * WINDOWS, WINDOWS), lengths))
-    shorter, _ = network.model.call(WINDOWS[:, :5], lengths)
+    short = networks.cnn_lstm(network.design._replace(window_shape=(5, 16, 4)), 0)
+    short.set_weights(network.model.get_weights())
+    shorter = special.softmax(short((WINDOWS[:, :5], lengths))[0], axis=1)
     np.testing.assert_array_equal(garbage, zeros)
-    assert network.model.convolution.compute_dtype == precision.removeprefix("mixed_")
+    assert network.model.get_layer("lstm").compute_dtype == precision.removeprefix("mixed_")
     # A product of another size may be summed in another order.
     tolerance = 1e-6 if precision == "float32" else 5e-3
-    np.testing.assert_allclose(special.softmax(shorter, axis=1), zeros, atol=tolerance)
+    np.testing.assert_allclose(shorter, zeros, atol=tolerance)
     assert (attention > 0).sum(axis=1).tolist() == [3, 3, 4, 5, 5]
     assert np.abs(network.predict((WINDOWS, WHOLE))[0] - zeros).max() > 1e-3
 
 
 def test_it_is_the_literal_keras_model(network):
-    model, literal = network.model, literal_model(SHAPE, CHOSEN)
-    forget_bias = np.repeat([0, 1, 0, 0], CHOSEN.lstm_units)
-    weights = [
-        model.convolution.kernel,
-        model.convolution_bias,
-        model.lstm_input.kernel,
-        model.lstm_recurrent.kernel,
-    ]
-    weights += [model.lstm_recurrent.bias + forget_bias, *model.attention.weights, *model.hidden.weights]
-    literal.set_weights([weight.numpy() for weight in (*weights, *model.logits.weights)])
+    literal, (kernel, *others) = literal_model(SHAPE, CHOSEN), network.model.get_weights()
+    literal.set_weights([kernel[0], *others])
     np.testing.assert_allclose(network.predict((WINDOWS, WHOLE))[0], literal(WINDOWS), atol=1e-5)
+
+
+def test_weights_that_an_earlier_release_saved_predict_as_they_did_then(network):
+    shapes = [8, (5, 4, 8), (48, 48), (12, 48), 48, (12, 1), 1, (12, 64), 64, (64, 3), 3]
+    random = np.random.default_rng(2)
+    network.set_weights([random.normal(0, 0.3, shape) for shape in shapes])
+    found, _ = network.predict((WINDOWS[:2], np.array([160, 70], np.int32)))
+    np.testing.assert_allclose(
+        found, [[0.117381, 0.178904, 0.703715], [0.061384, 0.065069, 0.873548]], atol=1e-5
+    )
 
 
 def test_bfloat16_predicts_and_trains_like_float32(network):
     half = network_in("mixed_bfloat16")
     half.reset(0)
-    half.set_weights(network.get_weights())
+    half.set_weights(network.model.get_weights())
     before = network.predict((WINDOWS, WHOLE))[0]
     for each in (network, half):
         for _ in range(10):
-            each.update((WINDOWS, WHOLE), np.zeros(5), np.ones(5), CHOSEN._replace(dropout=0.0))
+            each.update((WINDOWS, WHOLE), np.zeros(5), np.ones(5))
     after = network.predict((WINDOWS, WHOLE))[0]
     assert (after - before)[:, 0].min() > 0.03
     np.testing.assert_allclose(half.predict((WINDOWS, WHOLE))[0], after, atol=0.02)
@@ -103,7 +122,7 @@ def test_bfloat16_is_for_a_cpu_that_computes_in_it(monkeypatch):
 @pytest.mark.parametrize("precision", PRECISIONS, indirect=True)
 def test_it_learns_a_planted_rhythm_on_new_people_and_repeats_exactly(tmp_path, precision):
     source, labels, people = simulate(tmp_path, 345, 32, 4, strength=3)
-    fold = surgeon_holdouts(people, labels, 0.3, 1, 0)[0]
+    fold = surgeon_holdouts(people, labels, 0.3, 1, 0).folds[0]
     fit = fit_network(source, labels, CLASSES, fold, CHOSEN, seed=0)
     assert np.mean(fit.probabilities.argmax(axis=1) == labels[fold.test]) > 0.6
     np.testing.assert_array_equal(fit.network.predict(source, fold.test)[0], fit.probabilities)
@@ -111,82 +130,15 @@ def test_it_learns_a_planted_rhythm_on_new_people_and_repeats_exactly(tmp_path, 
     assert short[0] == short[1]
 
 
-def assert_same(one, other):
-    assert (one.loss, one.best_epoch, one.epochs) == (other.loss, other.best_epoch, other.epochs)
-    for mine, theirs in zip(one.network.weights, other.network.weights, strict=True):
-        np.testing.assert_array_equal(mine, theirs)
-
-
-@pytest.fixture
-def updates(monkeypatch):
-    """The batches trained on so far. Once there are `stop_at`, the next is interrupted."""
-    seen, real = SimpleNamespace(count=0, stop_at=None), networks.Network.update
-
-    def counted(*arguments):
-        if seen.count == seen.stop_at:
-            raise InterruptedError
-        seen.count += 1
-        real(*arguments)
-
-    monkeypatch.setattr(networks.Network, "update", counted)
-    return seen
-
-
-@pytest.mark.parametrize(("strength", "stops_early"), [(3, False), (0, True)])
-def test_a_continued_fit_equals_one_trained_straight_through(
-    tmp_path, monkeypatch, updates, strength, stops_early
-):
-    monkeypatch.setattr(fitting, "PATIENCE_EPOCHS", 2)
-    source, labels, people = simulate(tmp_path, 138, 32, 4, strength)
-    chosen = CHOSEN._replace(epochs=30 if stops_early else 5)
-    train = partial(
-        fit_network, source, labels, CLASSES, surgeon_holdouts(people, labels, 0.3, 1, 0)[0], chosen
-    )
-    straight, fit, checkpoints = train(1), None, Checkpoints(tmp_path)
-    assert (straight.epochs < chosen.epochs) == stops_early
-    assert stops_early or straight.best_epoch > 1
-    needed, updates.count = updates.count, 0
-    for epochs in range(1, straight.epochs + 3):
-        checkpoints.save("fit", train(1, pause_after=epochs, earlier=fit).pack())
-        fit = Fit.unpack(checkpoints.load("fit"))
-        networks.network_for(source.shape, CLASSES, chosen).reset(epochs)  # another fit's turn
-    assert_same(fit, straight)
-    assert updates.count == needed
-
-
-def test_a_search_trains_no_epoch_twice_and_resumes_to_the_same_result(tmp_path, monkeypatch, updates):
-    source, labels, people = simulate(tmp_path, 69, 32, 4, strength=3)
-    folds, plan = surgeon_k_fold(people, labels, 4, 0), Plan(9, 2, 4)
-    # One batch an epoch.
-    candidates = [CHOSEN._replace(dropout=tenths / 10, batch_size=64) for tenths in range(9)]
-
-    def run(name):
-        trials = Trials(source, labels, CLASSES, folds, 0, plan, Checkpoints(tmp_path / name), "")
-        winner = trials.winner(candidates)
-        return winner, [trials.fit(winner, plan.epochs, fold) for fold in range(plan.folds)]
-
-    def assert_as_before(name):
-        other_winner, others = run(name)
-        assert other_winner == winner
-        for one, other in zip(fits, others, strict=True):
-            assert_same(one, other)
-
-    winner, fits = run("straight")
-    assert updates.count == budget.epochs_run(plan, 4) == 9 * 2 + 3 * 2 + 4
-
-    updates.count, updates.stop_at = 0, 9 * 2 + 3
-    with pytest.raises(InterruptedError):
-        run("resumed")
-    assert len(list(tmp_path.glob("resumed/*/*.npz"))) == 3
-    updates.stop_at = None
-    assert_as_before("resumed")
-    assert updates.count == budget.epochs_run(plan, 4) + 1
-
-    updates.count = 0
-    for module in (search, budget):
-        monkeypatch.setattr(module, "MOST_WAITING", 1)
-    assert_as_before("short of disk")
-    assert updates.count == budget.epochs_run(plan, 4) == 9 * 2 + 2 + 2 * 4 + 4
+def test_a_fit_with_nothing_to_learn_stops_early_and_keeps_its_best_epoch(tmp_path, monkeypatch, precision):
+    monkeypatch.setattr(early_stopping, "PATIENCE_EPOCHS", 2)
+    epochs, predict = [], early_stopping._predict
+    monkeypatch.setattr(early_stopping, "_predict", lambda *given: epochs.append(1) or predict(*given))
+    source, labels, people = simulate(tmp_path, 138, 32, 4, strength=0)
+    (fold,) = surgeon_holdouts(people, labels, 0.3, 1, 0).folds
+    best = fit_network(source, labels, CLASSES, fold, CHOSEN._replace(epochs=30), seed=1)
+    assert len(epochs) == best.epoch + 2 < 30
+    np.testing.assert_array_equal(best.network.predict(source, fold.test)[0], best.probabilities)
 
 
 @pytest.mark.slow

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,36 +7,49 @@ from sklearn import metrics as oracle
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks.multimodal_coverage import headline_auc
-from opihouse_ml.multimodal import budget, metrics
-from opihouse_ml.multimodal.batches import Stream, Window, WindowSource
-from opihouse_ml.multimodal.fitting import downsample_majority
-from opihouse_ml.multimodal.linear import fit_linear
-from opihouse_ml.multimodal.protocol import make_splits
-from opihouse_ml.multimodal.report import collapses
-from opihouse_ml.multimodal.search import PAPER_GRID, Hyperparameters, Plan, draw_candidates, search
+from opihouse_ml import held_out_scores as metrics
+from opihouse_ml.examples import Examples
+from opihouse_ml.experiments import Fit
+from opihouse_ml.linear import Scaling
+from opihouse_ml.multimodal import budget, learners
+from opihouse_ml.multimodal.batches import StoredSignal, Window, WindowSource
+from opihouse_ml.multimodal.checkpoints import Checkpoints
+from opihouse_ml.multimodal.early_stopping import BestEpoch, FittedNetwork, downsample_majority
+from opihouse_ml.multimodal.evaluation import fold_scores
+from opihouse_ml.multimodal.logistic import fit_logistic
+from opihouse_ml.multimodal.printout import collapses
+from opihouse_ml.multimodal.protocol import TEST_SHARE, everyone
+from opihouse_ml.multimodal.search import PAPER_GRID, Hyperparameters, SearchPlan, draw_candidates, search
+from opihouse_ml.splits import surgeon_holdouts
 
 PEOPLE = np.arange(440) * 23 // 440
+COHORT = Examples(PEOPLE, PEOPLE, PEOPLE % 3, list("abc"))
+
+
+def scores(labels, probabilities):
+    return fold_scores(
+        Examples(PEOPLE, PEOPLE, labels, list("abc")), Fit(np.arange(440), probabilities, {}, {})
+    )
 
 
 def test_no_participant_crosses_a_split():
-    *splits, everyone = make_splits(PEOPLE, PEOPLE % 3, repeats=10, seed=0)
+    splits = surgeon_holdouts(PEOPLE, PEOPLE % 3, TEST_SHARE, repeats=10, seed=0).folds
     assert len({frozenset(PEOPLE[split.test]) for split in splits}) == 10
-    for split in splits:
+    for number, split in enumerate(splits):
         train, test = set(PEOPLE[split.train]), set(PEOPLE[split.test])
         assert (len(train), len(test), len(train | test)) == (16, 7, 23)
-        assert sorted(np.concatenate([fold.test for fold in split.inner])) == sorted(split.train)
-        for fold in split.inner:
+        inner = learners.inner_folds(COHORT, split, 0, number)
+        assert sorted(np.concatenate([fold.test for fold in inner])) == sorted(split.train)
+        for fold in inner:
             assert set(PEOPLE[fold.train]).isdisjoint(PEOPLE[fold.test])
             assert (len(set(PEOPLE[fold.test])), set(PEOPLE[fold.train]) <= train) == (4, True)
-    assert (len(everyone.train), len(everyone.test)) == (440, 0)
 
 
 def test_a_dataset_with_some_of_the_windows_keeps_the_same_people_apart():
     rows = np.flatnonzero(np.arange(440) % 3)
-    split = make_splits(PEOPLE, PEOPLE % 3, repeats=1, seed=0)[0]
-    within = split.among(rows)
-    assert set(PEOPLE[rows][within.test]) == set(PEOPLE[split.test])
-    assert set(PEOPLE[rows][within.inner[2].train]) == set(PEOPLE[split.inner[2].train])
+    (split,) = surgeon_holdouts(PEOPLE, PEOPLE % 3, TEST_SHARE, repeats=1, seed=0).folds
+    for within, whole in zip(split.among(rows), split, strict=True):
+        assert set(PEOPLE[rows][within]) == set(PEOPLE[whole])
 
 
 def test_scaling_and_imputation_come_from_the_training_windows_alone(tmp_path):
@@ -42,11 +57,11 @@ def test_scaling_and_imputation_come_from_the_training_windows_alone(tmp_path):
     samples[200:] += 1000
     samples[[10, 210], 1] = np.nan
     np.save(tmp_path / "a.npy", samples)
-    streams = (Stream(tmp_path / "a.npy", 7.0, 20.0, np.arange(2), is_smooth=False),)
+    streams = (StoredSignal(tmp_path / "a.npy", 7.0, 20.0, np.arange(2), is_smooth=False),)
     source = WindowSource([Window(streams, *span) for span in ((7, 12), (12, 17), (17, 19))], 5, 20)
     scaling = source.scaling(np.array([0, 1]))
     np.testing.assert_allclose(
-        scaling, [np.nanmean(samples[:200], 0), np.nanstd(samples[:200], 0)], rtol=1e-5
+        scaling[:2], [np.nanmean(samples[:200], 0), np.nanstd(samples[:200], 0)], rtol=1e-5
     )
     tensor, lengths = source.batch(np.array([2]), scaling)
     expected = np.nan_to_num((samples[200:240] - scaling.mean) / scaling.sd)
@@ -56,7 +71,7 @@ def test_scaling_and_imputation_come_from_the_training_windows_alone(tmp_path):
 
 def test_a_faster_recording_is_read_at_the_cohorts_rate(tmp_path):
     np.save(tmp_path / "a.npy", np.sin(2 * np.pi * 6 * np.arange(5120) / 512, dtype=np.float32)[:, None])
-    read = Stream(tmp_path / "a.npy", 0, 512, np.arange(1), is_smooth=False).read(2, 2500, 500)
+    read = StoredSignal(tmp_path / "a.npy", 0, 512, np.arange(1), is_smooth=False).read(2, 2500, 500)
     np.testing.assert_allclose(read[:, 0], np.sin(2 * np.pi * 6 * np.arange(2500) / 500), atol=1e-3)
 
 
@@ -69,13 +84,13 @@ def test_only_the_majority_of_the_given_rows_is_downsampled():
 def test_a_baseline_never_predicts_a_class_that_training_lacked():
     labels = np.repeat([0, 2], 20)
     values = np.column_stack([labels + np.random.default_rng(0).normal(0, 0.1, 40), np.full(40, np.nan)])
-    assert fit_linear(values, labels, 3)[-1].predict(values).argmax(axis=1).tolist() == labels.tolist()
+    assert fit_logistic(values, labels, 3)[-1].predict(values).argmax(axis=1).tolist() == labels.tolist()
 
 
 def test_scores_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     labels, probabilities = rng.integers(3, size=440), rng.multinomial(8, [1 / 3] * 3, 440) / 8
-    found = metrics.scores(labels, probabilities)
+    found = scores(labels, probabilities)
     given = {"y_true": labels, "y_pred": probabilities.argmax(axis=1)}
     expected = oracle.precision_recall_fscore_support(**given, average="weighted")[:3]
     assert [found[name, None] for name in ("precision", "recall", "weighted_f1")] == pytest.approx(expected)
@@ -86,7 +101,7 @@ def test_scores_agree_with_scikit_learn():
 
 
 def test_a_model_that_gives_one_class_is_flagged():
-    value = metrics.scores(PEOPLE % 3, np.tile([0.5, 0.3, 0.2], (440, 1)))["collapsed", None]
+    value = scores(PEOPLE % 3, np.tile([0.5, 0.3, 0.2], (440, 1)))["collapsed", None]
     row = {
         "model": "cnn_lstm",
         "feature_set": "eeg",
@@ -111,20 +126,51 @@ def test_paired_tests_and_holm():
     assert metrics.paired_t_test(differences, 7 / 16) == pytest.approx(corrected)
     p_values = np.array([0.04, 0.001, 0.3, 0.03, 0.9])
     np.testing.assert_allclose(metrics.holm(p_values), multipletests(p_values, method="holm")[1])
+    np.testing.assert_allclose(metrics.holm(np.array([np.nan, 0.02, 0.01])), [np.nan, 0.04, 0.03])
 
 
 def test_halving_finds_the_best_for_a_fraction_of_the_epochs():
     assert len(set(PAPER_GRID)) == 1296
-    candidates, spent, dropped = draw_candidates(27, seed=0), [], []
+    candidates, spent = draw_candidates(27, seed=0), []
 
-    def loss(candidate, epochs, fold):
-        spent.append(epochs)
-        return abs(candidates.index(candidate) - 11) + 1 / epochs
+    def loss(candidate, rung):
+        spent.append(rung.epochs)
+        return abs(candidates.index(candidate) - 11) + 1 / rung.epochs
 
-    assert search(candidates, Plan(27, 4, 50), loss, dropped.append) == candidates[11]
-    assert sorted(dropped) == sorted(set(candidates) - {candidates[11]})
+    assert search(candidates, SearchPlan(27, 4, 50), loss) == candidates[11]
     assert sum(spent) == 27 * 12 + 9 * 25 + 3 * 50
     assert candidates[0] == Hyperparameters()
+
+
+def test_a_search_costs_what_was_budgeted_and_repeats_no_finished_fit(tmp_path, monkeypatch):
+    plan, fitted, stop_at = SearchPlan(9, 2, 4), [], [None]
+
+    def fit_network(source, labels, classes, fold, chosen, seed, epoch_windows):
+        if len(fitted) == stop_at[0]:
+            raise InterruptedError
+        fitted.append(chosen.epochs)
+        random = np.random.default_rng([seed, *np.int64(1000 * np.array(chosen))])
+        network = FittedNetwork(chosen, classes, Scaling(np.zeros(1), np.ones(1)), [random.random(2)])
+        return BestEpoch(network, random.random(), random.random((len(fold.test), classes)), 1)
+
+    def run(name):
+        dataset = SimpleNamespace(rows=np.arange(440), source=None, inputs=SimpleNamespace(name="eeg"))
+        model = learners.WindowModel(learners.NETWORK, dataset)
+        return learners.WindowLearner(model, COHORT, 0, plan, Checkpoints(tmp_path / name))(
+            everyone(COHORT), 0
+        )
+
+    monkeypatch.setattr(learners, "fit_network", fit_network)
+    straight = run("straight")
+    assert sum(fitted) == budget.epochs_run(plan, 4) == 9 * 2 + 3 * 4 + 4
+    fitted.clear()
+    stop_at[0] = 10
+    with pytest.raises(InterruptedError):
+        run("resumed")
+    stop_at[0] = None
+    np.testing.assert_equal(tuple(run("resumed")), tuple(straight))
+    assert sum(fitted) == budget.epochs_run(plan, 4)
+    assert len(list(tmp_path.glob("resumed/**/*.npz"))) == 1
 
 
 def test_a_larger_budget_buys_a_larger_search_and_the_rest_is_named():

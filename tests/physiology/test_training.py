@@ -15,19 +15,25 @@ from opihouse.errors import OpihouseError
 from opihouse.jobs import SCHEDULER_VARIABLE
 from opihouse.model_runs import read_model_run
 from opihouse.study import Study
-from opihouse_ml.multimodal import learners, training, trials
-from opihouse_ml.multimodal.cohort import RACE_OF_SEGMENTS, load_cohort, read_windows, with_recordings
+from opihouse_ml.multimodal import learners, training
 from opihouse_ml.multimodal.inputs import Dataset, Inputs
-from opihouse_ml.multimodal.linear import fit_linear
-from opihouse_ml.multimodal.missing import find_gaps
+from opihouse_ml.multimodal.labelled_windows import (
+    RACE_OF_SEGMENTS,
+    load_windows,
+    read_windows,
+    with_recordings,
+)
+from opihouse_ml.multimodal.logistic import fit_logistic
+from opihouse_ml.multimodal.missing import find_shortfalls
+from opihouse_ml.multimodal.options import MultimodalOptions
 from opihouse_ml.multimodal.protocol import candidate_inputs
 from opihouse_ml.multimodal.scoring import score
-from opihouse_ml.multimodal.search import Hyperparameters, Plan
-from opihouse_ml.multimodal.training import Options, train
+from opihouse_ml.multimodal.search import Hyperparameters, SearchPlan
+from opihouse_ml.multimodal.training import train
 from tests.physiology.simulated_study import LACKING, SCORES, rows
 
-TINY = Plan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
-OPTIONS = Options(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
+TINY = SearchPlan(candidates=1, folds=1, epochs=2, first=Hyperparameters(lstm_units=4, filters=4))
+OPTIONS = MultimodalOptions(inputs=("eeg+gaze",), repeats=2, plan=TINY, save="network")
 
 
 class InterruptionError(Exception):
@@ -47,7 +53,7 @@ def warnings_of(scores, case):
 def trained(study, tmp_path_factory):
     """A run that was interrupted and resumed, then a build after one case's files and steps changed."""
     copy = Study(shutil.copytree(study, tmp_path_factory.mktemp("trained") / "study"))
-    fits, real = [], trials.fit_network
+    fits, real = [], learners.fit_network
 
     def counted(*arguments, **named):
         fits.append(arguments[5])
@@ -56,7 +62,7 @@ def trained(study, tmp_path_factory):
         return real(*arguments, **named)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(trials, "fit_network", counted)
+        patch.setattr(learners, "fit_network", counted)
         with pytest.raises(InterruptionError):
             train(copy, OPTIONS)
         assert not list(copy.results.glob("[!.]*"))
@@ -118,7 +124,7 @@ def test_a_search_on_a_cluster_equals_a_local_one(study, trained, cluster, tmp_p
 
 def test_no_model_learns_from_gaze_columns_that_only_some_cases_have(study):
     with opihouse.connect(study) as warehouse:
-        cohort = load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+        cohort = load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
         windows = read_windows(warehouse, "needle_entry", 5, None).query("case_id in ['P0', 'no_pupils']")
         mixed = replace(cohort, recordings=with_recordings(Study(study), warehouse, windows, None))
     assert {inputs.ignored for inputs in candidate_inputs(cohort, 5)} == {()}
@@ -128,8 +134,8 @@ def test_no_model_learns_from_gaze_columns_that_only_some_cases_have(study):
         silenced = np.array(inputs.channels)[np.isinf(dataset.source.scaling(rows).sd)]
         # The simulated screen is flat, so its depth never varies.
         assert silenced.tolist() == ["Gaze point 3D Z", "Pupil diameter left", "Pupil diameter right"]
-        learner = learners.Learner(learners.FEATURES, dataset)
-        used = learner.uses(fit_linear(learner.features.values, rows % 2, 2)[0]._asdict())
+        learner = learners.WindowModel(learners.FEATURES, dataset)
+        used = learner.uses(fit_logistic(learner.features.values, rows % 2, 2)[0].pack())
         assert ("fixation_share" in used, "pupil_diameter_mean_mm" in used) == (True, False)
     assert "Pupil diameter left" in mixed.notes[-1]
 
@@ -171,12 +177,14 @@ def test_a_model_needs_nothing_that_its_training_lacked_but_half_of_its_kinemati
         {"a": 1.0, "b": recordings.windows["start_s"].where(lambda s: s > 1), "c": np.nan}
     )
     inputs = Inputs("gaze", 5, 128, gaze=True, kinematics=("a", "b", "c"))
-    learner = learners.Learner(learners.FEATURES, Dataset(replace(recordings, kinematics=kinematics), inputs))
+    learner = learners.WindowModel(
+        learners.FEATURES, Dataset(replace(recordings, kinematics=kinematics), inputs)
+    )
     values = learner.features.values
-    used = learner.uses(fit_linear(values, np.arange(len(values)) % 2, 2)[0]._asdict())
+    used = learner.uses(fit_logistic(values, np.arange(len(values)) % 2, 2)[0].pack())
     assert ("fixation_share" in used, "pupil_diameter_mean_mm" in used) == (True, False)
-    assert list(find_gaps(learner.dataset, list({*used} - {"b"}))) == [(None, "")] * 3
-    assert list(find_gaps(learner.dataset, ["a", "b", "c"]))[:2] == [
+    assert list(find_shortfalls(learner.dataset, list({*used} - {"b"}))) == [(None, "")] * 3
+    assert list(find_shortfalls(learner.dataset, ["a", "b", "c"]))[:2] == [
         ("It lacks half or more of the model's kinematic features: b, c.", ""),
         (None, "Missing, and taken as average: c."),
     ]
@@ -186,8 +194,8 @@ def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypat
     copy = Study(shutil.copytree(study, tmp_path / "study"))
     monkeypatch.setattr(learners, "find_spec", lambda name: None)
     with pytest.raises(OpihouseError, match=r"pip install .*\[multimodal\]"):
-        train(copy, Options())
-    (run_id,) = train(copy, Options(inputs=("gaze",), network=False, repeats=2))
+        train(copy, MultimodalOptions())
+    (run_id,) = train(copy, MultimodalOptions(inputs=("gaze",), network=False, repeats=2))
     scores = score(copy, *read_model_run(copy, run_id), None)
     assert set(scores.query("case_id == 'new'")["predicted_class"]) == {"inexperienced"}
     for case, cause in {"apart": "aligned", "no_pupils": "Pupil diameter", "no_types": "movement"}.items():
@@ -218,10 +226,10 @@ def test_the_saved_baseline_scores_without_tensorflow(study, tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (Options(label="nonsense"), "nonsense"),
-        (Options(window_s=4), "3.0, 5.0, 10.0"),
-        (Options(label="race", step="knot_tying"), "needs RACE ratings"),
-        (Options(label="surgeon_id", step="needle_entry"), "6 at most"),
+        (MultimodalOptions(label="nonsense"), "nonsense"),
+        (MultimodalOptions(window_s=4), "3.0, 5.0, 10.0"),
+        (MultimodalOptions(label="race", step="knot_tying"), "needs RACE ratings"),
+        (MultimodalOptions(label="surgeon_id", step="needle_entry"), "6 at most"),
     ],
 )
 def test_requests_that_cannot_be_met(study, options, message):
@@ -231,11 +239,21 @@ def test_requests_that_cannot_be_met(study, options, message):
 
 def test_a_run_records_its_kinematics_and_takes_no_slower_eeg(study):
     with opihouse.connect(study) as warehouse:
-        cohort = load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
-    assert {row["case_id"] for row in cohort.read if row["source"] == "fct_case_metrics"} == set(SCORES)
+        cohort = load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
+    assert {row["case_id"] for row in cohort.inputs if row["source"] == "fct_case_metrics"} == set(SCORES)
     eeg = candidate_inputs(cohort, 5)[0]
     assert len(cohort.recordings.rows_with(eeg))
     assert not len(cohort.recordings.rows_with(replace(eeg, rate_hz=512)))
+
+
+def test_a_left_handers_kinematics_change_sides(study):
+    with opihouse.connect(study) as warehouse:
+        cohort = load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
+        unexchanged = with_recordings(Study(study), warehouse, cohort.windows, cohort.profile, by_hand=False)
+    stored = unexchanged.kinematics
+    expected = stored["right_path_length_mm"].mask(cohort.case_ids == "P3", stored["left_path_length_mm"])
+    assert cohort.recordings.kinematics["right_path_length_mm"].equals(expected)
+    assert not expected.equals(stored["right_path_length_mm"])
 
 
 def test_held_cases_and_unlike_rates_are_not_learnt_from(study, tmp_path):
@@ -245,7 +263,7 @@ def test_held_cases_and_unlike_rates_are_not_learnt_from(study, tmp_path):
                 ('P0', null, 'A copy.'), ('P1', 'needle_entry', 'In minutes.'), ('P2', 'knot', 'In minutes.');
             update fct_recordings set like_rate_hz = 500 where case_id = 'P8'
         """)
-        cohort = load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+        cohort = load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
     assert set(cohort.windows["case_id"]) == set(SCORES) - {"P0", "P1"}
     assert "Left out cases that are held (fct_holds says why): P0, P1." in cohort.notes
     has_kinematics = cohort.recordings.kinematics.notna().any(axis=1)
@@ -257,7 +275,7 @@ def test_a_held_case_or_one_of_another_rate_is_not_scored(study, tmp_path, monke
     copy = Study(shutil.copytree(study, tmp_path / "study"))
     # The last baseline is the one with kinematics.
     monkeypatch.setattr(training, "choose", lambda learners, _: len(learners) - 1)
-    (run_id,) = train(copy, Options(inputs=("gaze",), network=False, repeats=2))
+    (run_id,) = train(copy, MultimodalOptions(inputs=("gaze",), network=False, repeats=2))
     with duckdb.connect(copy.warehouse) as warehouse:
         warehouse.execute("""
             insert into fct_holds (case_id, step, reason) values ('P1', 'needle_entry', 'In minutes.');
@@ -274,7 +292,7 @@ def test_expertise_opens_on_the_default_step_unless_half_of_the_cases_lack_it(st
         for step in ("needle_entry", "unrecorded"):
             warehouse.execute("delete from dim_steps")
             warehouse.execute("insert into dim_steps (step, is_default) values (?, true)", [step])
-            found += training._label_and_steps(warehouse, Options(label="expertise"))[1]
+            found += training._label_and_steps(warehouse, MultimodalOptions(label="expertise"))[1]
     assert found == ["needle_entry", "whole_recording"]
 
 
@@ -284,7 +302,7 @@ def test_one_recording_under_two_surgeons_is_refused(study, tmp_path):
             "update fct_physiology_recordings set content_key = 'x' where case_id in ('P1', 'P2')"
         )
         with pytest.raises(OpihouseError, match="same EEG or gaze recording: P1, P2"):
-            load_cohort(Study(study), warehouse, "race", "needle_entry", 5, None)
+            load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
 
 
 def test_a_race_rating_reaches_only_the_instances_that_it_is_about():

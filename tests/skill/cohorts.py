@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from opihouse_ml.skill.cohort import Cohort, Feature
+from opihouse_ml.case_values import Feature
+from opihouse_ml.skill.feature_table import FeatureTable
 
 METRICS = ["duration_s", "left_peak_density_per_s", "left_jerk_mean_mm_s3", *(f"style_{n}" for n in range(9))]
 FEATURE_SETS = {
+    "all": METRICS,
     "duration": ["duration_s"],
     "economy": ["duration_s"],
     "jerk": ["left_jerk_mean_mm_s3"],
@@ -41,12 +43,13 @@ def simulated_cohort(
     if by_case:
         levels = random.permutation(levels) if class_count else levels + random.normal(size=len(codes))
     values[:, :2] += np.outer(levels, [duration_effect, effect])
-    return Cohort(
+    return FeatureTable(
         case_ids=np.array([f"case{n}" for n in range(len(codes))]),
         surgeons=np.array([f"surgeon{code:02}" for code in codes]),
         labels=levels if class_count else 20 + 4 * levels + random.normal(0, 0.5, len(codes)),
         classes=["novice", "intermediate", "expert"][:class_count],
         values=np.exp(0.3 * values),
         features=[Feature("paper", "suturing", metric) for metric in METRICS],
+        names=METRICS,
         feature_sets=FEATURE_SETS,
     )

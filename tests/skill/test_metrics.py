@@ -3,9 +3,10 @@ import pytest
 from scipy import special, stats
 from sklearn import metrics
 
+from opihouse_ml.experiments import Fit, Outcome
+from opihouse_ml.held_out_scores import Scorer
 from opihouse_ml.intervals import PAIRS_FACTOR, effective_cases, score_interval
-from opihouse_ml.skill.metrics import Scorer
-from opihouse_ml.skill.tables import average_precision
+from opihouse_ml.skill.evaluation import fold_scores
 from tests.skill.cohorts import simulated_cohort
 
 
@@ -17,16 +18,16 @@ def test_scores_equal_scikit_learns(class_count):
     probabilities = special.softmax(
         np.random.default_rng(0).integers(3, size=(40, class_count)), axis=1
     ).round(6)
-    scorer = Scorer.pooled(labels, cohort.surgeons, probabilities)
+    found = fold_scores(Outcome("", "", None, cohort, []), Fit(rows, probabilities, {}, {}))
     columns = slice(1, 2) if class_count == 2 else slice(None)
     indicators = np.eye(class_count)[labels][:, columns]
 
     auc = metrics.roc_auc_score(indicators, probabilities[:, columns])
-    assert scorer.lead() == pytest.approx(auc)
+    assert found["auc", None] == pytest.approx(auc)
     balanced = metrics.balanced_accuracy_score(labels, probabilities.argmax(axis=1))
-    assert scorer.errors()["balanced_accuracy"] == pytest.approx(balanced)
+    assert found["balanced_accuracy", None] == pytest.approx(balanced)
     precision = metrics.average_precision_score(indicators, probabilities[:, columns])
-    assert average_precision(cohort, rows, probabilities) == pytest.approx(precision)
+    assert found["average_precision", None] == pytest.approx(precision)
 
 
 def test_spearman_equals_scipys():

@@ -17,7 +17,7 @@ from opihouse.errors import OpihouseError
 from opihouse.model_runs import FORMAT_VERSION, read_model_runs
 from opihouse.study import Study
 from opihouse_ml.skill.assembly import assemble
-from opihouse_ml.skill.options import Options
+from opihouse_ml.skill.options import SkillOptions
 from opihouse_ml.skill.training import train
 from tests.studies import query, recording, wander, write_recording, write_study
 
@@ -87,10 +87,10 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(study):
-    rating = train(study, Options(label="rating", repeats=2))
-    steps = train(
-        study,
-        Options(
+    (rating,) = train(Study(study), SkillOptions(label="rating", repeats=2))
+    (steps,) = train(
+        Study(study),
+        SkillOptions(
             label="years",
             steps=["loop", "pull"],
             features=["paper29", "hand_path_length_mm"],
@@ -126,7 +126,7 @@ def test_results_are_in_the_warehouse_when_training_ends(study, runs):
 
 def test_a_seed_repeats_a_run(study, runs, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
-    again = train(copy, Options(label="rating", repeats=2))
+    (again,) = train(Study(copy), SkillOptions(label="rating", repeats=2))
     first, second = (
         pq.read_table(copy / "results" / run / "scores.parquet") for run in (runs["rating"], again)
     )
@@ -135,7 +135,9 @@ def test_a_seed_repeats_a_run(study, runs, tmp_path):
 
 def test_outcomes_and_ratings_are_labels_too(study):
     with opihouse.connect(study) as warehouse:
-        outcome, rating = (assemble(warehouse, Options(label)) for label in ("Blood loss (mL)", "gears@pull"))
+        outcome, rating = (
+            assemble(warehouse, SkillOptions(label)) for label in ("Blood loss (mL)", "gears@pull")
+        )
     assert list(outcome.cohort.labels[:2]) == [0, 10]
     assert rating.scope.steps == ("pull",)
     assert (rating.cohort.case_ids[0], rating.cohort.labels[0]) == ("c01", 2.5 + 2.5)
@@ -143,10 +145,10 @@ def test_outcomes_and_ratings_are_labels_too(study):
 
 def test_a_column_of_cases_may_share_a_name_with_one_of_the_features(study, tmp_path):
     with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
-        before = assemble(warehouse, Options()).scope
+        before = assemble(warehouse, SkillOptions()).scope
         for name in ("step", "profile", "rate_hz"):
             warehouse.execute(f"alter table dim_cases add column {name} varchar")
-        assert assemble(warehouse, Options()).scope == before
+        assert assemble(warehouse, SkillOptions()).scope == before
 
 
 def test_a_total_needs_only_the_domains_that_its_own_procedure_uses(study):
@@ -169,7 +171,7 @@ def test_training_on_an_outdated_warehouse_says_so(capsys, study, tmp_path):
 
 def test_a_left_handers_features_change_sides(study):
     with opihouse.connect(study) as warehouse:
-        cohort = assemble(warehouse, Options()).cohort
+        cohort = assemble(warehouse, SkillOptions()).cohort
     column = [feature.metric for feature in cohort.features].index("right_path_length_mm")
     raw = query(study, "from fct_kinematic_features where step = 'active'").set_index("case_id")
     assert cohort.values[[0, 19], column] == pytest.approx(
@@ -249,6 +251,7 @@ def test_a_damaged_newer_or_redefined_model_is_refused(capsys, study, runs, tmp_
         read_model_runs(Study.at(copy))
 
 
+@pytest.mark.slow
 def test_runs_survive_a_full_refresh_and_go_stale_with_their_own_inputs(study, runs, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
     cases = pd.read_csv(copy / "cases.csv")

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
+from opihouse_ml.linear import Scaling
 from opihouse_udfs.physiology.windows import SLICES, samples_per_slice
 
 Batch = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Stream:
+class StoredSignal:
     """Some channels of one preprocessed recording, stored as (time, channels)."""
 
     path: Path
@@ -43,14 +44,9 @@ def _open(path: Path) -> np.ndarray:
 
 
 class Window(NamedTuple):
-    streams: tuple[Stream, ...]
+    streams: tuple[StoredSignal, ...]
     start_s: float
     stop_s: float
-
-
-class Scaling(NamedTuple):
-    mean: np.ndarray
-    sd: np.ndarray
 
 
 class WindowSource:
@@ -89,8 +85,8 @@ class WindowSource:
 
     def batch(self, rows: np.ndarray, scaling: Scaling) -> Batch:
         """z-scores, zero where missing (the training mean) and in the padding, and the unpadded lengths."""
-        steps, samples, channels = self.shape
-        tensor = np.empty((len(rows), steps * samples, channels), np.float32)
+        slices, samples, channels = self.shape
+        tensor = np.empty((len(rows), slices * samples, channels), np.float32)
         lengths = np.empty(len(rows), np.int32)
         gain = 1 / scaling.sd
         for index, (window, row) in enumerate(zip(tensor, rows, strict=True)):

@@ -1,6 +1,5 @@
 """Sizes the search to a time budget, from the speed that this machine shows on these windows."""
 
-import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,27 +9,26 @@ import numpy as np
 from opihouse_ml.multimodal.batches import WindowSource
 from opihouse_ml.multimodal.search import (
     DESCRIBED,
-    MOST_WAITING,
     PAPER_GRID,
     PATIENCE_EPOCHS,
     POOL_SIZE,
     TUNING_FOLDS,
     Hyperparameters,
-    Plan,
-    Rung,
+    SearchPlan,
 )
+from opihouse_ml.splits import Fold
 
 MOST_EPOCHS = max(point.epochs for point in PAPER_GRID)
-FULL_GRID = Plan(len(PAPER_GRID), TUNING_FOLDS, MOST_EPOCHS, halving=False)
+FULL_GRID = SearchPlan(len(PAPER_GRID), TUNING_FOLDS, MOST_EPOCHS, halving=False)
 # From the richest to the poorest: candidates, folds, epochs.
 PLANS = [
-    Plan(*sizes)
+    SearchPlan(*sizes)
     for sizes in (
         *((candidates, 4, 100) for candidates in (1296, 243, 81)),
         *((27, 4, 50), (9, 4, 50), (9, 2, 50), (9, 2, 30), (9, 1, 30), (3, 1, 30), (3, 1, 20), (3, 1, 15)),
         *((1, 1, epochs) for epochs in (20, 15, 10)),
     )
-] + [Plan(1, 1, 10, windows) for windows in (8192, 2048, 512, 128)]
+] + [SearchPlan(1, 1, 10, windows) for windows in (8192, 2048, 512, 128)]
 PROBE_WINDOWS = 32
 PREDICTION_COST = 0.4  # of training on the same window
 # Timings wander, and the results are still to be written.
@@ -55,7 +53,7 @@ class Workload:
         window_s = self.window_s * (0.2 + 0.8 * relative)
         return (windows + PREDICTION_COST * self.validation_windows) * window_s
 
-    def search_s(self, plan: Plan) -> float:
+    def search_s(self, plan: SearchPlan) -> float:
         """At most, since early stopping only shortens it. Which candidates survive is not known yet."""
         candidates = PAPER_GRID[::7] if plan.candidates > 1 else (plan.first,)
         entries = sum(rung.candidates for rung in plan.rungs)
@@ -67,17 +65,14 @@ class Workload:
         return float(np.mean(fits_s)) + entries * self.setup_s * (plan.candidates > 1)
 
 
-def epochs_run(plan: Plan, most_epochs: int) -> int:
-    """By a search whose candidates all run to `most_epochs`. A fit that waited is not trained again.
+def epochs_run(plan: SearchPlan, most_epochs: int) -> int:
+    """By a search whose candidates all run to `most_epochs`. The winner's fit of the last round is kept.
 
-    >>> epochs_run(Plan(27, 4, 50), 50) == 27 * 12 + 9 * 13 + 3 * 25 + 3 * 50
+    >>> epochs_run(SearchPlan(27, 4, 50), 50) == 27 * 12 + 9 * 25 + 3 * 50 + 3 * 50
     True
     """
-    total = 0
-    for before, rung in itertools.pairwise([Rung(0, 0, 0), *plan.rungs]):
-        total += rung.candidates * rung.folds * min(rung.epochs, most_epochs)
-        total -= min(rung.candidates, MOST_WAITING) * before.folds * min(before.epochs, most_epochs)
-    return total
+    total = sum(rung.candidates * rung.folds * min(rung.epochs, most_epochs) for rung in plan.rungs)
+    return total - min(plan.epochs, most_epochs) * (len(plan.rungs) > 1)
 
 
 def _operations(shape: tuple[int, int, int], chosen: Hyperparameters) -> float:
@@ -85,27 +80,18 @@ def _operations(shape: tuple[int, int, int], chosen: Hyperparameters) -> float:
     return chosen.filters * (2 * chosen.kernel_size * shape[2] + 3 * 4 * chosen.lstm_units / POOL_SIZE)
 
 
-def measure(
-    source: WindowSource, classes: int, train_windows: int, validation_windows: int, chosen: Hyperparameters
-) -> Workload:
+def measure(source: WindowSource, classes: int, fold: Fold, chosen: Hyperparameters) -> Workload:
     from opihouse_ml.multimodal.network import network_for
 
     rows = np.resize(np.arange(len(source.windows)), PROBE_WINDOWS)
-    scaling = source.scaling(rows)
+    scaling, network = source.scaling(rows), network_for(source.shape, classes, chosen)
 
-    def step() -> None:
-        network = network_for(source.shape, classes, chosen)
-        network.update(source.batch(rows, scaling), np.zeros(len(rows)), np.ones(len(rows)), chosen)
+    def update() -> None:
+        network.update(source.batch(rows, scaling), np.zeros(len(rows)), np.ones(len(rows)))
 
-    first_s, step_s = seconds(step), min(seconds(step), seconds(step))
-    return Workload(
-        source.shape,
-        train_windows,
-        validation_windows,
-        step_s / len(rows),
-        1.5 * max(first_s - step_s, 0),
-        chosen,
-    )
+    first_s, update_s = seconds(update), min(seconds(update), seconds(update))
+    setup_s = 1.5 * max(first_s - update_s, 0)
+    return Workload(source.shape, len(fold.train), len(fold.test), update_s / len(rows), setup_s, chosen)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -114,20 +100,20 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def estimate_s(plan: Plan, workloads: Sequence[Workload], repeats: int) -> float:
+def estimate_s(plan: SearchPlan, workloads: Sequence[Workload], repeats: int) -> float:
     """The repeats, and one more search at worst for the model that is saved."""
     searches_s = [workload.search_s(plan) for workload in workloads]
     return repeats * sum(searches_s) + max(searches_s, default=0) + sum(load.setup_s for load in workloads)
 
 
-def richest_plan(workloads: Sequence[Workload], repeats: int, budget_s: float) -> Plan:
+def richest_plan(workloads: Sequence[Workload], repeats: int, budget_s: float) -> SearchPlan:
     """The first plan that fits, or the poorest if none does."""
     return next(
         (plan for plan in PLANS if estimate_s(plan, workloads, repeats) <= USABLE_SHARE * budget_s), PLANS[-1]
     )
 
 
-def left_out(plan: Plan) -> str | None:
+def left_out(plan: SearchPlan) -> str | None:
     """What the plan lacks of the paper's search, as a sentence."""
     cuts = []
     if plan.candidates < len(PAPER_GRID):

@@ -10,8 +10,8 @@ from scipy import fft, signal
 
 from opihouse.model_runs import Row
 from opihouse.physiology.stored import StoredRecording
-from opihouse_ml.multimodal.batches import Stream, Window, WindowSource
-from opihouse_ml.skill.cohort import first_few
+from opihouse_ml.multimodal.batches import StoredSignal, Window, WindowSource
+from opihouse_ml.phrases import first_few
 from opihouse_udfs.physiology.band_power import BANDS_HZ, frames_within, mean_power
 from opihouse_udfs.physiology.gaze import SIGNALS
 from opihouse_udfs.physiology.gaze_features import GAZE_FEATURES, gaze_features
@@ -36,6 +36,7 @@ class Inputs:
     profile: str | None = None
     ignored: tuple[str, ...] = ()  # gaze signals and measures
     kinematics_rate_hz: float | None = None  # if a kinematic feature depends on it
+    by_dominant_hand: bool = False  # whether a left-hander's kinematics change sides
 
     @property
     def channels(self) -> list[str]:
@@ -92,10 +93,12 @@ class Dataset:
     def stored(self, row: Row) -> StoredRecording:
         return self.recordings.stored[row["content_key"]]
 
-    def _stream(self, row: Row, channels: tuple[str, ...]) -> Stream:
+    def _stream(self, row: Row, channels: tuple[str, ...]) -> StoredSignal:
         columns = np.array([row["channels"].index(channel) for channel in channels])
         path = self.stored(row).signal_file
-        return Stream(path, row["model_start_s"], row["model_rate_hz"], columns, row["signal"] == "gaze")
+        return StoredSignal(
+            path, row["model_start_s"], row["model_rate_hz"], columns, row["signal"] == "gaze"
+        )
 
     def _source(self, eeg_channels: tuple[str, ...], gaze: bool) -> WindowSource:
         wanted = [(self.recordings.eeg, eeg_channels), (self.recordings.gaze, SIGNALS if gaze else ())]

@@ -1,6 +1,7 @@
 """Each kind of model as the protocol sees it: tuned on inner folds, then applied to held-out people."""
 
 import itertools
+import json
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -8,161 +9,174 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse.model_runs import Row
 from opihouse.physiology import INSTALL
-from opihouse_ml.multimodal.checkpoints import Arrays, Checkpoints
-from opihouse_ml.multimodal.fitting import FittedNetwork
+from opihouse_ml.examples import Examples
+from opihouse_ml.experiments import Arrays, Fit
+from opihouse_ml.held_out_scores import auc, mean_defined
+from opihouse_ml.linear import LinearModel
+from opihouse_ml.multimodal.checkpoints import Checkpoints
+from opihouse_ml.multimodal.early_stopping import FittedNetwork, fit_network
 from opihouse_ml.multimodal.inputs import Dataset, Features
-from opihouse_ml.multimodal.linear import PENALTIES_C, Linear, fit_linear
-from opihouse_ml.multimodal.metrics import auc, mean_defined
-from opihouse_ml.multimodal.search import Plan, draw_candidates
-from opihouse_ml.multimodal.trials import Trials
-from opihouse_ml.splits import Fold
+from opihouse_ml.multimodal.logistic import MAX_Z, PENALTIES_C, fit_logistic
+from opihouse_ml.multimodal.search import (
+    REDUCTION,
+    TUNING_FOLDS,
+    Hyperparameters,
+    Rung,
+    SearchPlan,
+    draw_candidates,
+    search,
+)
+from opihouse_ml.splits import Fold, surgeon_k_fold
 
 NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
 RELEVANCE_WINDOWS = 128
 NEEDS_EXTRA = f"The network needs the `multimodal` extra, and does not run on Intel Macs. {INSTALL}"
+# So that no two runs share the seed of a repeat.
+MOST_REPEATS = 1000
 
 
 def has_tensorflow() -> bool:
     return find_spec("tensorflow") is not None
 
 
-class Split(NamedTuple):
-    """Row numbers: the inner folds of the training participants, and the held-out participants."""
-
-    inner: list[Fold]
-    test: np.ndarray
-    seed: int
-
-    @property
-    def train(self) -> np.ndarray:
-        return np.union1d(*self.inner[0])
-
-    def among(self, rows: np.ndarray) -> "Split":
-        """The same people, numbered within a dataset that holds only these rows."""
-
-        def kept(part: np.ndarray) -> np.ndarray:
-            return np.flatnonzero(np.isin(rows, part))
-
-        return Split(
-            [Fold(kept(fold.train), kept(fold.test)) for fold in self.inner], kept(self.test), self.seed
-        )
+def inner_folds(cohort: Examples, outer: Fold, seed: int, number: int) -> list[Fold]:
+    """The folds of a repeat's training participants, on which all tuning happens."""
+    train, seed = outer.train, seed * MOST_REPEATS + number
+    folds = surgeon_k_fold(cohort.surgeons[train], cohort.labels[train], TUNING_FOLDS, seed).folds
+    # A tight budget uses only the first folds, which must not always hold the lowest labels.
+    order = np.random.default_rng(seed).permutation(len(folds))
+    return [Fold(train[folds[at].train], train[folds[at].test]) for at in order]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    inner_aucs: np.ndarray  # by inner fold
-    parameters: Row
-    rows: np.ndarray  # the held-out windows, numbered within the cohort
-    probabilities: np.ndarray
-    relevance: dict[str, float]  # by channel
-    attention: np.ndarray | None = None  # (windows, steps)
-    saved: Arrays | None = None  # the model itself, of a split that holds out nobody
+class WindowModel(NamedTuple):
+    """One kind of model on one set of inputs."""
 
-
-@dataclass(frozen=True)
-class Learner:
-    model: str
+    name: str
     dataset: Dataset
 
     @property
     def key(self) -> dict[str, str]:
-        return {"model": self.model, "feature_set": self.dataset.inputs.name}
+        return {"model": self.name, "feature_set": self.dataset.inputs.name}
 
     @property
     def features(self) -> Features:
-        return self.dataset.covariances if self.model == COVARIANCE else self.dataset.summaries
-
-    def run(self, labels: np.ndarray, split: Split, plan: Plan, checkpoints: Checkpoints) -> Outcome:
-        """`labels` and `split` are over the whole cohort. Held-out labels are never read."""
-        rows, classes = self.dataset.rows, int(labels.max()) + 1
-        if self.model == NETWORK:
-            return self._run_network(labels[rows], classes, split.among(rows), plan, checkpoints)
-        return self._run_linear(labels[rows], classes, split.among(rows), checkpoints)
+        return self.dataset.covariances if self.name == COVARIANCE else self.dataset.summaries
 
     def predict(self, saved: Arrays) -> np.ndarray:
-        """Apply `Outcome.saved` to every window of this dataset."""
-        if self.model != NETWORK:
-            return Linear(**saved).predict(self.features.values)
-        rows = np.arange(len(self.dataset.rows))
-        return np.asarray(
-            np.mean([member.predict(self.dataset.source, rows)[0] for member in _members(saved)], axis=0)
-        )
+        """Apply a saved model to every window of this dataset."""
+        if self.name != NETWORK:
+            return LinearModel.unpack(saved, MAX_Z).predict(self.features.values)
+        source, rows = self.dataset.source, np.arange(len(self.dataset.rows))
+        return np.asarray(np.mean([member.predict(source, rows)[0] for member in _members(saved)], axis=0))
 
     def uses(self, saved: Arrays) -> list[str]:
-        """The channels or features that `Outcome.saved` reads. It ignores those that training lacked."""
-        if self.model != NETWORK:
+        """The channels or features that a saved model reads. It ignores those that training lacked."""
+        if self.name != NETWORK:
             read = itertools.compress(self.features.channels, np.isfinite(saved["sd"]))
             return list(dict.fromkeys(itertools.chain.from_iterable(read)))
         is_read = np.isfinite(np.min([member.scaling.sd for member in _members(saved)], axis=0))
         return list(itertools.compress(self.dataset.inputs.channels, is_read))
 
-    def _run_linear(
-        self, labels: np.ndarray, classes: int, split: Split, checkpoints: Checkpoints
-    ) -> Outcome:
-        values = self.features.values
 
-        def fit() -> Arrays:
-            aucs = [
-                [
-                    auc(labels[test], model.predict(values[test]))
-                    for model in fit_linear(values[train], labels[train], classes)
-                ]
-                for train, test in split.inner
-            ]
-            best = int(np.nan_to_num(mean_defined(np.array(aucs))).argmax())
-            (model,) = fit_linear(
-                values[split.train], labels[split.train], classes, PENALTIES_C[best : best + 1]
-            )
-            return model._asdict() | {"aucs": np.array(aucs)[:, best], "c": PENALTIES_C[best]}
+@dataclass(frozen=True)
+class WindowLearner:
+    """A fit's details are its `inner_aucs`, and then the `relevance` of its `channels` and any `attention`.
 
-        found = checkpoints.once((self.key, split.seed), fit)
-        model = Linear(*(found[name] for name in Linear._fields))
+    If its fold holds out nobody, the model to save takes the place of those last three.
+    """
+
+    model: WindowModel
+    cohort: Examples
+    seed: int
+    plan: SearchPlan
+    checkpoints: Checkpoints
+
+    def __call__(self, fold: Fold, number: int) -> Fit:
+        """Held-out labels are never read."""
+        rows, seed = self.model.dataset.rows, self.seed * MOST_REPEATS + number
+        outer = fold.among(rows)
+        inner = [each.among(rows) for each in inner_folds(self.cohort, fold, self.seed, number)]
+        key, labels = (self.model.key, number), self.cohort.labels[rows]
+        if self.model.name == NETWORK:
+            fit = partial(self._fit_networks, labels, outer, inner, seed, self.checkpoints.of(key))
+        else:
+            fit = partial(self._fit_logistic, labels, outer, inner)
+        found = self.checkpoints.once(key, fit)
+        self.checkpoints.of(key).clear()
+        return Fit(
+            rows[outer.test], found.pop("probabilities"), json.loads(str(found.pop("parameters"))), found
+        )
+
+    def _fit_logistic(self, labels: np.ndarray, outer: Fold, inner: list[Fold]) -> Arrays:
+        (train, test), features, classes = outer, self.model.features, len(self.cohort.classes)
+        values = features.values
+
+        def by_penalty(fold: Fold) -> list[float]:
+            models = fit_logistic(values[fold.train], labels[fold.train], classes)
+            return [auc(labels[fold.test], model.predict(values[fold.test])) for model in models]
+
+        aucs = np.transpose([by_penalty(fold) for fold in inner])
+        best = int(np.nan_to_num([mean_defined(by_fold) for by_fold in aucs]).argmax())
+        (model,) = fit_logistic(values[train], labels[train], classes, PENALTIES_C[best : best + 1])
+        found = {"inner_aucs": aucs[best], "parameters": json.dumps({"c": PENALTIES_C[best]})}
+        found["probabilities"] = model.predict(values[test])
+        if not len(test):
+            return found | model.pack()
+        # Each feature's mean size of input times gradient, as for the network, shared among its channels.
+        sizes = np.abs(model.scaling.apply(values[train])).mean(axis=0) * np.ptp(model.coefficients, axis=1)
         relevance: dict[str, float] = {}
-        for channels, size in zip(self.features.channels, model.relevance(values[split.train]), strict=True):
+        for channels, size in zip(features.channels, sizes, strict=True):
             for channel in channels:
-                relevance[channel] = relevance.get(channel, 0.0) + float(size) / len(channels)
-        tested, probabilities = self.dataset.rows[split.test], model.predict(values[split.test])
-        saved = None if len(tested) else model._asdict()
-        return Outcome(found["aucs"], {"c": float(found["c"])}, tested, probabilities, relevance, saved=saved)
+                relevance[channel] = relevance.get(channel, 0.0) + size / len(channels)
+        return found | {"channels": list(relevance), "relevance": list(relevance.values())}
 
-    def _run_network(
-        self, labels: np.ndarray, classes: int, split: Split, plan: Plan, checkpoints: Checkpoints
-    ) -> Outcome:
+    def _fit_networks(
+        self, labels: np.ndarray, outer: Fold, inner: list[Fold], seed: int, finished: Checkpoints
+    ) -> Arrays:
         """The winner's networks, one from each inner fold, predict together, so none is trained twice."""
-        source = self.dataset.source
-        trials = Trials(source, labels, classes, split.inner, split.seed, plan, checkpoints, self.key)
-        winner = trials.winner(draw_candidates(plan.candidates, split.seed, plan.first))
+        source, plan, classes = self.model.dataset.source, self.plan, len(self.cohort.classes)
 
-        def finish(fold: int) -> Arrays:
-            fit = trials.fit(winner, plan.epochs, fold)
-            inner_auc = auc(labels[split.inner[fold].test], fit.probabilities)
-            found: Arrays = {"auc": inner_auc, "best_epoch": fit.best_epoch}
-            if not len(split.test):
-                return found | fit.network.pack(fold)
-            found["probabilities"], found["attention"] = fit.network.predict(source, split.test)
-            sample = split.test[:: -(-len(split.test) // RELEVANCE_WINDOWS)]
-            return found | {"relevance": fit.network.channel_relevance(source, sample)}
+        def fit(chosen: Hyperparameters, at: int, keeps_weights: bool) -> Arrays:
+            def train() -> Arrays:
+                best = fit_network(
+                    source, labels, classes, inner[at], chosen, seed * len(inner) + at, plan.epoch_windows
+                )
+                found = {
+                    "loss": best.loss,
+                    "epoch": best.epoch,
+                    "auc": auc(labels[inner[at].test], best.probabilities),
+                }
+                return found | (best.network.pack(at) if keeps_weights else {})
 
-        finals = [
-            checkpoints.once(trials.key(winner, plan.epochs, fold, True), partial(finish, fold))
-            for fold in range(plan.folds)
-        ]
-        trials.clear()
+            return finished.once((chosen, at, keeps_weights), train)
 
-        def mean(name: str) -> np.ndarray:
-            return np.asarray(np.mean([final[name] for final in finals], axis=0))
+        def loss(chosen: Hyperparameters, rung: Rung) -> float:
+            # Weights take up to 50 MB a fit, and only the last round's can be the winner's.
+            fits = [
+                fit(chosen.within(rung.epochs), at, rung.candidates <= REDUCTION) for at in range(rung.folds)
+            ]
+            return float(np.mean([each["loss"] for each in fits]))
 
-        aucs, tested = np.array([final["auc"] for final in finals]), self.dataset.rows[split.test]
-        parameters = winner.within(plan.epochs)._asdict() | {"best_epoch": float(mean("best_epoch"))}
-        if not len(tested):
-            saved = {name: value for final in finals for name, value in final.items() if "/" in name}
-            return Outcome(
-                aucs, parameters, tested, np.empty((0, classes)), {}, saved=saved | {"folds": plan.folds}
-            )
-        relevance = dict(zip(self.dataset.inputs.channels, mean("relevance").tolist(), strict=True))
-        return Outcome(aucs, parameters, tested, mean("probabilities"), relevance, mean("attention"))
+        winner = search(draw_candidates(plan.candidates, seed, plan.first), plan, loss).within(plan.epochs)
+        fits = [fit(winner, at, keeps_weights=True) for at in range(plan.folds)]
+        parameters = winner._asdict() | {"best_epoch": np.mean([each["epoch"] for each in fits])}
+        found = {"inner_aucs": [each["auc"] for each in fits], "parameters": json.dumps(parameters)}
+        saved = {name: value for each in fits for name, value in each.items() if "/" in name} | {
+            "folds": plan.folds
+        }
+        if not len(outer.test):
+            return found | saved | {"probabilities": np.empty((0, classes))}
+        members, sample = _members(saved), outer.test[:: -(-len(outer.test) // RELEVANCE_WINDOWS)]
+        probabilities, attention = zip(
+            *(member.predict(source, outer.test) for member in members), strict=True
+        )
+        return found | {
+            "probabilities": np.mean(probabilities, axis=0),
+            "attention": np.mean(attention, axis=0),
+            "channels": self.model.dataset.inputs.channels,
+            "relevance": np.mean([member.channel_relevance(source, sample) for member in members], axis=0),
+        }
 
 
 def _members(saved: Arrays) -> list[FittedNetwork]:

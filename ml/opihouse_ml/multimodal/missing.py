@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from opihouse_ml.multimodal.cohort import SEGMENT_KEY
 from opihouse_ml.multimodal.inputs import WINDOW_GAZE_FEATURES, Dataset
-from opihouse_ml.skill.cohort import first_few
+from opihouse_ml.multimodal.labelled_windows import SEGMENT_KEY
+from opihouse_ml.phrases import first_few
 from opihouse_udfs.physiology.gaze import MOVEMENT, SIGNALS, UNKNOWN
 from opihouse_udfs.physiology.gaze_features import GAZE_FEATURES, signals_behind
 
@@ -16,35 +16,35 @@ from opihouse_udfs.physiology.gaze_features import GAZE_FEATURES, signals_behind
 OBSERVED_SHARE = 0.5
 
 
-class Gaps(NamedTuple):
+class Shortfall(NamedTuple):
     refusal: str | None
     caution: str = ""
 
 
-def find_gaps(dataset: Dataset, used: list[str]) -> Iterator[Gaps]:
+def find_shortfalls(dataset: Dataset, used: list[str]) -> Iterator[Shortfall]:
     """For each segment of the dataset's recordings. `used` are the model's channels or features."""
     needs = [need for name in used if name not in dataset.inputs.kinematics for need in _needs(name)]
     for _, windows in dataset.recordings.windows.groupby(SEGMENT_KEY, sort=False):
         rows = np.flatnonzero(np.isin(dataset.rows, windows.index))
         if not len(rows):
-            yield Gaps(_why_no_windows(dataset, windows))
+            yield Shortfall(_why_no_windows(dataset, windows))
             continue
         stretches = (np.hstack(dataset.source.read(row)) for row in rows.tolist())
         observed = _observed_channels(dataset.inputs.channels, stretches, OBSERVED_SHARE)
         if lost := list(dict.fromkeys(name for need in needs if observed.isdisjoint(need) for name in need)):
-            yield Gaps(f"The model uses {first_few(lost)}, missing in all or most of the segment.")
+            yield Shortfall(f"The model uses {first_few(lost)}, missing in all or most of the segment.")
             continue
         features = [name for name in used if name in dataset.inputs.kinematics]
         values = dataset.recordings.kinematics.loc[windows.index[0]].reindex(features)
         absent = values.index[values.isna()].tolist()
         if absent and len(absent) >= OBSERVED_SHARE * len(features):
-            yield Gaps(f"It lacks half or more of the model's kinematic features: {first_few(absent)}.")
+            yield Shortfall(f"It lacks half or more of the model's kinematic features: {first_few(absent)}.")
             continue
         stand_ins = {
             "Faulty, and interpolated": _faulty_channels(dataset, windows["case_id"].iloc[0], used),
             "Missing, and taken as average": absent,
         }
-        yield Gaps(
+        yield Shortfall(
             None, " ".join(f"{what}: {first_few(names)}." for what, names in stand_ins.items() if names)
         )
 

@@ -1,6 +1,5 @@
-"""The paper's CNN-LSTM with attention, arranged to do the same arithmetic in fewer, larger operations."""
+"""The paper's CNN-LSTM with attention, in Keras."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opihouse_ml.multimodal.checkpoints import Arrays, in_order, numbered
+from opihouse_ml.multimodal.batches import Batch
 from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
@@ -24,6 +23,7 @@ sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
 try:
     import keras
     import tensorflow as tf
+    from keras import initializers, layers, ops
 finally:
     if sys.modules["matplotlib"] is None:
         del sys.modules["matplotlib"]
@@ -37,12 +37,13 @@ tf.get_logger().setLevel("ERROR")
 
 
 class Architecture(NamedTuple):
-    step_samples: int
-    channels: int
+    window_shape: tuple[int, int, int]  # slices, samples in each, channels
     classes: int
+    lstm_units: int
     filters: int
     kernel_size: int
-    lstm_units: int
+    dropout: float
+    l2: float
     precision: str
 
 
@@ -67,202 +68,122 @@ def has_gpu() -> bool:
     return bool(tf.config.list_physical_devices("GPU"))
 
 
-class CnnLstm(keras.Model):
-    """Takes windows of (batch, steps, samples, channels) and how many samples of each are not padding."""
+def cnn_lstm(design: Architecture, seed: int) -> keras.Model:
+    """From windows and their lengths before padding, to logits and the attention on each slice."""
+    seeds = iter(np.random.default_rng(seed).integers(2**31 - 1, size=8).tolist())
 
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__(dtype="float32")
-        self.shape = shape
-        self.pooled = (shape.step_samples - shape.kernel_size + 1) // POOL_SIZE
-        units = shape.lstm_units
-        self.convolution = keras.layers.Conv1D(
-            shape.filters, shape.kernel_size, use_bias=False, dtype=shape.precision
-        )
-        self.convolution_bias = self.add_weight(shape=(shape.filters,), initializer="zeros")
-        self.lstm_input = keras.layers.Dense(4 * units, use_bias=False, dtype=shape.precision)
-        self.lstm_recurrent = keras.layers.Dense(4 * units)
-        self.attention = keras.layers.Dense(1, activation="tanh")
-        self.hidden = keras.layers.Dense(DENSE_UNITS, activation="relu")
-        self.logits = keras.layers.Dense(shape.classes)
-        self.convolution.build((None, shape.step_samples, shape.channels))
-        self.lstm_input.build((None, self.pooled * shape.filters))
-        for layer in (self.lstm_recurrent, self.attention, self.hidden):
-            layer.build((None, units))
-        self.logits.build((None, DENSE_UNITS))
-        self.built = True
+    def seeded() -> dict[str, Any]:
+        return {"kernel_initializer": initializers.GlorotUniform(next(seeds))}
 
-    def call(self, windows: Any, lengths: Any, dropout: Any = None, seed: Any = None) -> tuple[Any, Any]:
-        """The logits, and the attention on each step."""
-        shape, steps = self.shape, windows.shape[1]
-        # One convolution over every step, as TimeDistributed would give. The bias and ReLU commute with
-        # the maximum, so they come after it, on half as many numbers.
-        maps = self.convolution(tf.reshape(windows, (-1, shape.step_samples, shape.channels)))
-        maps = tf.nn.max_pool1d(maps, POOL_SIZE, POOL_SIZE, "VALID")
-        maps = tf.nn.relu(tf.nn.bias_add(maps, tf.cast(self.convolution_bias, maps.dtype)))
-        # Whatever has seen a padded sample is dropped here, and a step with nothing left gets no attention.
-        reach = POOL_SIZE * np.arange(1, self.pooled + 1) + shape.kernel_size - 1
-        is_real = (shape.step_samples * np.arange(steps)[:, None] + reach).astype(np.int32) <= lengths[
-            :, None, None
-        ]
-        maps *= tf.cast(tf.reshape(is_real, (-1, self.pooled, 1)), maps.dtype)
-
-        # Nearly all of the LSTM's work is on its input, which needs no earlier step: one product serves all.
-        inputs = tf.cast(self.lstm_input(tf.reshape(maps, (-1, self.pooled * shape.filters))), tf.float32)
-        state = memory = tf.zeros((tf.shape(windows)[0], shape.lstm_units))
-        states = []
-        for step_input in tf.unstack(tf.reshape(inputs, (-1, steps, 4 * shape.lstm_units)), axis=1):
-            admit, forget, candidate, emit = tf.split(step_input + self.lstm_recurrent(state), 4, axis=1)
-            # The forget gate starts open, as Keras's does through its bias.
-            memory = tf.sigmoid(forget + 1) * memory + tf.sigmoid(admit) * tf.tanh(candidate)
-            state = tf.sigmoid(emit) * tf.tanh(memory)
-            states.append(state)
-        sequence = tf.stack(states, axis=1)
-
-        attention = tf.nn.softmax(tf.where(is_real[:, :, 0], self.attention(sequence)[:, :, 0], -1e9))
-        summary = tf.reduce_sum(attention[:, :, None] * sequence, axis=1)
-
-        def drop(values: Any, stream: int) -> Any:
-            if dropout is None:
-                return values
-            return tf.nn.experimental.stateless_dropout(values, dropout, tf.stack([seed, stream]))
-
-        return self.logits(drop(self.hidden(drop(summary, 0)), 1)), attention
+    costly = {"kernel_regularizer": keras.regularizers.L2(design.l2), "dtype": design.precision}
+    windows, lengths = keras.Input(design.window_shape), keras.Input((), dtype="int32")
+    # A kernel one slice high is the paper's Conv1D on each slice.
+    maps = layers.Conv2D(design.filters, (1, design.kernel_size), activation="relu", **seeded(), **costly)(
+        windows
+    )
+    maps = layers.MaxPooling2D((1, POOL_SIZE), dtype=design.precision)(maps)
+    # Whatever has seen a padded sample is dropped here, and a slice with nothing left gets no attention.
+    slices, samples, _ = design.window_shape
+    reach = POOL_SIZE * np.arange(1, maps.shape[2] + 1) + design.kernel_size - 1
+    is_real = ops.greater_equal(
+        lengths[:, None, None], np.int32(samples * np.arange(slices)[:, None] + reach)
+    )
+    maps = layers.Reshape((slices, -1), dtype=design.precision)(
+        maps * ops.cast(is_real[..., None], maps.dtype)
+    )
+    sequence = layers.LSTM(
+        design.lstm_units,
+        return_sequences=True,
+        unroll=True,
+        recurrent_initializer=initializers.Orthogonal(seed=next(seeds)),
+        name="lstm",
+        **seeded(),
+        **costly,
+    )(maps)
+    sequence = ops.cast(sequence, "float32")
+    scores = layers.Dense(1, "tanh", **seeded())(sequence)[:, :, 0]
+    attention = ops.softmax(ops.where(is_real[:, :, 0], scores, -1e9))
+    flow = layers.Dropout(design.dropout, seed=next(seeds))(ops.sum(attention[..., None] * sequence, axis=1))
+    flow = layers.Dropout(design.dropout, seed=next(seeds))(
+        layers.Dense(DENSE_UNITS, "relu", **seeded())(flow)
+    )
+    return keras.Model((windows, lengths), (layers.Dense(design.classes, **seeded())(flow), attention))
 
 
 class Network:
     """A model and its traced functions, which serve one fit after another: tracing costs several epochs
     of a small study."""
 
-    def __init__(self, shape: Architecture, steps: int) -> None:
-        self.model = model = CnnLstm(shape)
-        self._variables = [weight.value for weight in model.weights]
-        self._moments = [[tf.Variable(tf.zeros_like(v)) for _ in range(2)] for v in self._variables]
-        self._random, self._updates = np.random.default_rng(0), 0
-        batch = [
-            tf.TensorSpec((None, steps, shape.step_samples, shape.channels)),
-            tf.TensorSpec((None,), tf.int32),
+    def __init__(self, design: Architecture, seed: int = 0) -> None:
+        self.design, self.model = design, cnn_lstm(design, seed)
+        lstm_input = self.model.get_layer("lstm").cell.kernel
+        slowing = min(1.0, LSTM_INPUTS_AT_FULL_RATE / lstm_input.shape[0])
+        others = [weight for weight in self.model.trainable_weights if weight is not lstm_input]
+        self._optimizers = [
+            (keras.optimizers.Adam(LEARNING_RATE * slowing), [lstm_input]),
+            (keras.optimizers.Adam(LEARNING_RATE), others),
         ]
-        targets = [tf.TensorSpec((None,), tf.int32), tf.TensorSpec((None,))]
-        scalars = [tf.TensorSpec(()), tf.TensorSpec(()), tf.TensorSpec(()), tf.TensorSpec((), tf.int32)]
-        self._update = tf.function(self._update_graph, batch + targets + scalars, autograph=False)
-        self._predict = tf.function(self._predict_graph, batch, autograph=False)
-        self._relevance = tf.function(self._relevance_graph, batch, autograph=False)
+        self.variables = list(self.model.variables)
+        for optimizer, weights in self._optimizers:
+            optimizer.build(weights)
+            self.variables += optimizer.variables
+        batch = tf.TensorSpec((None, *design.window_shape)), tf.TensorSpec((None,), tf.int32)
+        targets = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((None,))
+        self._update = tf.function(self._update_graph, [batch, *targets], autograph=False)
+        self._predict = tf.function(self._predict_graph, [batch], autograph=False)
+        self._relevance = tf.function(self._relevance_graph, [batch], autograph=False)
 
     def reset(self, seed: int) -> None:
-        """Start again from the initial weights that Keras's layers would have."""
-        self._random = np.random.default_rng(seed)
-        self._updates = 0
-        for weight, moments in zip(self.model.weights, self._moments, strict=True):
-            zeros = tf.zeros(weight.shape)
-            is_recurrent = weight is self.model.lstm_recurrent.kernel
-            initializer = keras.initializers.Orthogonal if is_recurrent else keras.initializers.GlorotUniform
-            weight.assign(initializer(seed=self._next_seed())(weight.shape) if weight.ndim > 1 else zeros)
-            for moment in moments:
-                moment.assign(zeros)
-
-    def snapshot(self) -> Arrays:
-        """All that the next update depends on: the weights, Adam's state and the stream of dropout."""
-        return numbered("variable", (variable.numpy() for variable in self._trained())) | {
-            "updates": self._updates,
-            "dropout": json.dumps(self._random.bit_generator.state),
-        }
-
-    def restore(self, snapshot: Arrays) -> None:
-        for variable, value in zip(self._trained(), in_order("variable", snapshot), strict=True):
-            variable.assign(value)
-        self._updates = int(snapshot["updates"])
-        self._random.bit_generator.state = json.loads(str(snapshot["dropout"]))
-
-    def _trained(self) -> list[Any]:
-        return [*self._variables, *(moment for moments in self._moments for moment in moments)]
-
-    def get_weights(self) -> list[np.ndarray]:
-        return list(self.model.get_weights())
+        """Start again as a new network would: its weights, Adam's state and the streams of dropout."""
+        for variable, fresh in zip(self.variables, Network(self.design, seed).variables, strict=True):
+            variable.assign(fresh)
 
     def set_weights(self, weights: Sequence[np.ndarray]) -> None:
+        if weights[0].ndim == 1:
+            # Earlier releases saved the convolution's bias first, and added 1 to the LSTM's forget gate.
+            bias, kernel, lstm_input, recurrent, gates, *dense = weights
+            gates = gates + np.repeat([0, 1, 0, 0], self.design.lstm_units)
+            weights = [kernel[None], bias, lstm_input, recurrent, gates, *dense]
         self.model.set_weights(weights)
 
-    def update(
-        self,
-        batch: tuple[np.ndarray, np.ndarray],
-        labels: np.ndarray,
-        weights: np.ndarray,
-        chosen: Hyperparameters,
-    ) -> None:
-        """One step of Adam on the weighted cross-entropy plus the L2 penalty."""
-        self._updates += 1
-        targets = labels.astype(np.int32), weights.astype(np.float32)
-        self._update(*batch, *targets, chosen.dropout, chosen.l2, float(self._updates), self._next_seed())
+    def update(self, batch: Batch, labels: np.ndarray, weights: np.ndarray) -> None:
+        """Adam on the weighted cross-entropy plus the L2 penalty."""
+        self._update(batch, labels.astype(np.int32), weights.astype(np.float32))
 
-    def predict(self, batch: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """Class probabilities, and the attention on each step."""
-        probabilities, attention = self._predict(*batch)
+    def predict(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Class probabilities, and the attention on each slice."""
+        probabilities, attention = self._predict(batch)
         return probabilities.numpy(), attention.numpy()
 
-    def relevance(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    def relevance(self, batch: Batch) -> np.ndarray:
         """(batch, channels): the summed size of input times gradient of the predicted class's margin."""
-        return np.asarray(self._relevance(*batch))
+        return np.asarray(self._relevance(batch))
 
-    def _next_seed(self) -> int:
-        return int(self._random.integers(2**31 - 1))
-
-    def _update_graph(
-        self,
-        windows: Any,
-        lengths: Any,
-        labels: Any,
-        weights: Any,
-        dropout: Any,
-        l2: Any,
-        count: Any,
-        seed: Any,
-    ) -> None:
+    def _update_graph(self, batch: Any, labels: Any, weights: Any) -> None:
         with tf.GradientTape() as tape:
-            logits, _ = self.model.call(windows, lengths, dropout, seed)
-            loss = tf.reduce_mean(weights * tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
-        gradients = tape.gradient(loss, self._variables)
-        convolution, lstm_input = self.model.convolution.kernel.value, self.model.lstm_input.kernel.value
-        for variable, gradient, (first, second) in zip(
-            self._variables, gradients, self._moments, strict=True
-        ):
-            slowing = (
-                min(1.0, LSTM_INPUTS_AT_FULL_RATE / variable.shape[0]) if variable is lstm_input else 1.0
-            )
-            # The fused kernel passes over the weights once, where Keras's optimiser takes about ten passes.
-            tf.raw_ops.ResourceApplyAdam(
-                var=variable.handle,
-                m=first.handle,
-                v=second.handle,
-                beta1_power=0.9**count,
-                beta2_power=0.999**count,
-                lr=LEARNING_RATE * slowing,
-                beta1=0.9,
-                beta2=0.999,
-                epsilon=1e-7,
-                grad=gradient + 2 * l2 * variable
-                if variable is convolution or variable is lstm_input
-                else gradient,
-            )
+            logits, _ = self.model(batch, training=True)
+            surprise = ops.sparse_categorical_crossentropy(labels, logits, from_logits=True)
+            loss = ops.mean(weights * surprise) + sum(self.model.losses)
+        gradients = tape.gradient(loss, [trained for _, trained in self._optimizers])
+        for (optimizer, trained), own in zip(self._optimizers, gradients, strict=True):
+            optimizer.apply(own, trained)
 
-    def _predict_graph(self, windows: Any, lengths: Any) -> tuple[Any, Any]:
-        logits, attention = self.model.call(windows, lengths)
-        return tf.nn.softmax(logits), attention
+    def _predict_graph(self, batch: Any) -> tuple[Any, Any]:
+        logits, attention = self.model(batch)
+        return ops.softmax(logits), attention
 
-    def _relevance_graph(self, windows: Any, lengths: Any) -> Any:
+    def _relevance_graph(self, batch: Any) -> Any:
         with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(windows)
-            logits, _ = self.model.call(windows, lengths)
-            margin = tf.reduce_max(logits, axis=1) - tf.reduce_mean(logits, axis=1)
-        return tf.reduce_sum(tf.abs(windows * tape.gradient(margin, windows)), axis=(1, 2))
+            tape.watch(windows := batch[0])
+            logits, _ = self.model(batch)
+            margin = ops.max(logits, axis=1) - ops.mean(logits, axis=1)
+        return ops.sum(ops.abs(windows * tape.gradient(margin, windows)), axis=(1, 2))
 
 
-@lru_cache(maxsize=4)
-def _network(shape: Architecture, steps: int) -> Network:
-    return Network(shape, steps)
+_network = lru_cache(maxsize=4)(Network)
 
 
 def network_for(window_shape: tuple[int, int, int], classes: int, chosen: Hyperparameters) -> Network:
     """The one network of this architecture, holding whatever weights it was last given."""
-    steps, samples, channels = window_shape
-    sizes = chosen.filters, chosen.kernel_size, chosen.lstm_units
-    return _network(Architecture(samples, channels, classes, *sizes, best_precision()), steps)
+    sizes = chosen.lstm_units, chosen.filters, chosen.kernel_size
+    return _network(Architecture(window_shape, classes, *sizes, chosen.dropout, chosen.l2, best_precision()))

@@ -6,36 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from opihouse_ml.multimodal.cohort import Cohort
+from opihouse_ml.experiments import Fit
+from opihouse_ml.held_out_scores import mean_defined
 from opihouse_ml.multimodal.inputs import LOW_DENSITY, Dataset, Inputs
-from opihouse_ml.multimodal.learners import COVARIANCE, FEATURES, NETWORK, Learner, Outcome, Split
-from opihouse_ml.multimodal.metrics import mean_defined
+from opihouse_ml.multimodal.labelled_windows import LabelledWindows
+from opihouse_ml.multimodal.learners import COVARIANCE, FEATURES, NETWORK, WindowModel, inner_folds
 from opihouse_ml.multimodal.missing import unshared_gaze
-from opihouse_ml.multimodal.search import TUNING_FOLDS
-from opihouse_ml.splits import Fold, surgeon_holdouts, surgeon_k_fold
+from opihouse_ml.splits import Fold, Validation
 
 TEST_SHARE = 7 / 23
 INPUT_NAMES = ("eeg32", "eeg", "gaze", "eeg+gaze")
 
 
-def make_splits(people: np.ndarray, labels: np.ndarray, repeats: int, seed: int) -> list[Split]:
-    """One split for each repeat, then one that holds out nobody, for the model that is saved."""
-    everyone = Fold(np.arange(len(people)), np.empty(0, int))
-    splits = []
-    for repeat, (train, test) in enumerate(
-        [*surgeon_holdouts(people, labels, TEST_SHARE, repeats, seed), everyone]
-    ):
-        split_seed = seed * 1000 + repeat
-        inner = surgeon_k_fold(people[train], labels[train], TUNING_FOLDS, split_seed)
-        # A tight budget uses only the first folds, which must not always hold the lowest labels.
-        order = np.random.default_rng(split_seed).permutation(len(inner))
-        splits.append(
-            Split([Fold(train[inner[at].train], train[inner[at].test]) for at in order], test, split_seed)
-        )
-    return splits
+def everyone(cohort: LabelledWindows) -> Fold:
+    """The fold of the model that is saved, which holds out nobody. It is numbered after the repeats."""
+    return Fold(np.arange(len(cohort.labels)), np.empty(0, int))
 
 
-def candidate_inputs(cohort: Cohort, window_s: float) -> list[Inputs]:
+def candidate_inputs(cohort: LabelledWindows, window_s: float) -> list[Inputs]:
     """Each set of signals that the cohort has at all."""
     recordings, found = cohort.recordings, []
     ignored: tuple[str, ...] = ()
@@ -68,16 +56,17 @@ def candidate_inputs(cohort: Cohort, window_s: float) -> list[Inputs]:
     return sorted(found, key=lambda inputs: INPUT_NAMES.index(inputs.name))
 
 
-def make_learners(
-    cohort: Cohort, all_inputs: Sequence[Inputs], splits: list[Split], network: bool
-) -> list[Learner]:
+def make_models(
+    cohort: LabelledWindows, all_inputs: Sequence[Inputs], validation: Validation, seed: int, network: bool
+) -> list[WindowModel]:
     """Every model on every set of inputs that has windows on both sides of every split."""
+    held_out = [fold.test for fold in validation.folds]
+    for number, fold in enumerate([*validation.folds, everyone(cohort)]):
+        held_out += [inner.test for inner in inner_folds(cohort, fold, seed, number)]
 
     def usable(inputs: Inputs) -> list[Dataset]:
         dataset = Dataset(cohort.recordings, inputs)
-        parts = [part for split in splits[:-1] for part in (split.test, *(fold.test for fold in split.inner))]
-        parts += [fold.test for fold in splits[-1].inner]
-        if not all(np.isin(part, dataset.rows).any() for part in parts):
+        if not all(np.isin(part, dataset.rows).any() for part in held_out):
             people = dataset.windows["surgeon_id"].nunique()
             cohort.notes.append(f"{inputs.name} is left out: only {people} participants have such windows.")
             return []
@@ -88,8 +77,8 @@ def make_learners(
         return [dataset]
 
     datasets = [dataset for inputs in all_inputs for dataset in usable(inputs)]
-    learners = [Learner(FEATURES, dataset) for dataset in datasets]
-    learners += [Learner(COVARIANCE, dataset) for dataset in datasets if not dataset.inputs.gaze][:1]
+    models = [WindowModel(FEATURES, dataset) for dataset in datasets]
+    models += [WindowModel(COVARIANCE, dataset) for dataset in datasets if not dataset.inputs.gaze][:1]
     if datasets and len(names := cohort.recordings.kinematics.columns):
         richest = datasets[-1].inputs
         joined = replace(
@@ -98,28 +87,29 @@ def make_learners(
             kinematics=tuple(names),
             profile=cohort.profile,
             kinematics_rate_hz=cohort.kinematics_rate_hz,
+            by_dominant_hand=True,
         )
-        learners += [Learner(FEATURES, dataset) for dataset in usable(joined)]
-    return learners + [Learner(NETWORK, dataset) for dataset in datasets if network]
+        models += [WindowModel(FEATURES, dataset) for dataset in usable(joined)]
+    return models + [WindowModel(NETWORK, dataset) for dataset in datasets if network]
 
 
-def choose(learners: Sequence[Learner], outcomes: Sequence[Outcome]) -> int:
-    """The learner that did best on one repeat's inner folds.
+def choose(models: Sequence[WindowModel], fits: Sequence[Fit]) -> int:
+    """The model that did best on one repeat's inner folds.
 
     A network stopped at its best epoch on those same people, and may have had only one fold of them, so it
     must beat the best baseline by a standard error, on its own folds and on all.
     """
+    aucs = [fit.details["inner_aucs"] for fit in fits]
 
     def inner_auc(at: int, folds: int | None = None) -> float:
-        return float(np.nan_to_num(mean_defined(outcomes[at].inner_aucs[:folds])))
+        return float(np.nan_to_num(mean_defined(aucs[at][:folds])))
 
-    baseline = max((at for at, learner in enumerate(learners) if learner.model != NETWORK), key=inner_auc)
-    network = max(
-        (at for at, learner in enumerate(learners) if learner.model == NETWORK), key=inner_auc, default=None
-    )
-    if network is None:
+    networks = [at for at, each in enumerate(models) if each.name == NETWORK]
+    baseline = max((at for at in range(len(models)) if at not in networks), key=inner_auc)
+    if not networks:
         return baseline
-    folds, by_fold = len(outcomes[network].inner_aucs), outcomes[baseline].inner_aucs
-    spread = np.sqrt(np.nan_to_num(mean_defined(np.square(by_fold - inner_auc(baseline)))))
+    network = max(networks, key=inner_auc)
+    folds = len(aucs[network])
+    spread = np.sqrt(np.nan_to_num(mean_defined(np.square(aucs[baseline] - inner_auc(baseline)))))
     bar = max(inner_auc(baseline), inner_auc(baseline, folds)) + spread / np.sqrt(folds)
     return network if inner_auc(network) > bar else baseline

@@ -1,6 +1,5 @@
 """Scores recordings with the model that a run saved."""
 
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,15 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.api import connect
 from opihouse.errors import OpihouseError
-from opihouse.model_runs import Row
+from opihouse.model_runs import Row, read_run_table
 from opihouse.study import Study
-from opihouse_ml.gate import held_refusal, rate_refusal, read_holds
-from opihouse_ml.multimodal.cohort import SEGMENT_KEY, kinematic_rates_hz, read_windows, with_recordings
+from opihouse_ml.case_values import Feature, read_case_values
+from opihouse_ml.gate import held_refusal, read_holds
 from opihouse_ml.multimodal.inputs import Dataset, Inputs, Recordings
-from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, Learner, has_tensorflow
-from opihouse_ml.multimodal.missing import Gaps, find_gaps
-from opihouse_ml.multimodal.tables import by_segment
-
-MODEL_FILE = "model.npz"
+from opihouse_ml.multimodal.labelled_windows import SEGMENT_KEY, read_windows, segment_means, with_recordings
+from opihouse_ml.multimodal.learners import NEEDS_EXTRA, NETWORK, WindowModel, has_tensorflow
+from opihouse_ml.multimodal.missing import Shortfall, find_shortfalls
+from opihouse_ml.saved_runs import ARRAYS_FILE, load_arrays
 
 
 def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> pd.DataFrame:
@@ -27,28 +25,25 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
     inputs = Inputs(**described | {name: tuple(v) for name, v in described.items() if isinstance(v, list)})
     if model == NETWORK and not has_tensorflow():
         raise OpihouseError(NEEDS_EXTRA)
-    try:
-        with np.load(folder / MODEL_FILE) as file:
-            saved = dict(file)
-        read = pd.read_parquet(folder / "inputs.parquet")
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise OpihouseError(
-            f"Run {run['run_id']} has no readable model; a run on shuffled labels saves none. Train again."
-        ) from error
-
+    if run["options"]["shuffle_labels"]:
+        raise OpihouseError(f"Run {run['run_id']} is a control on shuffled labels, which saves no model.")
+    saved, read = load_arrays(folder / ARRAYS_FILE), read_run_table(folder, "inputs").to_pandas()
     trained = read.query("name == 'surgeon_id'")
     with connect(study.root) as warehouse:
         windows = read_windows(warehouse, run["step"], inputs.window_s, run["procedure"])
         is_wanted = (
             windows["case_id"].isin(case_ids) if case_ids else ~windows["case_id"].isin(trained["case_id"])
         )
-        dataset = Dataset(with_recordings(study, warehouse, windows[is_wanted], inputs.profile), inputs)
-        barred = _barred(warehouse, run["step"], inputs, trained["case_id"])
-    learner = Learner(model, dataset)
-    segments = dataset.recordings.windows.drop_duplicates(SEGMENT_KEY, ignore_index=True)
-    used = learner.uses(saved) if len(dataset.rows) else []
-    gaps = pd.DataFrame(find_gaps(dataset, used), columns=Gaps._fields, dtype=object)
-    by_case = _copies(dataset.recordings, read) | barred
+        recordings = with_recordings(
+            study, warehouse, windows[is_wanted], inputs.profile, inputs.by_dominant_hand
+        )
+        barred = _barred(warehouse, run["step"], inputs, windows["case_id"], trained["case_id"])
+    dataset = Dataset(recordings, inputs)
+    applied = WindowModel(model, dataset)
+    segments = recordings.windows.drop_duplicates(SEGMENT_KEY, ignore_index=True)
+    used = applied.uses(saved) if len(dataset.rows) else []
+    gaps = pd.DataFrame(find_shortfalls(dataset, used), columns=Shortfall._fields, dtype=object)
+    by_case = _copies(recordings, read) | barred
     gaps["refusal"] = segments["case_id"].map(by_case).astype(object).fillna(gaps["refusal"])
     is_refused = gaps["refusal"].notna().to_numpy()
     lacking = sorted(set(case_ids or segments["case_id"]) - set(segments.loc[~is_refused, "case_id"]))
@@ -60,9 +55,8 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
         return pd.DataFrame(columns=SEGMENT_KEY)
 
     probabilities = np.full((len(segments), len(run["classes"])), np.nan)
-    predicted, chances = by_segment(dataset.windows, learner.predict(saved))
-    places = pd.MultiIndex.from_frame(segments[SEGMENT_KEY])
-    probabilities[places.get_indexer(pd.MultiIndex.from_frame(predicted[SEGMENT_KEY]))] = chances
+    numbers, means = segment_means(recordings.windows, dataset.rows, applied.predict(saved))
+    probabilities[numbers] = means
     is_trained = segments["case_id"].isin(trained["case_id"]).to_numpy()
     if is_trained.any():
         held_out = _held_out(folder, model, inputs.name, segments, len(run["classes"]))
@@ -87,18 +81,14 @@ def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> p
     )
 
 
-def _barred(warehouse: DuckDBPyConnection, step: str, inputs: Inputs, trained: pd.Series) -> dict[str, str]:
+def _barred(
+    warehouse: DuckDBPyConnection, step: str, inputs: Inputs, case_ids: pd.Series, trained: pd.Series
+) -> dict[str, str]:
     """Why not to score a case that is held, or whose kinematics are unlike the model's in rate."""
-    held = {
-        hold.case_id: held_refusal(hold.reason)
-        for hold in read_holds(warehouse)
-        if hold.covers(step, inputs.kinematics)
-    }
-    rates_hz = kinematic_rates_hz(warehouse, step, inputs.profile).reindex(columns=inputs.kinematics)
-    # A model that states no rate either needs none, or has that of its training cases.
-    learnt_hz = np.array(inputs.kinematics_rate_hz or rates_hz.reindex(trained), float)
-    unlike = {case_id: rate_refusal(own.to_numpy(float), learnt_hz) for case_id, own in rates_hz.iterrows()}
-    return {str(case_id): refusal for case_id, refusal in unlike.items() if refusal} | held
+    features = [Feature(str(inputs.profile), step, name) for name in inputs.kinematics]
+    cases = read_case_values(warehouse, case_ids.unique(), features, inputs.by_dominant_hand)
+    held = {hold.case_id: held_refusal(hold.reason) for hold in read_holds(warehouse) if hold.covers(step)}
+    return cases.refusals(inputs.kinematics_rate_hz, trained) | held
 
 
 def _copies(recordings: Recordings, read: pd.DataFrame) -> dict[str, str]:
@@ -115,7 +105,7 @@ def _copies(recordings: Recordings, read: pd.DataFrame) -> dict[str, str]:
 def _held_out(folder: Path, model: str, feature_set: str, segments: pd.DataFrame, classes: int) -> np.ndarray:
     """What the saved model says of its own training cases would only repeat their labels."""
     filters = [("model", "==", model), ("feature_set", "==", feature_set), ("level", "==", "segment")]
-    found = pd.read_parquet(folder / "predictions.parquet", filters=filters)
+    found = read_run_table(folder, "predictions", filters).to_pandas()
     means = {key: np.stack(rows).mean(axis=0) for key, rows in found.groupby(SEGMENT_KEY)["probabilities"]}
     keys = segments[SEGMENT_KEY].itertuples(index=False, name=None)
     return np.array([means.get(key, np.full(classes, np.nan)) for key in keys])

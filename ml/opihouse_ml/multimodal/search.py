@@ -1,6 +1,5 @@
 """The paper's hyperparameter grid, and successive halving over it."""
 
-import bisect
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -15,8 +14,6 @@ DENSE_UNITS = 64
 PATIENCE_EPOCHS = 10
 TUNING_FOLDS = 4
 REDUCTION = 3
-# A fit that waits for its next round takes up to 210 MB of disk at the paper's size, so only this many do.
-MOST_WAITING = 27
 
 
 class Hyperparameters(NamedTuple):
@@ -57,7 +54,7 @@ class Rung(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     """How much searching and training one repeat gets."""
 
     candidates: int
@@ -73,7 +70,7 @@ class Plan:
 
         Tripling the epochs, as is usual, would start from so few that the first round is a lottery.
 
-        >>> [tuple(rung) for rung in Plan(27, 4, 50).rungs]
+        >>> [tuple(rung) for rung in SearchPlan(27, 4, 50).rungs]
         [(27, 12, 1), (9, 25, 1), (3, 50, 1), (1, 50, 4)]
         """
         if not self.halving:
@@ -97,26 +94,13 @@ def draw_candidates(count: int, seed: int, first: Hyperparameters = DESCRIBED) -
 
 
 def search(
-    candidates: Sequence[Hyperparameters],
-    plan: Plan,
-    loss: Callable[[Hyperparameters, int, int], float],
-    drop: Callable[[Hyperparameters], None],
+    candidates: Sequence[Hyperparameters], plan: SearchPlan, loss: Callable[[Hyperparameters, Rung], float]
 ) -> Hyperparameters:
-    """The candidate with the least mean `loss(candidate, epochs, fold)` in the last rung that it reached.
-
-    `drop` is told of each candidate as soon as its fits are not worth keeping.
-    """
-    ranked, sizes = list(candidates), [rung.candidates for rung in plan.rungs]
-    for rung, survivors in zip(plan.rungs, [*sizes[1:], 1], strict=True):
-        if rung.candidates == 1:
-            break
-        # In sorted order, candidates of one architecture follow each other and share its traced network.
-        entrants, ranked, means = sorted(ranked[: rung.candidates]), [], {}
-        waiting = min(survivors, MOST_WAITING)
-        for candidate in entrants:
-            mean = np.mean([loss(candidate, rung.epochs, fold) for fold in range(rung.folds)])
-            means[candidate] = np.nan_to_num(mean, nan=np.inf)
-            bisect.insort(ranked, candidate, key=means.__getitem__)
-            if len(ranked) > waiting:
-                drop(ranked[max(waiting, ranked.index(candidate))])
+    """Successive halving: each rung keeps the candidates of least loss. It is hard on slow starters."""
+    ranked = list(candidates)
+    for rung in plan.rungs:
+        if rung.candidates > 1:
+            # In sorted order, candidates of one architecture follow each other and share its traced network.
+            losses = {candidate: loss(candidate, rung) for candidate in sorted(ranked[: rung.candidates])}
+            ranked = sorted(losses, key=lambda candidate: np.nan_to_num(losses[candidate], nan=np.inf))
     return ranked[0]

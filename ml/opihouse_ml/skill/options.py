@@ -10,7 +10,7 @@ LIMITS = {"repeats": (1, 1000), "permutations": (0, 100_000), "seed": (0, 10**9)
 
 
 @dataclass(frozen=True)
-class Options:
+class SkillOptions:
     """What is left unset is chosen from the study, and the run's notes say how."""
 
     label: str = "expertise"

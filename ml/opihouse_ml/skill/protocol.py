@@ -1,97 +1,108 @@
 """Which models are scored, on which features, under which validations."""
 
-from dataclasses import dataclass, replace
+import math
+from typing import Any
 
 import numpy as np
+from sklearn import model_selection
 
-from opihouse_ml.skill import validation
-from opihouse_ml.skill.cohort import Cohort
-from opihouse_ml.skill.validation import Validation
+from opihouse_ml.experiments import Experiment
+from opihouse_ml.skill.feature_table import FeatureTable
+from opihouse_ml.skill.learners import (
+    DURATION_ONLY,
+    FOLDS,
+    FOREST,
+    LINEAR,
+    NO_FEATURES,
+    SkillLearner,
+    case_folds,
+)
+from opihouse_ml.splits import Fold, Validation, one_surgeon_out, surgeon_k_fold, surgeon_pairs
 
-LINEAR = "linear"
-FOREST = "random_forest"
-DURATION_ONLY = "duration_only"
-NO_FEATURES = "no_features"
-
+CASE_SPLITS = "casewise_splits"
+TEST_FRACTION = 0.2
 SENSITIVITY_REPEATS = 10
 # With more surgeons than this, the quick run scores the forest on five folds rather than one per surgeon.
 MAX_QUICK_FORESTS = 30
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One model on one set of features under one validation."""
-
-    model: str
-    feature_set: str
-    columns: np.ndarray
-    validation: Validation
-    keep_strongest: int = 0
-    duration_columns: int = 0  # So many of the last columns are regressed out of the others.
-    is_tuned: bool = False
-
-    @property
-    def key(self) -> dict[str, str]:
-        model = f"tuned_{self.model}" if self.is_tuned else self.model
-        return {"model": model, "feature_set": self.feature_set, "validation": self.validation.name}
-
-
 def feature_sets_used(linear_set: str, forest_set: str, *, full: bool) -> list[str]:
-    """Between them, these hold every feature that a trial of `plan` reads."""
+    """Between them, these hold every feature that an experiment of `plan` reads."""
     return [linear_set, forest_set, "duration", *(("paper3", "peak_density") if full else ())]
 
 
 def plan(
-    cohort: Cohort, linear_set: str, forest_set: str, *, full: bool, repeats: int, seed: int
-) -> list[Trial]:
+    cohort: FeatureTable, linear_set: str, forest_set: str, *, full: bool, repeats: int, seed: int
+) -> list[Experiment]:
     """The headline first, then the same model with one surgeon out, then the rest."""
-    pairs, one_out = validation.surgeon_pairs(cohort, seed), validation.one_surgeon_out(cohort)
-    surgeon_folds, splits = (
-        validation.surgeon_folds(cohort, seed),
-        validation.case_splits(cohort, repeats, seed),
-    )
-    case_folds = Validation(
-        validation.CASE_FOLDS, validation.case_folds(cohort.labels, bool(cohort.classes)), False
-    )
+    pairs, one_out = surgeon_pairs(cohort.surgeons, cohort.labels, seed), one_surgeon_out(cohort.surgeons)
+    by_surgeon = surgeon_k_fold(cohort.surgeons, cohort.labels, FOLDS, seed)
+    by_case = Validation("casewise_5_fold", case_folds(cohort.labels, bool(cohort.classes)), by_surgeon=False)
+    splits = case_splits(cohort, repeats, seed)
+    # Keyed by name, since a feature set that the user chose may be one of the paper's.
+    planned: dict[tuple[str, str, str], Experiment] = {}
 
-    def trials(model: str, feature_set: str, *validations: Validation | None) -> list[Trial]:
-        columns = cohort.columns(feature_set)
-        if not len(columns) and model != NO_FEATURES:
-            return []
-        return [Trial(model, feature_set, columns, each) for each in validations if each]
+    def add(model: str, feature_set: str, *validations: Validation | None, **settings: Any) -> None:
+        columns = settings.pop("columns", cohort.columns(feature_set))
+        if len(columns) or model == NO_FEATURES:
+            learner = SkillLearner(cohort, model.removeprefix("tuned_"), columns, seed, **settings)
+            for each in filter(None, validations):
+                planned[model, feature_set, each.name] = Experiment(model, feature_set, each, learner)
 
-    core = [
-        *trials(LINEAR, linear_set, pairs, one_out, splits),
-        *trials(DURATION_ONLY, "duration", pairs, one_out, splits),
-        *trials(NO_FEATURES, "none", pairs, one_out, splits),
-    ]
+    for model, feature_set in ((LINEAR, linear_set), (DURATION_ONLY, "duration"), (NO_FEATURES, "none")):
+        add(model, feature_set, pairs, one_out, splits)
     if not full:
-        held_out = one_out if cohort.surgeon_count <= MAX_QUICK_FORESTS else surgeon_folds
-        return core + trials(FOREST, forest_set, held_out, splits)
+        add(FOREST, forest_set, one_out if cohort.surgeon_count <= MAX_QUICK_FORESTS else by_surgeon, splits)
+        return list(planned.values())
 
-    simple = "logistic_regression" if cohort.classes else "ridge"
-    papers = (one_out, surgeon_folds, splits, case_folds)
-    rest = trials(LINEAR, linear_set, surgeon_folds, case_folds) + trials(FOREST, forest_set, pairs, *papers)
-    rest += [replace(trial, is_tuned=True) for trial in trials(FOREST, forest_set, surgeon_folds, case_folds)]
+    simple, papers = (
+        "logistic_regression" if cohort.classes else "ridge",
+        (one_out, by_surgeon, splits, by_case),
+    )
+    forest_columns, durations = cohort.columns(forest_set), cohort.columns("duration")
+    add(LINEAR, linear_set, by_surgeon, by_case)
+    add(FOREST, forest_set, pairs, *papers)
+    add(f"tuned_{FOREST}", forest_set, by_surgeon, tuned_by="surgeon")
+    add(f"tuned_{FOREST}", forest_set, by_case, tuned_by="case")
     for model in (simple, "svm", "neural_network", "gradient_boosting"):
-        rest += trials(model, forest_set, *papers)
+        add(model, forest_set, *papers)
     for model in (FOREST, simple):
-        rest += trials(model, "paper3", *papers)
-        for trial in trials(model, forest_set, one_out, surgeon_folds):
-            rest.append(replace(trial, feature_set=f"{forest_set}_top3_in_fold", keep_strongest=3))
+        add(model, "paper3", *papers)
+        add(
+            model, f"{forest_set}_top3_in_fold", one_out, by_surgeon, columns=forest_columns, keep_strongest=3
+        )
     for feature_set in ("peak_density", "peak_density_and_duration"):
-        rest += trials(simple, feature_set, pairs, *papers)
+        add(simple, feature_set, pairs, *papers)
+    for model, name, each in ((simple, "peak_density", [one_out]), (FOREST, forest_set, [one_out, splits])):
+        if len(durations) and len(others := np.setdiff1d(cohort.columns(name), durations)):
+            columns = np.concatenate([others, durations])
+            add(model, f"{name}_beyond_duration", *each, columns=columns, duration_columns=len(durations))
+    without_jerk = np.setdiff1d(forest_columns, cohort.columns("jerk"))
+    add(FOREST, f"{forest_set}_without_jerk", one_out, splits, columns=without_jerk)
+    for without in busiest_surgeons(cohort):
+        add(FOREST, forest_set, case_splits(cohort, min(repeats, SENSITIVITY_REPEATS), seed, without))
+    return list(planned.values())
 
-    durations = cohort.columns("duration")
-    for trial in trials(simple, "peak_density", one_out) + trials(FOREST, forest_set, one_out, splits):
-        if len(durations) and len(others := np.setdiff1d(trial.columns, durations)):
-            name, columns = f"{trial.feature_set}_beyond_duration", np.concatenate([others, durations])
-            rest.append(replace(trial, feature_set=name, columns=columns, duration_columns=len(durations)))
-    for trial in trials(FOREST, forest_set, one_out, splits):
-        if len(others := np.setdiff1d(trial.columns, cohort.columns("jerk"))):
-            rest.append(replace(trial, feature_set=f"{forest_set}_without_jerk", columns=others))
-    for without in validation.busiest_surgeons(cohort):
-        fewer = validation.case_splits(cohort, min(repeats, SENSITIVITY_REPEATS), seed, without)
-        rest += trials(FOREST, forest_set, fewer)
-    # A feature set that the user chose may be one of the paper's.
-    return list({tuple(trial.key.values()): trial for trial in core + rest}.values())
+
+def case_splits(
+    cohort: FeatureTable, repeats: int, seed: int, without: tuple[str, ...] = ()
+) -> Validation | None:
+    """The paper's 80/20 splits, or None where leaving those surgeons out leaves too little of a class."""
+    rows = np.flatnonzero(~np.isin(cohort.surgeons, without))
+    labels, class_count = cohort.labels[rows], len(cohort.classes)
+    if len(rows) < FOLDS or (class_count and np.bincount(labels, minlength=class_count).min() < 2):
+        return None
+    kind = model_selection.StratifiedShuffleSplit if class_count else model_selection.ShuffleSplit
+    test_size = max(math.ceil(TEST_FRACTION * len(rows)), class_count, 2)
+    splits = kind(repeats, test_size=test_size, random_state=seed).split(rows, labels)
+    name = f"{CASE_SPLITS} without {' and '.join(without)}" if without else CASE_SPLITS
+    folds = [Fold(rows[train], rows[test]) for train, test in splits]
+    return Validation(name, folds, by_surgeon=False, is_repeated=True)
+
+
+def busiest_surgeons(cohort: FeatureTable) -> list[tuple[str, ...]]:
+    """Whom the sensitivity analysis leaves out: the busiest surgeon of each class, then all of those."""
+    by_class = [cohort.surgeons[cohort.labels == code] for code in range(len(cohort.classes))]
+    counted = [np.unique(surgeons, return_counts=True) for surgeons in by_class or [cohort.surgeons]]
+    together = tuple(dict.fromkeys(str(names[counts.argmax()]) for names, counts in counted))
+    return [*((surgeon,) for surgeon in together), together]

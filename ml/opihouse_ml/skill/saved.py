@@ -1,40 +1,32 @@
-"""The headline model as a JSON file of plain numbers, which runs no code when it is loaded."""
+"""All that a skill run keeps of its headline model, to score new cases."""
 
 import hashlib
-from pathlib import Path
 
 import numpy as np
 from duckdb import DuckDBPyConnection
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from opihouse.errors import OpihouseError
-from opihouse_ml.skill.cohort import Feature
-from opihouse_ml.skill.linear import LinearModel, Scaling
-from opihouse_ml.skill.scope import Scope
-
-FILE_NAME = "model.json"
-MIN_SURGEONS_TO_CALIBRATE = 4  # in each class
+from opihouse_ml.case_values import Feature
+from opihouse_ml.linear import LinearModel
+from opihouse_ml.skill.ridge import MAX_Z
+from opihouse_ml.skill.training_scope import TrainingScope
 
 
 class Weights(BaseModel):
+    """A packed `LinearModel`."""
+
     knee: list[float]
     mean: list[float]
     sd: list[float]
     coefficients: list[list[float]]
     intercepts: list[float]
 
-    @classmethod
-    def of(cls, model: LinearModel) -> "Weights":
-        arrays = vars(model.scaling) | {"coefficients": model.coefficients, "intercepts": model.intercepts}
-        return cls(**{name: array.tolist() for name, array in arrays.items()})
-
     def linear(self) -> LinearModel:
-        scaling = Scaling(np.array(self.knee), np.array(self.mean), np.array(self.sd))
-        return LinearModel(scaling, np.array(self.coefficients), np.array(self.intercepts))
+        return LinearModel.unpack(dict(self), MAX_Z)
 
 
 class SavedModel(BaseModel):
-    scope: Scope
+    scope: TrainingScope
     profile_settings: str
     features: list[Feature]
     by_dominant_hand: bool
@@ -49,18 +41,6 @@ class SavedModel(BaseModel):
     held_out_error: float  # For a rating: the root mean square, each surgeon counting once.
     like_rate_hz: float | None = None  # Of the training cases, if a feature depends on it.
     scores_known_surgeons: bool = True  # False if the models in `without_surgeon` contradict the headline.
-
-    def save(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_text(self.model_dump_json(), encoding="utf-8")
-
-    @classmethod
-    def load(cls, folder: Path) -> "SavedModel":
-        try:
-            return cls.model_validate_json((folder / FILE_NAME).read_bytes())
-        except (FileNotFoundError, ValidationError) as error:
-            raise OpihouseError(
-                f"{folder / FILE_NAME} is missing or damaged. Restore it, or train again."
-            ) from error
 
 
 def fingerprint(values: np.ndarray) -> str:

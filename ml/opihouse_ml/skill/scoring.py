@@ -10,10 +10,10 @@ import opihouse
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse.study import Study
-from opihouse_ml.gate import held_refusal, rate_refusal
-from opihouse_ml.skill.cohort import feature_names, first_few
-from opihouse_ml.skill.features import Cases, read_cases
-from opihouse_ml.skill.linear import LinearModel
+from opihouse_ml.case_values import CaseValues, read_case_values
+from opihouse_ml.linear import LinearModel
+from opihouse_ml.phrases import first_few
+from opihouse_ml.saved_runs import load_json_model
 from opihouse_ml.skill.saved import SavedModel, fingerprint, profile_settings
 
 DRIVERS = 3
@@ -22,14 +22,14 @@ FAR_BEYOND_RANGE_SD = 2.0
 
 def score(study: Study, run: Row, folder: Path, case_ids: list[str] | None) -> pd.DataFrame:
     """One row per case: those named, or else the procedure's cases that the run did not train on."""
-    saved = SavedModel.load(folder)
+    saved = load_json_model(folder, SavedModel)
     with opihouse.connect(study.root) as warehouse:
         if (now := profile_settings(warehouse, saved.scope.profile)) != saved.profile_settings:
             raise OpihouseError(
                 f"Profile {saved.scope.profile} has changed since training, and so have its features. "
                 f"It was: {saved.profile_settings}. It is: {now or 'gone'}. Restore it, or train again."
             )
-        cases = read_cases(warehouse, saved.scope, saved.features)
+        cases = read_case_values(warehouse, saved.scope.case_ids(warehouse), saved.features)
         procedures = dict(warehouse.execute("select case_id, procedure from dim_cases").fetchall())
     row_of = {case_id: row for row, case_id in enumerate(cases.case_ids)}
     scorer = CaseScorer(saved, cases)
@@ -66,26 +66,22 @@ def rating_reach(held_out_error: float, surgeon_count: int) -> float:
 
 
 class CaseScorer:
-    def __init__(self, saved: SavedModel, cases: Cases) -> None:
+    def __init__(self, saved: SavedModel, cases: CaseValues) -> None:
         self.saved, self.cases = saved, cases
         self.everyone = saved.weights.linear()
         self.without = {surgeon: weights.linear() for surgeon, weights in saved.without_surgeon.items()}
-        # A model that states no rate either needs none, or has that of its training cases.
-        self.rates_hz = cases.rates_hz[np.isin(cases.case_ids, list(saved.surgeon_of_case))]
-        if saved.like_rate_hz:
-            self.rates_hz = np.array([saved.like_rate_hz])
+        self.barred = cases.refusals(saved.like_rate_hz, saved.surgeon_of_case)
 
     def refusal(self, row: int) -> str | None:
         """Why a case gets no score, if it gets none."""
-        cases = self.cases
-        if reason := next(filter(None, cases.holds[row]), None):
-            return held_refusal(reason)
-        if not cases.take(slice(row, row + 1)).has_enough():
+        if barred := self.barred.get(self.cases.case_ids[row]):
+            return barred
+        if not self.cases.take(slice(row, row + 1)).has_enough():
             return f"It lacks half or more of the features of {self.saved.scope}."
-        surgeon = self.trained_as(row) or cases.surgeons[row]
+        surgeon = self.trained_as(row) or self.cases.surgeons[row]
         if surgeon in self.without and not self.saved.scores_known_surgeons:
             return "The model knows its surgeon, and the models that hold one out contradict the headline."
-        return rate_refusal(cases.rates_hz[row], self.rates_hz)
+        return None
 
     def trained_as(self, row: int) -> str | None:
         """The surgeon under whom the model learnt from this case, if it did."""
@@ -93,12 +89,8 @@ class CaseScorer:
         return by_id or self.saved.surgeon_of_fingerprint.get(fingerprint(self.cases.values[row]))
 
     def score(self, row: int) -> Row:
-        saved, cases, values, trained_as = (
-            self.saved,
-            self.cases,
-            self.cases.values[row],
-            self.trained_as(row),
-        )
+        saved, cases = self.saved, self.cases
+        values, trained_as = cases.values[row], self.trained_as(row)
         # A model that knows the surgeon would partly recall their label from their style.
         surgeon = trained_as or cases.surgeons[row]
         model = self.without.get(surgeon, self.everyone)
@@ -107,7 +99,7 @@ class CaseScorer:
         else:
             basis = f"{'training case' if trained_as else 'new case'}, surgeon held out"
         result, direction = self.classify(model, values) if saved.classes else self.rate(model, values)
-        names = feature_names(saved.features, saved.by_dominant_hand or cases.is_left_handed[row])
+        names = cases.names(saved.by_dominant_hand or cases.is_left_handed[row])
         z = model.scaling.apply(values)
         pulls = z * (model.coefficients @ direction)
         strongest = [column for column in np.argsort(-np.abs(pulls))[:DRIVERS] if pulls[column]]
@@ -121,10 +113,8 @@ class CaseScorer:
 
     def rate(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:
         """The interval is for the case's rating, from the errors made on held-out surgeons."""
-        value, reach = (
-            float(model.outputs(values)[0]),
-            rating_reach(self.saved.held_out_error, len(self.without)),
-        )
+        value = model.predict(values[None]).item()
+        reach = rating_reach(self.saved.held_out_error, len(self.without))
         return {"predicted_value": value, "ci_low": value - reach, "ci_high": value + reach}, np.ones(1)
 
     def classify(self, model: LinearModel, values: np.ndarray) -> tuple[Row, np.ndarray]:

@@ -1,30 +1,27 @@
 """Trains, validates and stores one run."""
 
-import os
-import sys
+from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-import opihouse
-from opihouse import results
-from opihouse.api import rebuild_if_outdated
-from opihouse.model_runs import Row, write_model_run
+from opihouse.api import connect, rebuild_if_outdated
+from opihouse.model_runs import Row, read_model_run
 from opihouse.study import Study
-from opihouse_ml.cautions import NO_PREDICTIONS, staleness
-from opihouse_ml.skill import fitting, protocol
+from opihouse_ml.cautions import NO_PREDICTIONS
+from opihouse_ml.experiments import Outcome, cross_validate
+from opihouse_ml.run_summary import METRIC_NAMES, lead_scores, summary, with_interval
+from opihouse_ml.saved_runs import store_run
 from opihouse_ml.skill.assembly import TrainingData, assemble
-from opihouse_ml.skill.options import Options
-from opihouse_ml.skill.saved import (
-    MIN_SURGEONS_TO_CALIBRATE,
-    SavedModel,
-    Weights,
-    fingerprint,
-    profile_settings,
-)
-from opihouse_ml.skill.summary import summarise
-from opihouse_ml.skill.tables import offers_predictions, result_tables
+from opihouse_ml.skill.evaluation import offers_predictions, result_tables
+from opihouse_ml.skill.learners import fit_headline, permutation_p_value
+from opihouse_ml.skill.options import SkillOptions
+from opihouse_ml.skill.protocol import plan
+from opihouse_ml.skill.saved import SavedModel, Weights, fingerprint
 
+MIN_SURGEONS_TO_CALIBRATE = 4  # in each class
 HEADLINE_REASON = (
     "The headline holds out two surgeons at a time and compares only cases scored by the same model. Pooled "
     "scores are too low, since holding out a skilled surgeon lowers the training mean, and case-wise "
@@ -32,27 +29,24 @@ HEADLINE_REASON = (
 )
 
 
-def train(study: str | os.PathLike[str], options: Options | None = None) -> str:
-    """Store a run under the study's `results/` and return its id. The next build loads it."""
-    options = options or Options()
-    rebuild_if_outdated(study)
-    with opihouse.connect(study) as warehouse:
+def train(study: Study, options: SkillOptions) -> list[str]:
+    """Store a run, print its results and return its id. It reaches the warehouse with the next build."""
+    rebuild_if_outdated(study.root)
+    with connect(study.root) as warehouse:
         data = assemble(warehouse, options)
-        settings = profile_settings(warehouse, data.scope.profile)
     cohort, seed = data.cohort, options.seed
-    trials = protocol.plan(
+    experiments = plan(
         cohort, data.linear_set, data.forest_set, full=options.full, repeats=options.repeats, seed=seed
     )
-    outcomes = fitting.fit_trials(cohort, trials, seed)
+    outcomes = cross_validate(cohort, experiments)
     tables, one_out = result_tables(cohort, outcomes), outcomes[1]
     if options.full and options.permutations:
-        tested = one_out.trial.key | {"metric": cohort.metric}
+        tested = one_out.key | {"metric": cohort.lead_metric}
         row = next(row for row in tables["scores"] if tested.items() <= row.items())
-        row["p_value"] = fitting.permutation_p_value(cohort, one_out, options.permutations, seed)
+        row["p_value"] = permutation_p_value(cohort, one_out, options.permutations, seed)
 
-    model = final_model(data, one_out, settings, seed)
-    notes = list(data.notes)
-    if not offers_predictions(cohort, one_out, outcomes):
+    model, notes = final_model(data, one_out, seed), list(data.notes)
+    if not offers_predictions(one_out, outcomes):
         model.scores_known_surgeons = False
         notes.append(NO_PREDICTIONS)
     if cohort.classes and not model.is_calibrated:
@@ -62,61 +56,57 @@ def train(study: str | os.PathLike[str], options: Options | None = None) -> str:
     run: Row = {
         "kind": "skill",
         "label": data.label,
-        "task": "classification" if cohort.classes else "regression",
-        "classes": cohort.classes or None,
-        "positive_class": cohort.classes[1] if len(cohort.classes) == 2 else None,
         "procedure": data.scope.procedure,
         "step": " + ".join(data.scope.steps),
         "profile": data.scope.profile,
-        "case_count": len(cohort.labels),
-        "surgeon_count": cohort.surgeon_count,
         "headline_reason": HEADLINE_REASON,
         "notes": notes,
         "seed": seed,
         "options": asdict(options),
     }
-    with results.new_run(Study.at(study), "skill") as (run_id, folder):
-        write_model_run(folder, run, tables | {"inputs": data.inputs})
-        model.save(folder)
-    return run_id
+    run, folder = read_model_run(
+        study, store_run(study, cohort, run, tables | {"inputs": data.inputs}, model)
+    )
+    print(summary(study, run, folder, _details(folder, cohort.lead_metric)), flush=True)
+    return [run["run_id"]]
 
 
-def final_model(data: TrainingData, one_out: fitting.Outcome, settings: str, seed: int) -> SavedModel:
+def final_model(data: TrainingData, one_out: Outcome, seed: int) -> SavedModel:
     """The headline model on every case. `one_out` is its outcome with one surgeon out."""
     cohort = data.cohort
-    columns, surgeons = one_out.trial.columns, cohort.surgeons.tolist()
-    model = fitting.fit_headline(cohort, columns, np.arange(len(surgeons)), seed)
+    columns, surgeons = cohort.columns(data.linear_set), cohort.surgeons.tolist()
+    model = fit_headline(cohort, columns, np.arange(len(surgeons)), seed)
     values = cohort.values[:, columns]
     z = np.nan_to_num(model.scaling.z_scores(values))
     return SavedModel(
         scope=data.scope,
         like_rate_hz=data.rate_hz,
-        profile_settings=settings,
+        profile_settings=data.profile_settings,
         features=[cohort.features[column] for column in columns],
-        by_dominant_hand=cohort.by_dominant_hand,
+        by_dominant_hand=data.by_dominant_hand,
         classes=cohort.classes,
         is_calibrated=min(cohort.surgeons_per_class(), default=0) >= MIN_SURGEONS_TO_CALIBRATE,
-        weights=Weights.of(model),
-        without_surgeon={
-            surgeons[fold.test[0]]: Weights.of(fit.linear) for fold, fit in one_out.by_fold() if fit.linear
-        },
+        weights=Weights(**model.pack()),
+        without_surgeon={surgeons[fit.rows[0]]: Weights(**fit.details) for fit in one_out.fits},
         surgeon_of_case=dict(zip(cohort.case_ids, surgeons, strict=True)),
         surgeon_of_fingerprint=dict(zip(map(fingerprint, values), surgeons, strict=True)),
         lowest_z=z.min(axis=0).tolist(),
         highest_z=z.max(axis=0).tolist(),
-        held_out_error=0 if cohort.classes else one_out.rating_error(cohort),
+        held_out_error=0 if cohort.classes else rating_error(one_out),
     )
 
 
-def train_and_report(
-    study: str | os.PathLike[str], options: Options | None = None, *, refresh: bool = True
-) -> str:
-    """Train, print the main results and, unless the caller will, load them into the warehouse."""
-    run_id = train(study, options)
-    print(summarise(Study.at(study), run_id), flush=True)
-    if refresh:
-        opihouse.build(study, quiet=True)
-        # The build also loads files that were edited since the last one, which training did not see.
-        for warning in staleness(Study.at(study), run_id):
-            print(warning, file=sys.stderr)
-    return run_id
+def rating_error(outcome: Outcome) -> float:
+    """The root mean square error, each fold counting once."""
+    errors = [fit.predictions[:, 0] - outcome.examples.labels[fit.rows] for fit in outcome.fits]
+    return float(np.sqrt(np.mean([np.square(each).mean() for each in errors])))
+
+
+def _details(folder: Path, metric: str) -> Iterator[str]:
+    for gain in pd.read_parquet(folder / "comparisons.parquet")["difference"].dropna():
+        yield f"Gain over duration alone: {gain:.2f}. It has no interval, and may be chance."
+    table = [["model", "features", "validation", METRIC_NAMES[metric]]]
+    for row in lead_scores(folder):
+        table.append([row["model"], row["feature_set"], row["validation"], with_interval(row)])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    yield "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -1,8 +1,5 @@
 {{ config(materialized='ephemeral') }}
 
-select case_id
-from {{ ref('dim_cases') }}
-semi join (
-    select case_id from {{ ref('fct_segments') }}
-    where step = 'whole_recording'
-) using (case_id)
+select case_id from {{ ref('int_segments') }}
+semi join {{ ref('int_cases') }} using (case_id)
+where step = 'whole_recording'

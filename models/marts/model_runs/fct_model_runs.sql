@@ -6,6 +6,11 @@ with inputs as (
     from {{ ref('stg_results__inputs') }}
 ),
 
+today as (
+    select * from {{ ref('fct_trainable_values') }}
+    semi join inputs using (case_id, source, name)
+),
+
 held as (
     select distinct inputs.run_id, inputs.case_id
     from inputs
@@ -36,7 +41,7 @@ compared as (
     from inputs
     left join {{ ref('int_recorded_cases') }} as recorded on inputs.case_id = recorded.case_id
     left join held on inputs.run_id = held.run_id and inputs.case_id = held.case_id
-    left join {{ ref('int_model_inputs') }} as today
+    left join today
         on
             inputs.case_id = today.case_id and inputs.source = today.source and inputs.name = today.name
             and inputs.step is not distinct from today.step and inputs.profile is not distinct from today.profile

@@ -1,6 +1,7 @@
 """Scores of held-out predictions."""
 
 import numpy as np
+from scipy import stats
 
 from opihouse_ml.intervals import PAIRS_FACTOR, effective_cases, score_interval
 
@@ -77,18 +78,44 @@ class Scorer:
         predicted, true = self.ranks(0)
         return ratio(predicted @ true, np.sqrt((predicted @ predicted) * (true @ true)))
 
-    def errors(self) -> dict[str, float]:
-        """The scores that judge each prediction alone, for pooled predictions."""
-        predictions = self.beside[:, 0]
-        if not self.class_count:
-            return {"mean_absolute_error": float(np.abs(predictions[:, 0] - self.labels).mean())}
-        is_right, is_class = predictions.argmax(axis=1) == self.labels, np.eye(self.class_count)[self.labels]
-        return {
-            "accuracy": float(is_right.mean()),
-            "balanced_accuracy": float(np.mean([ratio(is_right @ own, own.sum()) for own in is_class.T])),
-            "brier": float(np.square(predictions - is_class).sum(axis=1).mean() / 2),
-        }
-
 
 def ratio(numerator: float, denominator: float) -> float:
     return float(numerator / denominator) if denominator > 0 else np.nan
+
+
+def mean_defined(values: np.ndarray | list[float]) -> float:
+    """The mean of the values that are not NaN."""
+    return ratio(np.nansum(values), np.isfinite(values).sum())
+
+
+def auc(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean AUC of each class present against the rest. Unlike `Scorer`, it copes with very many rows."""
+    by_class = []
+    for code, predicted in enumerate(probabilities.T):
+        inside, outside = predicted[labels == code], np.sort(predicted[labels != code])
+        beaten = (np.searchsorted(outside, inside) + np.searchsorted(outside, inside, "right")) / 2
+        by_class.append(beaten.mean() / len(outside) if len(inside) and len(outside) else np.nan)
+    return mean_defined(by_class)
+
+
+def paired_t_test(differences: np.ndarray, test_to_train: float = 0.0) -> float:
+    """The two-sided p-value of the mean difference; NaN where it is undefined.
+
+    Repeated splits share participants, so the plain test is too sure. Given the ratio of held-out to
+    training participants, this is Nadeau and Bengio's corrected resampled t-test.
+    """
+    count = len(differences)
+    if count < 2 or np.ptp(differences) < 1e-12:
+        return np.nan
+    error = np.sqrt(np.var(differences, ddof=1) * (1 / count + test_to_train))
+    return float(2 * stats.t.sf(abs(differences.mean()) / error, count - 1))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's adjustment. An undefined test stays so, and still counts against the others.
+
+    statsmodels collects garbage at every call, which takes a sixth of a short run once TensorFlow is loaded.
+    """
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(raised, 1)[np.argsort(order)])

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
+from opihouse_ml.linear import LinearModel, Scaling, compress
 from opihouse_ml.splits import deal_surgeons
 
 PENALTIES = np.array([0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
@@ -17,54 +18,19 @@ STRONGEST_FEATURES = (1, 3)
 MAX_Z = 4.0
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """Takes logs of the features that are never negative, then z-scores all of them."""
+def fit_scaling(values: np.ndarray, is_training: np.ndarray) -> Scaling:
+    """Takes logs of the features that are never negative, then z-scores all of them.
 
-    knee: np.ndarray  # Zero for a feature that stays linear.
-    mean: np.ndarray
-    sd: np.ndarray  # Zero for a feature that did not vary.
-
-    @classmethod
-    def fit(cls, values: np.ndarray, is_training: np.ndarray) -> "Scaling":
-        """One scaling for each row of `is_training` (folds, cases), shaped (folds, 1, features)."""
-        known, among = ~np.isnan(values), is_training[:, None].astype(float)
-        counts = np.maximum(among @ known, 1)
-        filled = np.where(known, values, 0)
-        knee = np.where(among @ (filled < 0) == 0, 0.01 * (among @ filled) / counts, 0)
-        logs = compress(filled, knee)
-        mean = among @ logs / counts
-        sd = np.sqrt(among @ np.square((logs - mean) * known) / counts)
-        return cls(knee, mean, np.where(sd > 1e-9 * np.abs(mean), sd, 0))
-
-    def z_scores(self, values: np.ndarray) -> np.ndarray:
-        return (compress(values, self.knee) - self.mean) / np.where(self.sd > 0, self.sd, np.inf)
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        """Z-scores with a missing value at the mean, capped so that one wild value cannot decide a case."""
-        z = self.z_scores(values)
-        return np.where(np.isnan(z), 0, z.clip(-MAX_Z, MAX_Z))
-
-
-def compress(values: np.ndarray, knee: np.ndarray) -> np.ndarray:
-    # Above its knee arcsinh is a logarithm, but it is also defined at zero.
-    return np.where(knee > 0, np.arcsinh(values / np.where(knee > 0, knee, 1)), values)
-
-
-@dataclass(frozen=True)
-class LinearModel:
-    """Has one output for a rating, or one per class: its log probability, but for a constant."""
-
-    scaling: Scaling
-    coefficients: np.ndarray  # (features, outputs)
-    intercepts: np.ndarray
-
-    def outputs(self, values: np.ndarray) -> np.ndarray:
-        return self.scaling.apply(values) @ self.coefficients + self.intercepts
-
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        outputs = self.outputs(values)
-        return special.softmax(outputs, axis=1) if outputs.shape[1] > 1 else outputs
+    There is one scaling for each row of `is_training` (folds, cases), shaped (folds, 1, features).
+    """
+    known, among = ~np.isnan(values), is_training[:, None].astype(float)
+    counts = np.maximum(among @ known, 1)
+    filled = np.where(known, values, 0)
+    knee = np.where(among @ (filled < 0) == 0, 0.01 * (among @ filled) / counts, 0)
+    logs = compress(filled, knee)
+    mean = among @ logs / counts
+    sd = np.sqrt(among @ np.square((logs - mean) * known) / counts)
+    return Scaling(mean, np.where(sd > 1e-9 * np.abs(mean), sd, 0), knee, MAX_Z)
 
 
 @dataclass(frozen=True)
@@ -82,7 +48,7 @@ class Candidates:
         cls, values: np.ndarray, targets: np.ndarray, weights: np.ndarray, preferred: np.ndarray
     ) -> "Candidates":
         """`weights` is (folds, cases), and zero for the cases that a fold holds out."""
-        scaling = Scaling.fit(values, weights > 0)
+        scaling = fit_scaling(values, weights > 0)
         z, shares = scaling.apply(values), weights[:, None]
         z_mean, target_mean = shares @ z, shares @ targets
         centred = z - z_mean
@@ -121,7 +87,7 @@ class Candidates:
         return coefficients @ centres.mT, -np.square(centres).sum(axis=2) / 2
 
 
-def fit_linear(
+def fit_ridges(
     values: np.ndarray,
     labels: np.ndarray,
     surgeons: np.ndarray,
@@ -149,8 +115,8 @@ def fit_linear(
     if class_count:
         outputs = candidates.z @ coefficients + intercepts[:, None]
         slope = calibration_slope(outputs[fold_of_case, np.arange(len(labels))], targets, weights)
-    scaling = Scaling(*(by_fold[-1, 0] for by_fold in vars(candidates.scaling).values()))
-    return LinearModel(scaling, slope * coefficients[-1], slope * intercepts[-1])
+    mean, sd, knee = (np.asarray(by_fold)[-1, 0] for by_fold in candidates.scaling[:3])
+    return LinearModel(Scaling(mean, sd, knee, MAX_Z), slope * coefficients[-1], slope * intercepts[-1])
 
 
 def normalised(weights: np.ndarray, targets: np.ndarray) -> np.ndarray:

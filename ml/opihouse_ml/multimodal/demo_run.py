@@ -2,8 +2,9 @@
 
 from opihouse.study import Study
 from opihouse_ml.multimodal.learners import NEEDS_EXTRA, has_tensorflow
-from opihouse_ml.multimodal.search import Hyperparameters, Plan
-from opihouse_ml.multimodal.training import Options, train
+from opihouse_ml.multimodal.options import MultimodalOptions
+from opihouse_ml.multimodal.search import Hyperparameters, SearchPlan
+from opihouse_ml.multimodal.training import train
 
 SMALL = Hyperparameters(lstm_units=50, filters=32, kernel_size=3, batch_size=32)
 
@@ -12,8 +13,5 @@ def train_demo(study: Study) -> None:
     """Train on the built demo and print the results. They reach the warehouse with the next build."""
     if not has_tensorflow():
         print(f"The demo leaves out the network. {NEEDS_EXTRA} Then make a demo in a new folder, with EEG.")
-    plan = Plan(candidates=1, folds=1, epochs=10, first=SMALL)
-    train(
-        study,
-        Options(step="needle_driving", repeats=3, plan=plan, network=has_tensorflow()),
-    )
+    plan = SearchPlan(candidates=1, folds=1, epochs=10, first=SMALL)
+    train(study, MultimodalOptions(step="needle_driving", repeats=3, plan=plan, network=has_tensorflow()))

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
-from opihouse.readers.names import did_you_mean, quoted
-from opihouse_ml.skill.options import Options
+from opihouse_ml.phrases import unknown
+from opihouse_ml.skill.options import SkillOptions
 
 ACTIVE, WHOLE = "active", "whole_recording"
 
 
-class Scope(NamedTuple):
+class TrainingScope(NamedTuple):
     procedure: str | None
     steps: tuple[str, ...]
     profile: str
@@ -20,6 +20,10 @@ class Scope(NamedTuple):
     def __str__(self) -> str:
         procedure = "" if self.procedure is None else f"procedure {self.procedure}, "
         return f"{procedure}step {' + '.join(self.steps)}, profile {self.profile}"
+
+    def case_ids(self, warehouse: DuckDBPyConnection) -> list[str]:
+        query = "select case_id from dim_cases where procedure is not distinct from ?"
+        return [case_id for (case_id,) in warehouse.execute(query, [self.procedure]).fetchall()]
 
 
 class Coverage(NamedTuple):
@@ -31,27 +35,23 @@ class Coverage(NamedTuple):
     is_default: bool
 
 
-def unknown(kind: str, name: str, known: Iterable[str | None], context: str = "") -> OpihouseError:
-    choices = sorted({choice for choice in known if choice is not None})
-    listed = f"{did_you_mean(name, choices)}The choices are: {', '.join(choices) or 'none'}."
-    return OpihouseError(f"There is no {kind} {quoted(name)}{context}. {listed}")
-
-
 def choose_scope(
-    warehouse: DuckDBPyConnection, case_ids: list[str], options: Options
-) -> tuple[Scope, list[str]]:
+    warehouse: DuckDBPyConnection, case_ids: list[str], options: SkillOptions
+) -> tuple[TrainingScope, list[str]]:
     """The scope with the most of these cases, within what was asked for, and notes on what was chosen."""
     query = """
-        select metrics.procedure, metrics.step, profile, count(distinct case_id), rate_hz,
+        select metrics.procedure, metrics.step, profile, count(distinct case_id), coalesce(rate_hz, 0),
             coalesce(steps.is_default, false)
         from fct_case_metrics as metrics
-        join dim_profiles using (profile)
+        left join dim_profiles using (profile)
         left join dim_steps as steps
             on metrics.procedure is not distinct from steps.procedure and metrics.step = steps.step
         where case_id in (select unnest(?::varchar[]))
         group by all order by all
     """
-    found = everything = [Coverage(*row) for row in warehouse.execute(query, [case_ids]).fetchall()]
+    covered = [Coverage(*row) for row in warehouse.execute(query, [case_ids]).fetchall()]
+    # Other metrics set the scope only where they were asked for and no case has kinematic features.
+    found = everything = [row for row in covered if row.rate_hz] or covered * bool(options.features)
     if not found:
         raise OpihouseError(
             f"No case with {options.label!r} has kinematic features. "
@@ -89,7 +89,7 @@ def choose_scope(
     return scope, notes
 
 
-def with_best_step(found: list[Coverage]) -> Scope:
+def with_best_step(found: list[Coverage]) -> TrainingScope:
     """In the procedure with the most cases, its default step or, if that has no features, the nearest."""
     procedure = max(found, key=lambda row: row.cases).procedure
     own = [row for row in found if row.procedure == procedure]
@@ -97,7 +97,7 @@ def with_best_step(found: list[Coverage]) -> Scope:
     return with_all_steps([row for row in own if row.step == best.step], (best.step,))
 
 
-def with_all_steps(found: list[Coverage], steps: tuple[str, ...]) -> Scope:
+def with_all_steps(found: list[Coverage], steps: tuple[str, ...]) -> TrainingScope:
     def merit(candidate: Coverage) -> tuple[float, ...]:
         alike = [
             row.cases
@@ -109,4 +109,4 @@ def with_all_steps(found: list[Coverage], steps: tuple[str, ...]) -> Scope:
     best = max(found, key=merit)
     if merit(best)[0] < len(steps):
         raise OpihouseError(f"No one procedure and profile has features for all of {', '.join(steps)}.")
-    return Scope(best.procedure, steps, best.profile)
+    return TrainingScope(best.procedure, steps, best.profile)
