@@ -11,7 +11,6 @@ from opihouse.errors import BadFileError, DataIssue
 from opihouse.kinematics import row_order, times
 from opihouse.kinematics.bursts import evened_times
 from opihouse.kinematics.file_mappings import arm_of, for_file
-from opihouse.kinematics.log_sizes import refuse_if_too_large
 from opihouse.kinematics.pedals import press_times, standard_pedals
 from opihouse.kinematics.rests import with_rests
 from opihouse.kinematics.streams import TimedTracks, on_one_clock
@@ -88,7 +87,6 @@ def _read(study: Study, files: dict[Path, FileMapping]) -> RobotLog:
     # A wild value may overflow when it is squared, which only makes it a larger jump.
     with np.errstate(over="ignore", invalid="ignore"):
         for path, settings in files.items():
-            refuse_if_too_large(path, study.relative(path))
             table = read_table(
                 path,
                 study.relative(path),

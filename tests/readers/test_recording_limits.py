@@ -41,7 +41,7 @@ def test_each_limit_applies_before_the_file_is_in_memory(tmp_path):
         ("a_bytes.csv", wide, limits.MAX_RECORDING_BYTES + 1),
         ("b_memory.csv", wide, 7 * 2**30),
         ("c_no_lines.csv", b"", 7 * 2**30),
-        ("d_lines.csv", b"0,1\n" * (limits.MAX_SAMPLES + 1), 7 * 2**30),
+        ("d_lines.csv", b"0,1\n" * (limits.MAX_SAMPLES + 1), 400 * 2**20),
     ]:
         (tmp_path / name).write_bytes(start)
         os.truncate(tmp_path / name, size)  # sparse, so it takes no disk

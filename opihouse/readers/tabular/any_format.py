@@ -23,7 +23,7 @@ from opihouse.readers.tabular.cells import (
     text_layout,
 )
 from opihouse.readers.tabular.decoding import decode
-from opihouse.readers.tabular.file_sizes import refuse_large_parquet, refuse_large_text
+from opihouse.readers.tabular.file_sizes import refuse_if_too_large
 from opihouse.readers.tabular.row_lengths import with_even_rows
 from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.workbooks import workbook_cells
@@ -33,6 +33,7 @@ __all__ = ["Table", "read_table"]
 
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 ANY_FORMAT = TextFormat()
+EMPTY = "The file is empty.", "Export it again, or delete it."
 
 
 def read_table(
@@ -60,17 +61,14 @@ def read_table(
     issues: list[DataIssue] = []
     suffix = path.suffix.lower()
     try:
-        size_limit = limits.MAX_RECORDING_BYTES if log else limits.MAX_TABLE_BYTES
         before = path.stat()
-        limits.refuse_above(size_limit, before.st_size, "bytes", name)
-        if suffix == ".parquet" and before.st_size:
-            refuse_large_parquet(path, name, size_limit, log)
-        elif not log and suffix not in WORKBOOK_SUFFIXES:
-            refuse_large_text(path, name, keys, header)
+        if not before.st_size:
+            raise BadFileError(name, *EMPTY)
+        refuse_if_too_large(path, name, keys, header, log)
         # Not mapped into memory: a mapped file that shrinks while it is read kills the process.
         data = b"" if suffix in WORKBOOK_SUFFIXES else path.read_bytes()
-        if not before.st_size or data.isspace():
-            raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
+        if data.isspace():
+            raise BadFileError(name, *EMPTY)
         if suffix in WORKBOOK_SUFFIXES:
             cells = workbook_cells(path, name, keys, header, text_format, setting)
         elif suffix == ".parquet":
@@ -81,7 +79,6 @@ def read_table(
             data, encoding = _as_utf8(data, text_format, name, setting, issues)
             layout = text_layout(data[:HEAD_BYTES].decode(errors="ignore"), keys, header)
             limits.refuse_above(limits.MAX_COLUMNS, len(layout.headers), "columns", name)
-            limits.refuse_above(limits.MAX_SAMPLES, data.count(b"\n"), "lines", name)
             cells = text_cells(data, replace(layout, encoding=encoding), name, log)
         after = path.stat()
         if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
@@ -89,13 +86,8 @@ def read_table(
     except OSError as error:
         remedy = "Check that the file is there and readable, and close any program that holds it."
         raise BadFileError(name, f"It cannot be opened ({error.strerror or error}).", remedy) from error
-    limits.refuse_above(limits.MAX_COLUMNS, len(cells.layout.headers), "columns", name)
     text = pl.col(pl.String).str.strip_chars(PADDING)
-    rows = (
-        cells.rows.with_columns(pl.when(text != "").then(text))
-        if pl.String in cells.rows.dtypes
-        else cells.rows
-    )
+    rows = cells.rows.with_columns(pl.when(text != "").then(text))
     table = Table(name, cells.layout, rows, cells.lines, text_format, setting, issues)
     if log and cells.layout.delimiter and len(table) and _ends_cut(data, cells.layout.delimiter):
         table.report(
@@ -141,7 +133,7 @@ def _parquet_cells(data: bytes, name: str) -> RawCells:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise BadFileError(name, f"It cannot be read as Parquet ({error}).", "Export it again.") from error
     if not rows.width:
-        raise BadFileError(name, "The file is empty.", "Export it again, or delete it.")
+        raise BadFileError(name, *EMPTY)
     durations = frozenset(column.name for column in rows if column.dtype == pl.Duration)
     rows = pl.DataFrame([_plain_column(column) for column in rows])
     # The index that pandas stores.
@@ -179,17 +171,13 @@ def _plain_log(data: bytes, expected: Collection[str], header: bool) -> RawCells
         or (layout.delimiter != "," and (b"." if decimal_comma else b",") in data)
         or (layout.delimiter == " " and (b"  " in data or b"\n " in data))
     )
-    if doubtful or not body or any(len(row) != len(layout.headers) for row in body):
+    if doubtful or {len(row) for row in body} != {len(layout.headers)} or len(body[0]) > limits.MAX_COLUMNS:
         return None
     numeric = re.compile(r"\s*([-+]?\d*[.,]?\d*(e[-+]?\d+)?|nan)", re.IGNORECASE)
     types = [
         pl.Float64() if all(map(numeric.fullmatch, column)) else pl.String()
         for column in zip(*body, strict=True)
     ]
-    if len(types) > limits.MAX_COLUMNS or (
-        len(data) > limits.MAX_SAMPLES * 2 and data.count(b"\n") > limits.MAX_SAMPLES
-    ):
-        return None
     try:
         return parse(data, layout, types, decimal_comma=decimal_comma)
     except pl.exceptions.PolarsError:
