@@ -37,8 +37,3 @@ class Gaps(Section):
     min_observed_for_means: float = Field(
         0.5, gt=0, le=1, description="Averages and shares are NULL for a segment that was observed less."
     )
-
-
-class FeatureSettings(Section):
-    profiles: dict[str, Profile] = Field(default_factory=dict, description="Profiles by name.")
-    gaps: Gaps = Gaps()

@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from opihouse.settings.section import Section
 
@@ -227,15 +227,6 @@ class FileMapping(LogMapping):
         default=None, gt=0, description="Of the rows, whatever their times say."
     )
 
-    @model_serializer(mode="wrap")
-    def _stated(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Only what the entry says, since a default that is stated differs from one that is inherited."""
-        return {
-            name: getattr(self, name).model_dump(exclude_unset=True) if name in ("time", "checks") else value
-            for name, value in dump(self).items()
-            if name in self.model_fields_set
-        }
-
 
 class RecordingSettings(LogMapping):
     """How the robot's logs in kinematics/ are written. The standard layout needs nothing here."""
@@ -249,9 +240,3 @@ class RecordingSettings(LogMapping):
         if not self.header and not self.tracks:
             raise ValueError("files without a header need tracks that give the columns' positions")
         return self
-
-
-class FileSettings(Section):
-    tables: TableSettings = TableSettings()
-    clock_offsets: ClockOffsets = ClockOffsets()
-    kinematics: RecordingSettings = RecordingSettings()

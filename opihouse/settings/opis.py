@@ -55,8 +55,3 @@ class Opis(Section):
     ratios: dict[Annotated[str, AfterValidator(_ratio_name)], Ratio] = Field(
         default_factory=dict, description="OPIs of your own, by names that end in _ratio."
     )
-
-
-class OpiSettings(Section):
-    annotations: Annotations = Annotations()
-    opis: Opis = Opis()

@@ -90,12 +90,3 @@ class GazeSettings(TextFormat):
         default=None, description="The case's time when the tracker's clock showed 0."
     )
     offsets_s: dict[str, Offset] = Field(default_factory=dict, description="The same, by case id.")
-
-
-class PhysiologySettings(Section):
-    eeg: EegSettings = EegSettings()
-    gaze: GazeSettings = GazeSettings()
-    window_lengths_s: list[Annotated[float, Field(ge=2, le=60)]] = Field(
-        default=[3.0, 5.0, 10.0],
-        description="The lengths of the EEG and gaze windows that models can train on.",
-    )

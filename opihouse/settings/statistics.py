@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from opihouse.readers.names import snake_case, spelling_key
 from opihouse.settings.section import Section
@@ -11,8 +11,6 @@ from opihouse.settings.section import Section
 Name = Annotated[str, AfterValidator(snake_case), StringConstraints(min_length=1)]
 Direction = Literal["lower", "higher"]
 Level = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(spelling_key)]
-# The profiles of the metrics that are not features.
-FIXED_PROFILES = ("as_recorded", "ratings", "eeg", "gaze")
 
 
 class Target(Section):
@@ -109,17 +107,3 @@ class OwnMetric(Section):
     better: Direction | None = Field(default=None, description="The more skilled side. Unset: neither.")
     definition: str | None = Field(default=None, description="A sentence for cards and the explorer.")
     depends_on_rate: bool = Field(default=False, description="Compare it only among recordings of like rate.")
-
-
-class StatisticsSettings(Section):
-    statistics: Statistics = Statistics()
-    rating_scales: dict[Name, RatingScale] = Field(default_factory=dict, description="Rating scales by name.")
-    metrics: dict[Name, Annotated[OwnMetric, BeforeValidator(lambda stated: stated or {})]] = Field(
-        default_factory=dict, description="Metrics of your own by name."
-    )
-
-    @model_validator(mode="after")
-    def _profiles_differ(self) -> Self:
-        if taken := set(FIXED_PROFILES).intersection(getattr(self, "profiles", {})):
-            raise ValueError(f"{min(taken)} is a profile of built-in metrics, so give yours another name")
-        return self
