@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from opihouse.settings.section import Section
 
@@ -226,6 +226,15 @@ class FileMapping(LogMapping):
     true_rate_hz: float | None = Field(
         default=None, gt=0, description="Of the rows, whatever their times say."
     )
+
+    @model_serializer(mode="wrap")
+    def _stated(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """For dim_study: only what the entry says, since a stated default differs from an inherited one."""
+        return {
+            name: getattr(self, name).model_dump(exclude_unset=True) if name in ("time", "checks") else value
+            for name, value in dump(self).items()
+            if name in self.model_fields_set
+        }
 
 
 class RecordingSettings(LogMapping):

@@ -179,6 +179,7 @@ def test_settings_for_no_file_are_reported(tmp_path):
     load_kinematics(loader)
     [issue] = loader.issues
     assert (issue.file, "'c2'" in issue.cause) == ("study.yml", True)
+    assert read_settings(study).kinematics.model_dump()["files"] == {"c2": {"header": True}}
 
 
 def test_a_mapped_pedal_with_a_standard_name_is_read_as_mapped(tmp_path):
