@@ -1,10 +1,10 @@
 """The paper's CNN-LSTM with attention, in Keras."""
 
 import os
-import sys
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +18,14 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ["KERAS_BACKEND"] = "tensorflow"
 # Keras would write ~/.keras/keras.json on import, and take its number format from there.
 os.environ["KERAS_HOME"] = os.devnull
-# It would also import Matplotlib, which it can do without, and which writes a font cache to the home folder.
-sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
-try:
-    import keras
-    import tensorflow as tf
-    from keras import initializers, layers, ops
-finally:
-    if sys.modules["matplotlib"] is None:
-        del sys.modules["matplotlib"]
+# It also imports Matplotlib, which would write a list of fonts to the home folder.
+if "MPLCONFIGDIR" not in os.environ:
+    _matplotlib_folder = TemporaryDirectory()
+    os.environ["MPLCONFIGDIR"] = _matplotlib_folder.name
+
+import keras
+import tensorflow as tf
+from keras import initializers, layers, ops
 
 LEARNING_RATE = 1e-3
 # Adam moves every weight by about the learning rate. Over the LSTM's thousands of inputs, all positive after
