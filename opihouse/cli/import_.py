@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--restore", action="store_true", help="bring back imported cases that you have erased or deleted"
     )
+    parser.add_argument(
+        "--replace", action="store_true", help="let an export replace the steps that another file gave"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -36,6 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
         case_id=arguments.case,
         annotator_id=arguments.annotator,
         restore=arguments.restore,
+        replace=arguments.replace,
         topics=arguments.topic,
         clock=arguments.clock,
     )

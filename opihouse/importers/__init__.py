@@ -34,14 +34,16 @@ def import_source(
     case_id: str | None = None,
     annotator_id: str | None = None,
     restore: bool = False,
+    replace: bool = False,
     topics: Iterable[str] = (),
     clock: Literal["stamps", "arrival"] | None = None,
 ) -> "ImportReport":
     """Add a file, folder or archive to a study, creating the study if it is absent.
 
     `case_id` and `annotator_id` replace those in an annotation tool's export. `restore` brings back erased
-    cases, and what was deleted after an import that left `imported.json`. For ROS bags, `topics` are given as
-    NAME=TOPIC, and `clock` says which times to trust where they disagree.
+    cases, and what was deleted after an import that left `imported.json`. `replace` lets a file take
+    the place of what another gave. For ROS bags, `topics` are given as NAME=TOPIC, and `clock` says which
+    times to trust where they disagree.
     """
     from opihouse.importers.framework.contribution import ImportOptions
     from opihouse.importers.framework.run import run_import
@@ -53,5 +55,5 @@ def import_source(
         importlib.import_module(f"{__name__}.{name.replace('-', '_')}"),
         Path(source).expanduser(),
         Path(study_path).expanduser().resolve(),
-        ImportOptions(case_id, annotator_id, restore, tuple(topics), clock),
+        ImportOptions(case_id, annotator_id, restore, replace, tuple(topics), clock),
     )

@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from opihouse.importers.framework.contribution import Contribution, Row
+from opihouse.importers.framework.contribution import Contribution
+from opihouse.importers.framework.import_rows import Row
 from opihouse.importers.framework.marks import Mark, import_marks
 from opihouse.importers.framework.source_files import SourceFile
 from opihouse.readers.limits import MAX_RECORDING_S

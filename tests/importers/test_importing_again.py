@@ -76,22 +76,66 @@ def test_two_sources_add_up_and_neither_doubles(tmp_path, jigsaws, study):
     ("name", "lines", "kept"),
     [
         ("a.tsv", ["P1 a1 tie 1 6"], []),
-        ("a.tsv", ["P1 a2 cut 1 5"], []),
+        ("a.tsv", ["P1 a2 cut 2 6"], ["P1 a1 cut", "P1 a1 sew", "P2 a1 cut"]),
         ("a.tsv", ["P3 a1 cut 1 5"], ["P1 a1 cut", "P1 a1 sew", "P2 a1 cut"]),
         ("a (1).tsv", ["P1 a1 cut 2 6"], ["P2 a1 cut"]),
         ("errors.tsv", ["P1 a1 slip 2 6"], ["P1 a1 cut", "P1 a1 sew", "P2 a1 cut"]),
         ("other/a.tsv", ["P1 a2 cut 2 6"], ["P1 a1 cut", "P1 a1 sew", "P2 a1 cut"]),
     ],
-    ids=["corrected", "annotator corrected", "name reused", "saved anew", "other steps", "other annotator"],
+    ids=["corrected", "saved over", "name reused", "saved anew", "other steps", "other annotator"],
 )
 def test_a_corrected_export_replaces_what_it_gave(tmp_path, study, name, lines, kept):
     first = boris("P1 a1 cut 1 5", "P1 a1 sew 5 9", "P1 a1 bleed 3 3", "P2 a1 cut 1 5")
     import_source("boris", write(tmp_path / "a.tsv", first), study)
-    report = import_source("boris", write(tmp_path / name, boris(*lines)), study)
+    report = import_source("boris", write(tmp_path / name, boris(*lines)), study, replace="(1)" in name)
     found = [" ".join(row) for row in rows(study, "annotations", "case_id", "annotator_id", "step")]
     assert found == sorted([*kept, *(line.rsplit(" ", 2)[0] for line in lines)])
     assert len(rows(study, "events", "event")) == ("P1 a1 sew" in kept)
     assert report.replaced["annotations"] == 3 - len(kept)
+    assert ("case_id 'P1', annotator_id 'a1': 'cut', 'sew'" in str(report)) == ("P1 a1 sew" not in kept)
+    before = snapshot(study)
+    import_source("boris", tmp_path / name, study)
+    assert snapshot(study) == before
+
+
+@pytest.mark.parametrize("coder", ["", "a1"])
+def test_another_file_replaces_nothing_unasked(tmp_path, study, coder):
+    import_source("anvil", write(tmp_path / "ann/007.anvil", anvil(coder=coder)), study)
+    assert not import_source("anvil", write(tmp_path / "moved.anvil", anvil(coder=coder)), study).skipped
+    before = snapshot(study)
+    other = write(tmp_path / "bob/007.anvil", anvil([("tunnel", 2, 21)], coder=coder))
+    assert "add --replace" in str(import_source("anvil", other, study))
+    assert snapshot(study) == before
+    import_source("anvil", other, study, annotator_id="bob")
+    assert rows(study, "annotations", "start_s") == [(1.234,), (2,), (30,)]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("a.anvil", {"case_id": "P9"}),
+        ("a.anvil", {"annotator_id": "a9"}),
+        ("b.anvil", {"annotator_id": "a9"}),
+    ],
+)
+def test_ids_that_are_given_later_move_the_steps_and_last(tmp_path, study, name, ids):
+    import_source("anvil", write(tmp_path / "a.anvil", anvil(coder="")), study)
+    import_source("anvil", write(tmp_path / name, anvil(coder="")), study, **ids)
+    assert import_source("anvil", tmp_path / "a.anvil", study).skipped
+    assert rows(study, "annotations", *ids) == [tuple(ids.values())] * 2
+
+
+def test_an_export_takes_no_ratings_from_a_data_set(tmp_path, jigsaws, study):
+    import_source("jigsaws", jigsaws, study)
+    export = write(tmp_path / "a.anvil", anvil([("G1", 0.2, 0.9)], video=f"{TRIAL}.avi", coder=""))
+    import_source("anvil", export, study, replace=True)
+    assert (len(rows(study, "annotations", "step")), len(rows(study, "ratings", "score"))) == (4, 12)
+
+
+def test_a_copy_in_another_spelling_doubles_nothing(tmp_path, study):
+    for name, coder, stop_s in [("a", "Ann", 5), ("b", "ann", 6)]:
+        write(tmp_path / f"in/{name}.anvil", anvil([("cut", 1, stop_s)], coder=coder))
+    assert list(import_source("anvil", tmp_path / "in", study).skipped) == ["in/b.anvil"]
 
 
 def test_a_second_annotators_events_are_not_added(tmp_path, study):
@@ -116,6 +160,7 @@ def test_a_corrected_recording_replaces_only_an_unedited_one(jigsaws, study):
         write(path, path.read_text().replace("0.5", "0.25"))
     report = import_source("jigsaws", jigsaws, study)
     assert (report.replaced, list(report.skipped)) == ({"kinematics": 1}, [LOG])
+    assert "kinematics/Needle_Passing_C002.csv" in str(report)
     assert (study / LOG).read_text() == "edited"
     assert pl.read_csv(study / "kinematics/Needle_Passing_C002.csv")["left_z_mm"][0] == 250
 
@@ -142,6 +187,16 @@ def test_an_erased_case_comes_back_only_when_asked_for(jigsaws, study):
     assert not import_source("jigsaws", jigsaws, study).removed_since
     assert (study / LOG).exists()
     assert len(rows(study, "ratings", "score")) == 12
+
+
+def test_an_erased_case_does_not_come_back_under_its_videos_name(tmp_path, study):
+    write(study / "cases.csv", "case_id,surgeon_id\nP1,S1\nP2,S1\n")
+    export = write(tmp_path / "P1.anvil", anvil(video="capture.mp4"))
+    import_source("anvil", export, study)
+    erase(plan_erasure(Study(study), "P1"), lambda _: None)
+    before = snapshot(study)
+    assert import_source("anvil", export, study).removed_since == 3
+    assert snapshot(study) == before
 
 
 @pytest.fixture

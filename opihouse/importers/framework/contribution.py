@@ -18,17 +18,15 @@ from opihouse.importers.framework.fingerprints import (
     of_case,
     of_content,
 )
+from opihouse.importers.framework.import_rows import Cell, ImportRow, Row
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables.table_files import open_tables
 from opihouse.readers.study_tables.table_specs import imported_file
 from opihouse.settings.files import TableName
 from opihouse.study import Study
 
-Cell = str | int | float | None
-Row = dict[str, Cell]
 # Users open study tables in spreadsheets, which would run such text. A label like "-1" is harmless.
 FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
-ORIGIN = "imported_from"
 FLAGS = {"case_id": "--case", "annotator_id": "--annotator", "topics": "--topic", "clock": "--clock"}
 
 
@@ -37,6 +35,7 @@ class ImportOptions:
     case_id: str | None = None
     annotator_id: str | None = None
     restore: bool = False
+    replace: bool = False
     topics: tuple[str, ...] = ()
     clock: str | None = None
 
@@ -132,28 +131,29 @@ class Contribution:
             )
         else:
             (self.report.replaced if target.exists() else self.report.added)[staged.parent.name] += 1
+            if target.exists():
+                self.note(f"Replaced {relative}, which an earlier import wrote.")
             self.recordings.held.add(of_content(staged))
             self.files.append(relative)
             return
         staged.unlink()
 
-    def held_rows(self, table: TableName) -> tuple[list[Row], list[Row]]:
+    def held_rows(self, table: TableName) -> tuple[list[ImportRow], list[ImportRow]]:
         """The user's own rows of a table and those that were imported, as text."""
-        own: list[Row] = []
-        imported: list[Row] = []
+        own: list[ImportRow] = []
+        imported: list[ImportRow] = []
         for file in open_tables(self.study, table, self.settings.tables).tables:
-            is_imported = file.name == imported_file(table)
-            columns = [
-                (file.written if is_imported else file.text)(at + 1) for at in range(len(file.columns))
-            ]
-            rows = (dict(zip(file.columns, row, strict=True)) for row in zip(*columns, strict=True))
-            (imported if is_imported else own).extend(rows)
+            rows, read = (imported, file.written) if file.name == imported_file(table) else (own, file.text)
+            columns = [read(at + 1) for at in range(len(file.columns))]
+            for cells in zip(*columns, strict=True):
+                rows.append(ImportRow(table, dict(zip(file.columns, cells, strict=True))))
         return own, imported
 
     @cached_property
     def case_ids(self) -> set[str]:
         """Of the study before this import."""
-        return {str(row["case_id"]) for rows in self.held_rows("cases") for row in rows if row.get("case_id")}
+        own, imported = self.held_rows("cases")
+        return {str(row.cells["case_id"]) for row in own + imported if row.cells.get("case_id")}
 
     def is_erased(self, case_id: str) -> bool:
         return of_case(case_id) in self.erased.held and case_id not in self.case_ids

@@ -1,187 +1,150 @@
 """Bring the tables in `imported/` up to date with a source. The user's own tables are only read."""
 
 import csv
-from collections import ChainMap, Counter, defaultdict
-from typing import NamedTuple
+from collections import ChainMap, Counter
 
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework.contribution import ORIGIN, Contribution, Row
-from opihouse.readers.names import name_key
-from opihouse.readers.study_tables.table_specs import TABLES, described, imported_file, value_key
+from opihouse.importers.framework.contribution import Contribution
+from opihouse.importers.framework.import_rows import ORIGIN, ImportRow, rows_by
+from opihouse.importers.framework.replacing import taken_and_kept
+from opihouse.readers.names import name_key, quoted
+from opihouse.readers.study_tables.table_specs import TABLES, imported_file
 from opihouse.settings.files import TableName
 
 # Where these differ, the study and the source may give one id to different people or operations.
 IDENTITY_COLUMNS = {"surgeons": ("expertise",), "cases": ("surgeon_id", "procedure")}
 
-Key = tuple[str, ...]
-Groups = dict[Key, list[Row]]
-
-
-class Work(NamedTuple):
-    """One person's rows for one case, as one file gave them."""
-
-    origin: str
-    case_id: str
-    annotator_id: str
-
 
 def stage_tables(out: Contribution, format_name: str) -> list[str]:
     """Write each imported table that changes, cases first, and return the files' names."""
-    given = {table: _given(table, out.rows[table], format_name) for table in TABLES}
-    touched = [table for table in TABLES if given[table] or (out.study.root / imported_file(table)).exists()]
+    touched = [name for name in TABLES if out.rows[name] or (out.study.root / imported_file(name)).exists()]
     held = {table: out.held_rows(table) for table in touched}
-    outdated = _outdated(given, {table: imported for table, (_, imported) in held.items()})
+    given = {table: _given(table, out, format_name) for table in TABLES}
+    marked = [table for table in touched if not TABLES[table].has_row_per_id]
+    taken, kept = taken_and_kept(
+        [row for table in marked for row in given[table]],
+        [row for table in marked for row in held[table][1]],
+        out,
+    )
     removed_cases = {
         case_id
-        for (case_id,), rows in given["cases"].items()
-        if out.is_erased(case_id) or (case_id not in out.case_ids and _in_old_ledger("cases", rows, out))
+        for row in given["cases"]
+        if out.is_erased(case_id := str(row.cells["case_id"]))
+        or (case_id not in out.case_ids and _in_old_ledger([row], out))
     }
     names = []
     for table, (own, earlier) in held.items():
-        wanted = _wanted(
-            table, given[table], _grouped(table, own), _grouped(table, earlier), removed_cases, out
-        )
         if TABLES[table].has_row_per_id:
-            rows = _with_cells(table, earlier, wanted)
+            wanted = _wanted(given[table], own, earlier, removed_cases, out)
+            rows = _with_cells(earlier, wanted)
         else:
-            rows = _with_groups(table, earlier, wanted, outdated, out)
-        before, after = set(map(_content, earlier)), set(map(_content, rows))
-        new_ids = _grouped(table, rows).keys() - _grouped(table, earlier).keys()
-        out.report.added += Counter({table: len(new_ids if TABLES[table].has_row_per_id else after - before)})
-        out.report.replaced += Counter({table: len(before - after)})
-        out.report.already_present += sum(_content(row) in before for each in wanted.values() for row in each)
-        if list(map(_as_text, rows)) != list(map(_as_text, earlier)):
+            wanted = _wanted([row for row in taken if row.table == table], own, earlier, removed_cases, out)
+            rows = _in_place(earlier, [row for row in kept if row.table == table], wanted)
+        _report(table, earlier, wanted, rows, out)
+        if [(row.origin, row.content) for row in rows] != [(row.origin, row.content) for row in earlier]:
             names.append(_write(table, rows, out))
     return names
 
 
-def _key(table: TableName, row: Row) -> Key:
-    """Equal for the rows that a build would take for one group."""
-    if table in IDENTITY_COLUMNS:
-        return (str(row.get(TABLES[table].key[0])),)
-    return tuple(value_key(name, row.get(name)) for name in TABLES[table].group)
-
-
-def _grouped(table: TableName, rows: list[Row]) -> Groups:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[_key(table, row)].append(row)
-    return dict(groups)
-
-
-def _filled(row: Row) -> Row:
-    return {name: cell for name, cell in row.items() if cell is not None}
-
-
-def _as_text(row: Row) -> dict[str, str]:
-    return {name: str(cell).strip() for name, cell in _filled(row).items()}
-
-
-def _content(row: Row) -> frozenset[tuple[str, str]]:
-    return frozenset(_as_text(row | {ORIGIN: None}).items())
-
-
-def _given(table: TableName, rows: list[Row], format_name: str) -> Groups:
+def _given(table: TableName, out: Contribution, format_name: str) -> list[ImportRow]:
     """A case that was given repeatedly is one row. The origin of rows that name none is their case."""
     if TABLES[table].has_row_per_id:
-        groups = _grouped(table, rows)
-        return {key: [_filled({**each[0], **ChainMap(*map(_filled, each))})] for key, each in groups.items()}
-    return _grouped(table, [{ORIGIN: f"{format_name} {row['case_id']}", **row} for row in rows])
+        groups = rows_by(lambda row: row.group, (ImportRow(table, cells) for cells in out.rows[table]))
+        return [
+            ImportRow(table, {**rows[0].cells, **ChainMap(*(row.filled for row in rows))})
+            for rows in groups.values()
+        ]
+    return [ImportRow(table, {ORIGIN: f"{format_name} {row['case_id']}", **row}) for row in out.rows[table]]
 
 
-def _work(row: Row) -> Work:
-    return Work(*(value_key(name, row.get(name)) for name in (ORIGIN, "case_id", "annotator_id")))
-
-
-def _outdated(given: dict[TableName, Groups], imported: dict[TableName, list[Row]]) -> set[Work]:
-    """The work that this source replaces, even where the source has dropped or renamed a step.
-
-    That is all that came from the same file, unless the file now holds other cases altogether, and any
-    annotator's work on a case that shares a step or an event with theirs in this source.
-    """
-    tables = [table for table in imported if not TABLES[table].has_row_per_id]
-    new = {(table, key, _work(row)) for table in tables for key, rows in given[table].items() for row in rows}
-    old = {(table, _key(table, row), _work(row)) for table in tables for row in imported[table]}
-    given_cases = {(work.origin, work.case_id) for *_, work in new}
-    same_files = {work.origin for *_, work in old if (work.origin, work.case_id) in given_cases}
-    given_groups = {(table, key, work.annotator_id) for table, key, work in new}
-    return {
-        work
-        for table, key, work in old
-        if work.origin in same_files or (table, key, work.annotator_id) in given_groups
-    }
-
-
-def _in_old_ledger(table: TableName, rows: list[Row], out: Contribution) -> bool:
-    unrecorded: Row = dict.fromkeys([ORIGIN, "annotator_id"] if table == "events" else [ORIGIN])
-    return out.old_ledger.has(table, [_filled(row | unrecorded) for row in rows])
+def _in_old_ledger(rows: list[ImportRow], out: Contribution) -> bool:
+    table = rows[0].table
+    unrecorded = (ORIGIN, "annotator_id") if table == "events" else (ORIGIN,)
+    cells = [{name: cell for name, cell in row.filled.items() if name not in unrecorded} for row in rows]
+    return out.old_ledger.has(table, cells)
 
 
 def _wanted(
-    table: TableName, given: Groups, own: Groups, earlier: Groups, removed_cases: set[str], out: Contribution
-) -> Groups:
-    """The groups to keep in `imported/`: not those that the user has removed, or has from an old import."""
-    wanted, overruled = {}, []
-    for key, rows in given.items():
-        is_old = key not in earlier and _in_old_ledger(table, rows, out)
-        if key in own and (is_old or len(rows[0]) == 1):
+    given: list[ImportRow],
+    own: list[ImportRow],
+    earlier: list[ImportRow],
+    removed_cases: set[str],
+    out: Contribution,
+) -> list[ImportRow]:
+    """The rows to keep in `imported/`: not those that the user has removed, or has from an old import."""
+    own_groups, earlier_groups = rows_by(lambda row: row.group, own), {row.group for row in earlier}
+    wanted, overruled = [], []
+    for group, rows in rows_by(lambda row: row.group, given).items():
+        is_old = group not in earlier_groups and _in_old_ledger(rows, out)
+        if group in own_groups and (is_old or len(rows[0].filled) == 1):
             out.report.already_present += len(rows)
-        elif (is_old or rows[0].get("case_id") in removed_cases) and not out.options.restore:
+        elif (is_old or rows[0].cells.get("case_id") in removed_cases) and not out.options.restore:
             out.report.removed_since += len(rows)
         else:
-            wanted[key] = rows
-            if key in own and key not in earlier:
-                _refuse_namesake(table, own[key][0], rows[0])
-            if key in own:
-                overruled.append(described({name: rows[0].get(name) for name in TABLES[table].group}))
+            wanted += rows
+            if group in own_groups:
+                overruled.append(rows[0])
+                if group not in earlier_groups:
+                    _refuse_namesake(own_groups[group][0], rows[0])
     if overruled:
         out.note(
-            f"Your own {table} table has {len(overruled):,} of these too, such as {overruled[0]}. "
-            "What it says wins. To take the source's instead, delete it there."
+            f"Your own {overruled[0].table} table has {len(overruled):,} of these too, such as "
+            f"{overruled[0].group_name}. What it says wins. To take the source's instead, delete it there."
         )
     return wanted
 
 
-def _refuse_namesake(table: TableName, own: Row, given: Row) -> None:
-    for name in IDENTITY_COLUMNS.get(table, ()):
-        if own.get(name) and given.get(name) and name_key(str(own[name])) != name_key(str(given[name])):
-            id_column = TABLES[table].key[0]
+def _refuse_namesake(own: ImportRow, given: ImportRow) -> None:
+    for name in IDENTITY_COLUMNS.get(own.table, ()):
+        yours, theirs = own.cells.get(name), given.cells.get(name)
+        if yours and theirs and name_key(str(yours)) != name_key(str(theirs)):
+            id_column = TABLES[own.table].key[0]
             raise OpihouseError(
-                f"Your {table} table already has {id_column} {given[id_column]} with {name} {own[name]!r}, "
-                f"but the source says {given[name]!r}. If they are different, give yours another id or "
+                f"Your {own.table} table already has {id_column} {given.cells[id_column]} with {name} "
+                f"{yours!r}, but the source says {theirs!r}. If they are different, give yours another id or "
                 "import into a new study. If they are the same, empty that cell, import, and then put your "
                 "value back. Nothing was imported."
             )
 
 
-def _with_cells(table: TableName, earlier: list[Row], wanted: Groups) -> list[Row]:
+def _with_cells(earlier: list[ImportRow], wanted: list[ImportRow]) -> list[ImportRow]:
     """An export that names only a case takes nothing from what a data set said of it."""
-    rows = {_key(table, row): row for row in earlier}
-    return list((rows | {key: rows.get(key, {}) | row for key, (row,) in wanted.items()}).values())
+    rows = {row.group: row for row in earlier}
+    for row in wanted:
+        rows[row.group] = ImportRow(row.table, rows.get(row.group, row).filled | row.filled)
+    return list(rows.values())
 
 
-def _with_groups(
-    table: TableName, earlier: list[Row], wanted: Groups, outdated: set[Work], out: Contribution
-) -> list[Row]:
+def _in_place(earlier: list[ImportRow], kept: list[ImportRow], wanted: list[ImportRow]) -> list[ImportRow]:
     """Rows that the source still gives keep their place, so that importing again changes no line."""
-    taken = {_key(table, row) for row in earlier if _work(row) not in outdated}
-    for key in sorted(wanted.keys() & taken):
-        label = described({name: wanted[key][0].get(name) for name in TABLES[table].group})
-        out.skip(f"{table} of {label}", "Another annotator's are imported, and both would count twice.")
-    rows = [row for key in wanted if key not in taken for row in wanted[key]]
-    if table == "annotations":
-        rows.sort(key=lambda row: (_work(row).case_id, _work(row).annotator_id, row["start_s"]))
-    new = {_content(row): row for row in rows}
-    kept = [
-        new.pop(_content(row), row) for row in earlier if _work(row) not in outdated or _content(row) in new
-    ]
-    return [*kept, *new.values()]
+    wanted = sorted(wanted, key=lambda row: (row.work, row.cells.get("start_s", 0)))
+    rows = {row.content: row for row in [*kept, *wanted]}
+    return [*(rows.pop(row.content) for row in earlier if row.content in rows), *rows.values()]
 
 
-def _write(table: TableName, rows: list[Row], out: Contribution) -> str:
-    columns = dict.fromkeys([*TABLES[table].columns, *(name for row in rows for name in _filled(row))])
+def _report(
+    table: TableName,
+    earlier: list[ImportRow],
+    wanted: list[ImportRow],
+    rows: list[ImportRow],
+    out: Contribution,
+) -> None:
+    before, after = {row.content for row in earlier}, {row.content for row in rows}
+    added = len(rows) - len(earlier) if TABLES[table].has_row_per_id else len(after - before)
+    out.report.added += Counter({table: added})
+    out.report.replaced += Counter({table: len(before - after)})
+    out.report.already_present += sum(row.content in before for row in wanted)
+    if label := {"annotations": "step", "events": "event", "ratings": "domain"}.get(table):
+        lost = [row for row in earlier if row.content not in after]
+        for name, each in rows_by(lambda row: row.source_name, lost).items():
+            labels = ", ".join(dict.fromkeys(quoted(row.cells.get(label)) for row in each))
+            out.note(f"Replaced or removed, of the {table} with {name}: {labels}.")
+
+
+def _write(table: TableName, rows: list[ImportRow], out: Contribution) -> str:
+    columns = dict.fromkeys([*TABLES[table].columns, *(name for row in rows for name in row.filled)])
     with (out.staging / imported_file(table)).open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
-        writer.writerows(map(_filled, rows))
+        writer.writerows(row.filled for row in rows)
     return imported_file(table)

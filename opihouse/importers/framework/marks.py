@@ -7,8 +7,12 @@ from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
 from opihouse.errors import OpihouseError
-from opihouse.importers.framework.contribution import ORIGIN, Contribution, Row
+from opihouse.importers.framework.contribution import Contribution
+from opihouse.importers.framework.import_rows import ORIGIN, Row
 from opihouse.importers.framework.source_files import SourceFile
+from opihouse.readers.study_tables.table_specs import value_key
+
+Claim = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,12 @@ class Mark:
     @property
     def case_id(self) -> str:
         return next(filter(None, self.case_names))
+
+    @property
+    def claim(self) -> Claim:
+        """Equal for the marks that a build would add up, however they are spelt."""
+        label = value_key("event" if self.stop_s is None else "step", self.label)
+        return value_key("case_id", self.case_id), value_key("annotator_id", self.annotator_id), label
 
 
 def media_name(location: str | None) -> str | None:
@@ -56,8 +66,7 @@ def import_marks(
     shared_labels = {label for marks in parsed.values() for label in _labels_in_several_tiers(marks)}
     for label in sorted(shared_labels):
         out.note(f"One annotator has {label!r} in several tiers or subjects, so it is named 'TIER: {label}'.")
-    origins: dict[tuple[str, str | None, str], SourceFile] = {}
-    event_annotators: dict[tuple[str, str], str | None] = {}
+    origins: dict[Claim, SourceFile] = {}
     for file, marks in parsed.items():
         marks = [
             replace(mark, label=f"{mark.tier}: {mark.label}")
@@ -68,10 +77,11 @@ def import_marks(
         with out.skipping_bad_file():
             origins |= _claim(file, marks, origins)
             for mark in marks:
-                _add(mark, file.origin, event_annotators, out)
-    if new_cases := {row["case_id"] for row in out.rows["cases"] if not as_in_study(str(row["case_id"]))}:
+                _add(mark, file.origin, out)
+    case_ids = {str(row["case_id"]) for row in out.rows["cases"]}
+    if new_cases := {each for each in case_ids if not as_in_study(each) and not out.is_erased(each)}:
         out.note(
-            f"Cases that the study did not have: {len(new_cases)}, such as {min(map(str, new_cases))!r}. "
+            f"Cases that the study did not have: {len(new_cases)}, such as {min(new_cases)!r}. "
             "Exports do not name the surgeon, so list the cases with their surgeon_id in your cases table."
         )
 
@@ -105,7 +115,8 @@ def _identify(
 
     def identify(mark: Mark) -> Mark:
         names = [options.case_id] if options.case_id else [name for name in mark.case_names if name]
-        matches = map(as_in_study, names)
+        # Under its video's name, an erased case would come back.
+        matches = *map(as_in_study, names), *filter(out.is_erased, names)
         return replace(
             mark, case_names=(*matches, *names), annotator_id=options.annotator_id or mark.annotator_id
         )
@@ -121,39 +132,27 @@ def _labels_in_several_tiers(marks: list[Mark]) -> set[str]:
     return {label for (*_, label), found in tiers.items() if len(found) > 1}
 
 
-def _claim(
-    file: SourceFile, marks: list[Mark], origins: dict[tuple[str, str | None, str], SourceFile]
-) -> dict[tuple[str, str | None, str], SourceFile]:
-    claims = {(mark.case_id, mark.annotator_id, mark.label): file for mark in marks}
-    for key in claims:
-        if key in origins:
+def _claim(file: SourceFile, marks: list[Mark], origins: dict[Claim, SourceFile]) -> dict[Claim, SourceFile]:
+    for mark in marks:
+        if other := origins.get(mark.claim):
             raise file.error(
-                f"{origins[key].name} has {key[2]!r} for the same case, {key[0]}, and the same annotator.",
+                f"{other.name} has {mark.label!r} for the same case, {mark.case_id}, and the same annotator.",
                 "If this file is no copy, import it by itself with --annotator or --case.",
             )
-    return claims
+    return {mark.claim: file for mark in marks}
 
 
-def _add(
-    mark: Mark, origin: str, event_annotators: dict[tuple[str, str], str | None], out: Contribution
-) -> None:
+def _add(mark: Mark, origin: str, out: Contribution) -> None:
     case_id, details = mark.case_id, {"annotator_id": mark.annotator_id, **mark.details, ORIGIN: origin}
     out.add_row("cases", case_id=case_id, surgeon_id=None)
-    if mark.stop_s is not None:
-        out.add_row(
-            "annotations",
-            case_id=case_id,
-            step=mark.label,
-            start_s=round(mark.start_s, 6),
-            stop_s=round(mark.stop_s, 6),
-            **details,
-        )
-    elif event_annotators.setdefault((case_id, mark.label), mark.annotator_id) == mark.annotator_id:
+    if mark.stop_s is None:
         time_s = round(mark.start_s + _video_to_event_clock_s(case_id, out), 6)
         out.add_row("events", case_id=case_id, time_s=time_s, event=mark.label, **details)
     else:
-        reason = "Another annotator's are imported, and both together would count each event twice."
-        out.skip(f"Events {mark.label!r} of case {case_id} by {mark.annotator_id}", reason)
+        start_s, stop_s = round(mark.start_s, 6), round(mark.stop_s, 6)
+        out.add_row(
+            "annotations", case_id=case_id, step=mark.label, start_s=start_s, stop_s=stop_s, **details
+        )
 
 
 def _video_to_event_clock_s(case_id: str, out: Contribution) -> float:

@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -47,7 +47,7 @@ class SourceFile:
     folder: Path
     """Where `name` starts."""
 
-    @property
+    @cached_property
     def origin(self) -> str:
         """Tells files of one name apart, without showing the user's folders."""
         return f"{self.name.name} {digest(os.path.realpath(self.folder / self.name))[:8]}"
