@@ -81,10 +81,6 @@ class TableSettings(TableFormat):
         default_factory=list, description='Imported rows to leave out, such as [{case_id: "007", step: tie}].'
     )
 
-    def format_of(self, table: TableName) -> TableFormat:
-        own = self.formats.get(table, TableFormat()).model_dump(exclude_none=True)
-        return TableFormat(**self.model_dump(include=set(TableFormat.model_fields)) | own)
-
 
 class CaseOffsets(Section):
     """One case's offsets, in place of the study's."""

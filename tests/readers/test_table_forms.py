@@ -108,10 +108,10 @@ def test_absent_tables_are_empty_with_every_column(tmp_path):
     read = tables(tmp_path, {})
     assert read.events.schema == pa.schema(
         {
-            "case_id": pa.string(),
+            "case_id": pa.large_string(),
             "time_s": pa.float64(),
-            "event": pa.string(),
-            "source_file": pa.string(),
+            "event": pa.large_string(),
+            "source_file": pa.large_string(),
             "source_line": pa.int64(),
         }
     )

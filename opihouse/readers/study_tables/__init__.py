@@ -6,12 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.readers.names import (
-    id_key,
-    is_summary_label,
-    quoted,
-    unknown_case,
-)
+from opihouse.readers.names import id_key, is_summary_label, quoted, unknown_case
 from opihouse.readers.study_tables.handedness import move_hands_to_surgeons
 from opihouse.readers.study_tables.joined_rows import JoinedRows
 from opihouse.readers.study_tables.standard_headers import is_named
@@ -69,7 +64,7 @@ def read_study_tables(study: Study, settings: Settings) -> StudyTables:
     frames["cases"], frames["surgeons"], conflicts = move_hands_to_surgeons(
         frames["cases"], frames["surgeons"]
     )
-    as_arrow = {name: _to_arrow(frame) for name, frame in frames.items()}
+    as_arrow = {name: frame.to_arrow() for name, frame in frames.items()}
     return StudyTables(**as_arrow, issues=issues + warnings + conflicts, holds=holds + doubled)
 
 
@@ -115,18 +110,6 @@ def _on_robot_clock(frame: pl.DataFrame, name: TableName, offsets: ClockOffsets)
     times = [column for column in TABLES[name].columns if column in ("time_s", "start_s", "stop_s")]
     if not times or not (by_case or getattr(offsets, setting)):
         return frame
-    own = (
-        pl.col("case_id").replace_strict(by_case, default=None, return_dtype=pl.Float64)
-        if by_case
-        else pl.lit(None)
-    )
+    own = pl.col("case_id").replace_strict(by_case, default=None, return_dtype=pl.Float64)
     # Rounded, so that a shifted time equals the same time typed on the robot's clock.
     return frame.with_columns((pl.col(times) + own.fill_null(getattr(offsets, setting))).round(9))
-
-
-def _to_arrow(frame: pl.DataFrame) -> pa.Table:
-    table = frame.to_arrow()
-    fields = [
-        field.with_type(pa.string()) if field.type == pa.large_string() else field for field in table.schema
-    ]
-    return table.cast(pa.schema(fields))

@@ -28,8 +28,6 @@ def respellings(cells: pl.Series, known: Iterable[str] = ()) -> dict[str, str]:
     is_plain = ~pl.col("cell").str.contains(r"\.$|\s\s|[\uff01-\uff5e]|^[^a-z]+$")
     written = counts.sort("len", is_plain, descending=True, maintain_order=True)["cell"].to_list()
     exact = dict.fromkeys(known)
-    if all(cell in exact for cell in written):
-        return {}
     chosen: dict[str, str] = {}
     for cell in [*exact, *written]:
         chosen.setdefault(spelling_key(cell), cell)
@@ -56,9 +54,7 @@ def one_spelling(table: Table, column: str | int, cells: pl.Series, known: Itera
 def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Series:
     """Booleans, integers, floats, dates or text, whichever the cells show."""
     raw = table.raw(column)
-    if raw.dtype == pl.Boolean:
-        return raw
-    if raw.dtype == pl.Date:
+    if raw.dtype in (pl.Boolean, pl.Date):
         return raw
     if re.search(r"(^|_)id$", table.label(column)):
         return table.ids(column, values.NAMES[1:])
@@ -83,23 +79,15 @@ def typed_column(table: Table, column: int, case_ids: pl.Series | None) -> pl.Se
             unclear = f"{table.label(column)} holds 'none' in {len(nones)} row(s), which are left empty."
             table.report("warning", nones[:1], unclear, "If that means 0, write 0.")
         strays = table.unreadable(column, read)
-        cause = table.holds(column, kind)
         # Among yes and no, another word is more likely a third category than a slip.
         if len(strays) <= (0 if read.dtype == pl.Boolean else max(1, MAX_STRAY_SHARE * len(present))):
-            table.report(
-                "warning",
-                strays,
-                lambda row: f"{cause(row)} It is left empty.",
-                "Correct the cell.",
-                case_ids,
-            )
+            table.report_emptied(column, read, kind, case_ids)
             for row, note in notes:
                 table.report("info", [row], note, "To use another value, write it as a plain number.")
             return read
         kept = f"With {len(strays)} such cells, the column is kept as text."
-        table.report(
-            "warning", strays[:1], lambda row: f"{cause(row)} {kept}", "Correct them, unless it is text."
-        )
+        cause = f"{table.holds(column, kind)(strays[0])} {kept}"
+        table.report("warning", strays[:1], cause, "Correct them, unless it is text.")
     text = table.text(column)
     # Short codes, such as the genotypes Aa and aa, may differ in case alone.
     return one_spelling(table, column, text) if (text.str.len_chars() > 2).any() else text
@@ -152,7 +140,7 @@ def _typed_reading(table: Table, column: int, cells: pl.Series) -> tuple[pl.Seri
             notes,
         )
     if sum(bool(dates.readings(cell)) for cell in values.plain_digits(cells).drop_nulls()) >= half:
-        return table.dates(column, strict=False), "a date", []
+        return table.dates(column), "a date", []
     if len(rows := cells.str.contains(AMOUNT).arg_true()) >= half:
         cause = f"{table.label(column)} mixes units or differs from the unit in its header, so it is text."
         table.report("warning", rows[:1], cause, "To use it in statistics, write every cell in one unit.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
-from opihouse.errors import BadFileError, DataIssue
+from opihouse.errors import BadFileError
 from opihouse.readers.names import (
     event_name,
     is_summary_label,
@@ -51,9 +51,7 @@ class TableRows:
         for column in self.spec.columns[1:]:
             self._add(column, self._read_column(column) if column in self.table else None)
             if column in self.spec.required and column != "surgeon_id":
-                self._drop(
-                    "error", pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row."
-                )
+                self._drop_empty(column)
         if self.name == "annotations":
             self._check_annotations()
         self._read_other_columns()
@@ -70,21 +68,22 @@ class TableRows:
         added = pl.lit(None, column_type(column)) if cells is None else cells
         self.frame = self.frame.with_columns(added.alias(column))
 
-    def _keep(self, keep: pl.Series) -> None:
-        if not keep.all():
+    def _keep(self, keep: pl.Series, *, loses_rows: bool = True) -> None:
+        if loses_rows:
             self.lost_lines += self.table.lines[~keep.to_numpy()].tolist()
-            self.table, self.frame = self.table.filter(keep), self.frame.filter(keep)
+        self.table, self.frame = self.table.filter(keep), self.frame.filter(keep)
 
-    def _drop(
-        self, severity: Severity, where: pl.Expr | pl.Series, cause: str | Callable[[int], str], remedy: str
-    ) -> None:
+    def _drop(self, where: pl.Expr, cause: str | Callable[[int], str], remedy: str) -> None:
         unusable = self.frame.select(where).to_series().fill_null(False)
 
         def worded(row: int) -> str:
             return f"{cause if isinstance(cause, str) else cause(row)} The row is left out."
 
-        self.table.report(severity, unusable.arg_true(), worded, remedy, self.case_ids)
+        self.table.report("error", unusable.arg_true(), worded, remedy, self.case_ids)
         self._keep(~unusable)
+
+    def _drop_empty(self, column: str) -> None:
+        self._drop(pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row.")
 
     def _refuse_uncalculated(self) -> None:
         for at, line in self.table.layout.uncalculated.items():
@@ -137,23 +136,20 @@ class TableRows:
         column = self.spec.columns[0]
         defined_here = self.name in ("cases", "surgeons")
         self.frame = self._ids(column, defined_here).to_frame(column)
-        self._drop("error", pl.col(column).is_null(), f"{column} is empty.", "Fill it in, or delete the row.")
+        self._drop_empty(column)
         if defined_here:
             return
         ids, case_ids = self.frame[column], self.known[column]
-        unknown = ~ids.is_in(case_ids)
-        if unknown.any():
-            self.table.report(
-                "error",
-                (unknown & ids.is_first_distinct()).arg_true(),
-                lambda row: (
-                    f"{(ids == ids[row]).sum()} row(s) are left out for naming "
-                    f"{unknown_case(ids[row], case_ids)}"
-                ),
-                "Correct the id, or add the case to cases.",
-                ids,
+
+        def cause(row: int) -> str:
+            return (
+                f"{(ids == ids[row]).sum()} row(s) are left out for naming {unknown_case(ids[row], case_ids)}"
             )
-            self._keep(~unknown)
+
+        is_known = ids.is_in(case_ids)
+        firsts = (~is_known & ids.is_first_distinct()).arg_true()
+        self.table.report("error", firsts, cause, "Correct the id, or add the case to cases.", ids)
+        self._keep(is_known)
 
     def _read_column(self, column: str) -> pl.Series:
         if column_type(column) != pl.String:
@@ -163,45 +159,35 @@ class TableRows:
         if column == "dominant_hand":
             return self._hands(column)
         if column == "expertise":
-            return _respelt(self.table.text(column, missing=values.MISSING + values.UNKNOWN), spelling_key)
+            return values.respelt(
+                self.table.text(column, missing=values.MISSING + values.UNKNOWN), spelling_key
+            )
         cells = self.table.ids(column, values.NAMES if column.endswith("_id") else ())
         if column == "event":
-            return _respelt(cells, event_name)
-        return one_spelling(self.table, column, _respelt(cells, narrow), self.known.get(column, ()))
+            return values.respelt(cells, event_name)
+        return one_spelling(self.table, column, values.respelt(cells, narrow), self.known.get(column, ()))
 
     def _hands(self, column: str | int) -> pl.Series:
-        hands = _respelt(self.table.text(column), lambda cell: HANDS.get(snake_case(cell)))
-        self._report_emptied(column, hands, "left or right")
+        hands = values.respelt(self.table.text(column), lambda cell: HANDS.get(snake_case(cell)))
+        self.table.report_emptied(column, hands, "left or right", self.case_ids)
         return hands
-
-    def _report_emptied(self, column: str | int, read: pl.Series, kind: str) -> None:
-        cause = self.table.holds(column, kind)
-        rows = self.table.unreadable(column, read)
-        self.table.report(
-            "warning", rows, lambda row: f"{cause(row)} It is left empty.", "Correct the cell.", self.case_ids
-        )
 
     def _read_values(self, column: str) -> pl.Series:
         if column == "performed_on":
-            read, kind = self.table.dates(column, strict=False), "a date"
+            read, kind = self.table.dates(column), "a date"
         elif column.endswith("_s"):
             read, kind = self.table.seconds(column, strict=False), "seconds or h:mm:ss"
         else:
             read, kind = self.table.numbers(column, strict=False), "a number"
         if self.name == "cases":
-            self._report_emptied(column, read, kind)
+            self.table.report_emptied(column, read, kind, self.case_ids)
         elif len(rows := self.table.unreadable(column, read)):
             cause = self.table.holds(column, kind)
             if len(rows) > max(1, read.count()):
-                line = int(self.table.lines[rows[0]])
-                raise BadFileError(
-                    self.table.name,
-                    f"{cause(rows[0])} Nor are most of its cells.",
-                    f"Write each as {kind}.",
-                    line,
-                )
+                most = f"{cause(rows[0])} Nor are most of its cells."
+                raise self.table.refusal(most, f"Write each as {kind}.", rows[0])
             self._add(column, read)
-            self._drop("error", pl.int_range(pl.len()).is_in(rows.to_list()), cause, "Correct the cell.")
+            self._drop(pl.int_range(pl.len()).is_in(rows.to_list()), cause, "Correct the cell.")
             return self.frame[column]
         return read
 
@@ -214,13 +200,13 @@ class TableRows:
         ):
             cause = f"With starts in {units[0]} and stops in {units[1]}, most steps end before they start."
             remedy = "Correct the unit in the header that is wrong."
-            raise BadFileError(self.table.name, cause, remedy, int(self.table.lines[rows[0]]))
-        self._drop("error", stop <= start, "stop_s is not after start_s.", "Correct the times.")
+            raise self.table.refusal(cause, remedy, rows[0])
+        self._drop(stop <= start, "stop_s is not after start_s.", "Correct the times.")
         wild = pl.max_horizontal(start.abs(), stop.abs()) > WILD_TIME_S
-        self._drop("error", wild, "These times are too large to be seconds.", "Correct the times.")
-        self._drop("error", pl.col("sigma_s") < 0, "sigma_s is negative.", "Correct it or empty it.")
+        self._drop(wild, "These times are too large to be seconds.", "Correct the times.")
+        self._drop(pl.col("sigma_s") < 0, "sigma_s is negative.", "Correct it or empty it.")
         cause = "whole_recording is the name of the segment that every recording has."
-        self._drop("error", pl.col("step") == "whole_recording", cause, "Give the step another name.")
+        self._drop(pl.col("step") == "whole_recording", cause, "Give the step another name.")
         if self.frame.select((stop.max() <= 1) & ((stop - start).median() < DAY_FRACTION_STEP_S)).item():
             cause = "Every step ends within the first second, so the times look like fractions of a day."
             raise BadFileError(self.table.name, cause, "Format the cells as h:mm:ss, or write seconds.")
@@ -244,62 +230,39 @@ class TableRows:
 
     def _read_other_columns(self) -> None:
         absent = [column for column in self.spec.optional if column not in self.table]
-
-        def note(cause: str, remedy: str) -> None:
-            self.table.issues.append(
-                DataIssue("warning", self.table.name, cause, remedy, self.table.layout.header_line)
-            )
-
         for at, name in enumerate(self.table.columns, 1):
             if name in self.spec.columns:
                 continue
             if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.8):
-                note(
-                    f"Column {name} is not read as {meant[0]}.",
-                    f"If that is what it holds, call it {meant[0]}.",
-                )
+                cause = f"Column {name} is not read as {meant[0]}."
+                self.table.note("warning", cause, f"If that is what it holds, call it {meant[0]}.")
             if not self.spec.takes_extras:
                 continue
             if not name:
                 if self.table.raw(at).count():
-                    note(f"Column {at} has no name, and is left out.", "Name it to use it.")
+                    cause = f"Column {at} has no name, and is left out."
+                    self.table.note("warning", cause, "Name it to use it.")
                 continue
             if name in RESERVED:
-                note(
-                    f"The warehouse uses the name {name}, so this column is called own_{name}.", "Rename it."
-                )
+                cause = f"The warehouse uses the name {name}, so this column is called own_{name}."
+                self.table.note("warning", cause, "Rename it.")
                 name = f"own_{name}"
             is_hand = self.name == "cases" and name_key(name) in ("dominanthand", "handedness")
             name = "dominant_hand" if is_hand else name
             if name in self.frame.columns:
                 cause = f"Column {at} is called {name}, a name that is already taken."
-                raise BadFileError(
-                    self.table.name, cause, "Rename or remove it.", self.table.layout.header_line
-                )
+                raise self.table.refusal(cause, "Rename or remove it.")
             self._add(name, self._hands(at) if is_hand else typed_column(self.table, at, self.case_ids))
 
     def _drop_duplicates(self) -> None:
-        key = self.spec.key
-        hashes = self.frame.select(key).hash_rows()
-        if hashes.n_unique() == len(hashes):
-            return
-        # Comparing whole rows is slow, so only those that share a hash are compared.
-        suspects = self.frame.with_row_index("_row").filter(hashes.is_duplicated())
-        is_first = pl.struct(self.frame.columns).is_first_distinct()
-        repeats = suspects.filter(~is_first)["_row"]
-        rivals = suspects.filter(is_first).filter(pl.struct(key).is_duplicated())["_row"]
+        is_first = self.frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()
         # Two events at one coarse time could be real, so those need a look.
         severity: Severity = "warning" if self.name == "events" else "info"
         cause = "An earlier row says exactly the same. The row is left out."
-        self.table.report(severity, repeats, cause, "Delete one of them.", self.case_ids)
-        cause = f"Another row has the same {', '.join(key)} but other values. Each is left out."
+        self.table.report(severity, (~is_first).arg_true(), cause, "Delete one of them.", self.case_ids)
+        self._keep(is_first, loses_rows=False)
+        has_rival = self.frame.select(self.spec.key).is_duplicated()
+        cause = f"Another row has the same {', '.join(self.spec.key)} but other values. Each is left out."
         remedy = "Keep the right one, or tell them apart in those columns."
-        self.table.report("error", rivals, cause, remedy, self.case_ids)
-        repeated_lines = self.table.lines[repeats.to_numpy()]
-        self._keep(pl.repeat(True, len(hashes), eager=True).scatter(pl.concat([repeats, rivals]), False))
-        self.lost_lines = sorted(set(self.lost_lines).difference(repeated_lines.tolist()))
-
-
-def _respelt(cells: pl.Series, respell: Callable[[str], str | None]) -> pl.Series:
-    changes = {cell: new for cell in cells.drop_nulls().unique() if (new := respell(cell)) != cell}
-    return cells.replace(changes) if changes else cells
+        self.table.report("error", has_rival.arg_true(), cause, remedy, self.case_ids)
+        self._keep(~has_rival)

@@ -22,17 +22,20 @@ ALIASES = {
     "rater_id": ("rater", "rater_name", "reviewer", "assessor", "evaluator"),
     "dominant_hand": ("handedness",),
 }
+AS_IMPORTED = TableSettings(decimal="point")
 
 
 def open_file(path: Path, file: str, name: TableName, settings: TableSettings) -> Table:
     """One file of the table `name`, as written but for its headers. `file` is its path in the study."""
     spec = TABLES[name]
-    stated, shared, own_unit = _table_wide(file, name, settings)
-    own: dict[str, str] = {}
-    for entry in (entry for pattern, entry in settings.files.items() if is_named(file, pattern)):
-        stated = stated.model_copy(update=entry.model_dump(exclude_none=True, exclude={"columns"}))
-        own, own_unit = own | entry.columns, entry.time_unit or own_unit
-    mapped = shared | own
+    entries = [entry for pattern, entry in settings.files.items() if is_named(file, pattern)]
+    if file == imported_file(name):
+        settings = AS_IMPORTED
+    # A later format overrides an earlier one.
+    formats = [settings, settings.formats.get(name, TableFormat()), *entries]
+    stated, own_unit = _merged(formats), _merged(formats[1:]).time_unit
+    own = {column: header for entry in entries for column, header in entry.columns.items()}
+    mapped = settings.columns.get(name, {}) | own
     if unknown := [column for column in mapped if column not in spec.columns and not spec.takes_extras]:
         setting = f"files.{file}.columns" if unknown[0] in own else f"columns.{name}"
         cause = f"tables.{setting} maps {unknown[0]}, which is not a column of that table."
@@ -79,7 +82,7 @@ def open_file(path: Path, file: str, name: TableName, settings: TableSettings) -
         column, header = next(iter(written.items()))
         cause = f"The header {quoted(header)} says {units[column]}, but study.yml says time_unit: {own_unit}."
         remedy = f"Correct the header, or remove {table.format_setting('time_unit')}."
-        raise BadFileError(table.name, cause, remedy, table.layout.header_line)
+        raise table.refusal(cause, remedy)
     keys = {name_key(column): column for column in spec.columns}
     headers = [keys.get(name_key(header), header) for header in headers]
     in_other_units = {column: unit for column, unit in units.items() if unit != "s"}
@@ -92,14 +95,9 @@ def is_named(file: str, pattern: str) -> bool:
     return name.count("/") == wanted.count("/") and fnmatchcase(name, wanted.replace("[", "[[]"))
 
 
-def _table_wide(
-    file: str, name: TableName, settings: TableSettings
-) -> tuple[TableFormat, dict[str, str], str | None]:
-    """The table's format, its mapping, and a unit of time that is stated for this table alone."""
-    if file == imported_file(name):
-        return TableFormat(decimal="point"), {}, None
-    own_unit = settings.formats.get(name, TableFormat()).time_unit
-    return settings.format_of(name), settings.columns.get(name, {}), own_unit
+def _merged(formats: list[TableFormat]) -> TableFormat:
+    dumps = (each.model_dump(include=set(TableFormat.model_fields), exclude_none=True) for each in formats)
+    return TableFormat(**{setting: value for dump in dumps for setting, value in dump.items()})
 
 
 def _without_row_of_units(table: Table, id_column: int | None) -> tuple[Table, dict[str, str]]:
@@ -126,5 +124,5 @@ def _named_unit(table: Table, header: str, below: str | None) -> str | None:
     named = {time_units.header_unit(header), time_units.header_unit(below or "")} - {None}
     if len(named) > 1:
         cause = f"The header {quoted(header)} and the {quoted(below)} below it name different units."
-        raise BadFileError(table.name, cause, "Correct one of them.", table.layout.header_line)
+        raise table.refusal(cause, "Correct one of them.")
     return next(iter(named), None)

@@ -102,7 +102,9 @@ def read_table(
         issues.append(DataIssue("warning", name, cause, "Copy the file again if the recording ran longer."))
         table = replace(table, is_broken_off=True)
     table = _without_repeated_headers(_without_blank_rows(table, data, log))
-    lengths = None if cells.lengths is None else cells.lengths[np.searchsorted(cells.lines, table.lines)]
+    if cells.lengths is None:
+        return table
+    lengths = cells.lengths[np.searchsorted(cells.lines, table.lines)]
     return with_even_rows(table, lengths, keys, set(map(name_key, required)), log)
 
 

@@ -145,7 +145,7 @@ def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> RawCells:
     """Split UTF-8 text with plain line ends into cells of text."""
     width = len(layout.headers) + SPARE_COLUMNS
     delimiter = layout.delimiter or ","
-    if delimiter == " " and not log and (aligned := _aligned_cells(data.decode(), layout, width)):
+    if delimiter == " " and not log and (aligned := _aligned_cells(data.decode(), layout)):
         return aligned
     if delimiter == " ":
         lines = pl.Series([data.decode()]).str.split("\n").explode()
@@ -163,7 +163,7 @@ def text_cells(data: bytes, layout: Layout, name: str, log: bool) -> RawCells:
     return _quoted_cells(data.decode(), layout, width, name)
 
 
-def _aligned_cells(text: str, layout: Layout, width: int) -> RawCells | None:
+def _aligned_cells(text: str, layout: Layout) -> RawCells | None:
     """Where spaces line the columns up, a cell's place tells its column, even beside an empty one."""
     if not layout.header_line or '"' in text or "  " not in text:
         return None
@@ -178,9 +178,7 @@ def _aligned_cells(text: str, layout: Layout, width: int) -> RawCells | None:
         if [header[span].strip() for span in spans] == layout.headers:
             rows = [[line[span].strip() for span in spans] for line in body]
             if not any("  " in cell or NUMBERS.fullmatch(cell) for row in rows for cell in row):
-                return RawCells(
-                    layout, text_frame(rows, width), np.arange(len(rows)) + layout.first_data_line
-                )
+                return cells_of(rows, layout)
     return None
 
 
@@ -203,9 +201,16 @@ def _quoted_cells(text: str, layout: Layout, width: int, name: str) -> RawCells:
             name, cause, "Close or remove the quote.", start + layout.first_data_line
         ) from error
     lengths = np.array([len(row) for row in rows], int)
-    return RawCells(layout, text_frame(rows, width), np.array(starts, int) + layout.first_data_line, lengths)
+    return RawCells(layout, _text_frame(rows, width), np.array(starts, int) + layout.first_data_line, lengths)
 
 
-def text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+def cells_of(rows: Sequence[Sequence[str]], layout: Layout) -> RawCells:
+    """For rows that are as wide as the header, and follow it line by line."""
+    return RawCells(
+        layout, _text_frame(rows, len(layout.headers)), np.arange(len(rows)) + layout.first_data_line
+    )
+
+
+def _text_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
     columns = {str(at): [row[at] if at < len(row) else None for row in rows] for at in range(width)}
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))

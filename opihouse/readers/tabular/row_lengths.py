@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from opihouse.errors import BadFileError
 from opihouse.readers.names import is_summary_label, name_key
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Table
@@ -17,17 +16,13 @@ NUMERIC = r"^\W*\d[\d\W]*$"
 
 
 def with_even_rows(
-    table: Table, lengths: np.ndarray | None, expected: Collection[str], required: Collection[str], log: bool
+    table: Table, lengths: np.ndarray, expected: Collection[str], required: Collection[str], log: bool
 ) -> Table:
     """Drop the cells past the header. Uneven rows refuse a typed table, and are emptied in a log.
 
-    `lengths` holds each row's number of cells, empty ones included, or is None if all are as the header.
+    `lengths` holds each row's number of cells, empty ones included.
     """
     width = len(table.headers)
-    if table.layout.delimiter is None or (lengths is None and table.cells.width == width):
-        return table
-    if lengths is None:
-        lengths = np.full(len(table), width)
     while table.layout.header_line and width > 1 and not table.headers[width - 1]:
         width -= 1
     is_filled = _any_filled(table.cells)
@@ -58,7 +53,7 @@ def with_even_rows(
             continue
         cause = f"This row has {more} cells than the table's {width} columns."
         if not log or (is_uneven is long and len(rows) > rare_rows):
-            raise BadFileError(table.name, cause, remedy, int(table.lines[rows[0]]))
+            raise table.refusal(cause, remedy, rows[0])
         table.report("warning", rows, f"{cause} It is left out.", "Repair the line to use it.")
         cells = cells.select(pl.when(pl.Series(~is_uneven)).then(pl.all()))
     layout = replace(table.layout, headers=table.headers[:width])

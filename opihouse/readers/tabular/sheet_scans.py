@@ -45,10 +45,6 @@ class SheetScan:
     def add(self, last_row: int, last_column: int, count: int = 1) -> None:
         self.height, self.width = max(self.height, last_row + 1), max(self.width, last_column + 1)
         self.filled += count
-        if self.height * self.width > FREE_CELLS:
-            self.check_size()
-
-    def check_size(self) -> None:
         size = self.height * self.width
         if size > max(FREE_CELLS, MAX_CELLS_PER_FILLED * self.filled):
             cause = (

@@ -30,7 +30,7 @@ BIRTH = re.compile(r"birth|born|(^|_)dob|geb|naissance|nacimiento|生年")
 class Table:
     """Columns go by name, in any case and spacing, or by position from 1.
 
-    An empty or NA cell is null. With `strict=False` so is an unreadable one, which `unreadable` then finds.
+    An empty or NA cell is null. Unless the reading is `strict`, so is an unreadable one: see `unreadable`.
     """
 
     name: str
@@ -126,9 +126,19 @@ class Table:
         """Record a problem of the columns, on the line of their names."""
         self.issues.append(DataIssue(severity, self.name, cause, remedy, self.layout.header_line))
 
-    def refusal(self, cause: str, remedy: str) -> BadFileError:
-        """The error for columns that make the whole file unusable."""
-        return BadFileError(self.name, cause, remedy, self.layout.header_line)
+    def report_emptied(
+        self, column: str | int, read: pl.Series, kind: str, case_ids: pl.Series | None
+    ) -> None:
+        """Warn of each cell that `read` lacks, in a column whose rows can do without it."""
+        rows, cause = self.unreadable(column, read), self.holds(column, kind)
+        self.report(
+            "warning", rows, lambda row: f"{cause(row)} It is left empty.", "Correct the cell.", case_ids
+        )
+
+    def refusal(self, cause: str, remedy: str, row: int | None = None) -> BadFileError:
+        """The error for what makes the whole file unusable: a row, or else its columns."""
+        line = self.layout.header_line if row is None else int(self.lines[row])
+        return BadFileError(self.name, cause, remedy, line)
 
     def written(self, column: str | int) -> pl.Series:
         """The cells as text, NA included."""
@@ -138,26 +148,19 @@ class Table:
         return cells.cast(pl.String)
 
     def text(self, column: str | int, *, missing: tuple[str, ...] = values.MISSING) -> pl.Series:
-        cells = self.written(column)
-        changes = {}
-        for cell in cells.drop_nulls().unique():
+        def clean(cell: str) -> str | None:
             # Exports write ="007" to keep a spreadsheet from dropping the zeros.
             bare = re.sub(r'^="([^"]+)"$', r"\1", cell)
-            clean = None if cell.lower() in missing else unicodedata.normalize("NFC", NO_BREAK.sub(" ", bare))
-            if clean != cell:
-                changes[cell] = clean
-        return cells.replace(changes) if changes else cells
+            return None if cell.lower() in missing else unicodedata.normalize("NFC", NO_BREAK.sub(" ", bare))
+
+        return values.respelt(self.written(column), clean)
 
     def ids(
         self, column: str | int, names: Collection[str], missing: tuple[str, ...] = values.MISSING
     ) -> pl.Series:
         """The column as text, in which `names` are ids although they look like empty cells."""
         cells, written = self.text(column, missing=missing), self.written(column)
-        return (
-            written.zip_with(written.is_in(list(names)).fill_null(False), cells)
-            if cells.has_nulls()
-            else cells
-        )
+        return written.zip_with(written.is_in(list(names)).fill_null(False), cells)
 
     def unreadable(self, column: str | int, read: pl.Series) -> pl.Series:
         """The rows whose cell holds something that `read` lacks."""
@@ -174,20 +177,19 @@ class Table:
 
     def _checked(self, column: str | int, read: pl.Series, kind: str, strict: bool) -> pl.Series:
         if strict and len(rows := self.unreadable(column, read)):
-            cause = self.holds(column, kind)(rows[0])
-            raise BadFileError(self.name, cause, "Correct the cell or empty it.", int(self.lines[rows[0]]))
+            raise self.refusal(self.holds(column, kind)(rows[0]), "Correct the cell or empty it.", rows[0])
         return read
 
     def _ambiguous(self, column: str | int, row: int, doubt: str, remedy: str) -> BadFileError:
         cause = f"{self.label(column)} holds {quoted(self.raw(column)[row])}, and nothing settles {doubt}."
-        return BadFileError(self.name, cause, remedy, int(self.lines[row]))
+        return self.refusal(cause, remedy, row)
 
     def _contradicts(self, column: str | int, row: int, setting: str) -> BadFileError:
         stated = getattr(self.text_format, setting)
         cell = quoted(self.raw(column)[row])
         cause = f"{self.label(column)} holds {cell}, but study.yml says {setting}: {stated}."
         remedy = f"Correct the cell, or set {self.format_setting(setting)} to what this table uses."
-        return BadFileError(self.name, cause, remedy, int(self.lines[row]))
+        return self.refusal(cause, remedy, row)
 
     def format_setting(self, setting: str) -> str:
         """Where study.yml states something for this one file of the study's tables."""
@@ -265,7 +267,7 @@ class Table:
         unreadable = self.unreadable(column, read)
         # Zero is the same in every unit.
         if self.label(column) in self.units and len(rows := (read != 0).arg_true()):
-            times, per = self.unit_s(column, rows[0])
+            times, per = self._unit_s(column, rows[0])
             read = pl.Series(read.to_numpy() * times / per, nan_to_null=True)
         if cells.dtype == pl.String and len(unreadable):
             cells = values.plain_digits(cells)
@@ -274,7 +276,7 @@ class Table:
             )
         return self._checked(column, values.finite(read), "seconds or h:mm:ss", strict)
 
-    def unit_s(self, column: str | int, row: int = 0) -> tuple[float, float | np.ndarray]:
+    def _unit_s(self, column: str | int, row: int) -> tuple[float, float | np.ndarray]:
         """The seconds that 1 stands for in a column of times, as a fraction. Messages point to `row`."""
         unit = self.units.get(self.label(column), "s")
         if unit is None:
@@ -301,13 +303,8 @@ class Table:
     def _seconds_with_units(self, column: str | int, cells: pl.Series) -> pl.Series:
         number, word = cells.str.extract_groups(r"^(.*\d) ?(\p{L}+)$").struct.unnest()
         units = word.str.to_lowercase().replace_strict(time_units.UNITS, default=None)
-        times, per = (
-            units.replace_strict(
-                {unit: float(each[part]) for unit, each in time_units.SECONDS.items()}, default=None
-            )
-            for part in (0, 1)
-        )
-        return (self._parse_numbers(column, number) * times / per).round(9)
+        units_s = {unit: times / per for unit, (times, per) in time_units.SECONDS.items()}
+        return (self._parse_numbers(column, number) * units.replace_strict(units_s, default=None)).round(9)
 
     def _clock_seconds(self, column: str | int, cells: pl.Series) -> pl.Series:
         parts = values.clock_parts(cells)
@@ -340,7 +337,7 @@ class Table:
         # As 60 + 1.01 is not the float that "61.01" gives.
         return pl.select(pl.when(hours.is_null() | (minutes < 60)).then(total.round(9))).to_series()
 
-    def dates(self, column: str | int, *, strict: bool = True) -> pl.Series:
+    def dates(self, column: str | int) -> pl.Series:
         cells = values.plain_digits(self.written(column))
         stated = self.text_format.date_order
         readings = {
@@ -362,7 +359,7 @@ class Table:
                     column, (cells == cell).arg_true()[0], "the order of day, month and year", remedy
                 )
         read = pl.Series([readings[cell].get(orders[0]) if cell else None for cell in cells], dtype=pl.Date)
-        return self._checked(column, self._in_their_century(column, cells, read), "a date", strict)
+        return self._in_their_century(column, cells, read)
 
     def _in_their_century(self, column: str | int, cells: pl.Series, read: pl.Series) -> pl.Series:
         """Two digits leave the century open. A birth lies in the past, but another date may be a plan."""

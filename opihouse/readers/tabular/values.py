@@ -1,5 +1,6 @@
 """Numbers, times and yes/no as people and spreadsheets write them. What cannot be read becomes null."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import polars as pl
@@ -51,6 +52,12 @@ CLOCK = r"^(?<sign>-)?(?:(?<hours>[0-9]+):)?(?<minutes>[0-9]+):(?<seconds>[0-5][
 
 def is_one_of(cells: pl.Series, words: tuple[str, ...]) -> pl.Series:
     return cells.str.to_lowercase().is_in(words).fill_null(False)
+
+
+def respelt(cells: pl.Series, respell: Callable[[str], str | None]) -> pl.Series:
+    """Calls `respell` once for each distinct cell."""
+    changes = {cell: new for cell in cells.drop_nulls().unique() if (new := respell(cell)) != cell}
+    return cells.replace(changes) if changes else cells
 
 
 def plain_digits(cells: pl.Series) -> pl.Series:

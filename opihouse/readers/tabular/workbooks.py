@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
-import numpy as np
-
 from opihouse.errors import BadFileError
 from opihouse.readers import limits
 from opihouse.readers.names import name_key, quoted
-from opihouse.readers.tabular.cells import HEAD_ROWS, Layout, RawCells, find_header, text_frame
+from opihouse.readers.tabular.cells import HEAD_ROWS, Layout, RawCells, cells_of, find_header
 from opihouse.readers.tabular.sheet_scans import Place, SheetScan, scan_sheets
 from opihouse.settings.files import TextFormat
 
@@ -71,12 +69,7 @@ def workbook_cells(
     uncalculated = {
         at + 1: line + 1 for line, at in scan.uncalculated[::-1] if line + 1 >= layout.first_data_line
     }
-    body = rows[layout.first_data_line - 1 :]
-    return RawCells(
-        replace(layout, uncalculated=uncalculated),
-        text_frame(body, len(layout.headers)),
-        np.arange(len(body)) + layout.first_data_line,
-    )
+    return cells_of(rows[layout.first_data_line - 1 :], replace(layout, uncalculated=uncalculated))
 
 
 def _find_table(
