@@ -9,7 +9,7 @@ import streamlit as st
 from opihouse.errors import OpihouseError
 from opihouse.study import Study
 from opihouse_app import charts, ui
-from opihouse_app.views import annotations, case, cohorts, data, models, outcomes, physiology, surgeon
+from opihouse_app.views import annotations, case, cohorts, data, eeg_and_gaze, models, outcomes, surgeon
 from opihouse_app.warehouse import Warehouse, open_warehouse
 
 ASSETS = Path(__file__).parent / "templates"
@@ -21,7 +21,7 @@ PAGES = {
     "annotations": ("Annotations", annotations.show),
     "outcomes": ("Outcomes and ratings", outcomes.show),
     "models": ("Models", models.show),
-    "physiology": ("EEG and gaze", physiology.show),
+    "physiology": ("EEG and gaze", eeg_and_gaze.show),
     "data": ("Data", data.show),
 }
 

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from opihouse.files import write_whole
     from opihouse.privacy import keep_private
-    from opihouse_app.report import render_report
+    from opihouse_app.report_html import render_report
     from opihouse_app.warehouse import open_warehouse
 
     study = Study.at(arguments.study)

@@ -1,5 +1,7 @@
 """What the pages are given, against the marts."""
 
+from functools import partial
+
 import duckdb
 import numpy as np
 import pytest
@@ -7,27 +9,34 @@ from scipy import stats
 
 from opihouse.study import Study
 from opihouse_app import thinning
-from opihouse_app.queries import case_traces, catalogue, cohorts, report_card, targets
+from opihouse_app.queries import case_traces, catalogue, cohort_selection, report_card, targets
 from opihouse_app.views.projection import View
 from opihouse_app.warehouse import Warehouse, grouped
 
 SCOPE = {"procedure": "prostatectomy", "step": "anastomosis", "profile": "paper"}
+exactly = partial(pytest.approx, rel=1e-9, abs=1e-12)
 
 
 def test_the_opening_comparison_equals_the_mart(demo):
     assert {key: catalogue.strata(demo)[0][key] for key in SCOPE} == SCOPE
-    everyone = cohorts.attributes(demo)
-    cases = everyone._replace(labels=everyone.labels.loc[cohorts.cases_in_scope(demo, **SCOPE, pooled=False)])
-    column, *sides = cohorts.opening_split(demo, cases.labels)
-    masks = [cohorts.CaseFilter(tuple((column, level) for level in side)).holds(cases) for side in sides]
+    everyone = cohort_selection.attributes(demo)
+    cases = everyone._replace(
+        labels=everyone.labels.loc[cohort_selection.cases_in_scope(demo, **SCOPE, pooled=False)]
+    )
+    column, *sides = cohort_selection.opening_split(demo, cases.labels)
+    masks = [
+        cohort_selection.CaseFilter(tuple((column, level) for level in side)).holds(cases) for side in sides
+    ]
 
-    found = cohorts.compare(demo, "anastomosis", "paper", *(frozenset(mask.index[mask]) for mask in masks))
+    found = cohort_selection.compare(
+        demo, "anastomosis", "paper", *(frozenset(mask.index[mask]) for mask in masks)
+    )
 
     expected = grouped(demo.table("fct_group_comparisons", grouping_column="expertise", **SCOPE), "metric")
     assert len(found.results) == len(expected) > 20
     for row in found.results:
         for name in ("effect_size", "effect_ci_low", "p_value", "q_value"):
-            assert row[name] == pytest.approx(expected[row["metric"]][0][name])
+            assert row[name] == exactly(expected[row["metric"]][0][name])
 
 
 @pytest.mark.parametrize(
@@ -36,20 +45,21 @@ def test_the_opening_comparison_equals_the_mart(demo):
 )
 def test_no_case_is_compared_with_itself(demo, a, b, expected):
     sets = (frozenset(f"P00{digit}" for digit in digits) for digits in (a, b))
-    assert "".join(cohorts.compare(demo, "anastomosis", "paper", *sets).cases.cohort) == expected
+    assert "".join(cohort_selection.compare(demo, "anastomosis", "paper", *sets).cases.cohort) == expected
 
 
 def test_each_scatter_plot_has_the_correlation_printed_beside_it(demo):
     rows = demo.rows("""
         from fct_correlations
-        where target_kind != 'metric' and method = 'spearman' and metric = 'duration_s' and rho is not null
-            and profile = 'as_recorded' and step in ('anastomosis', 'suturing')
+        where target_kind != 'metric' and method = 'spearman' and rho is not null
+            and metric in ('duration_s', 'gears', 'gaze_fixation_share')
+            and step in ('anastomosis', 'suturing', 'whole_case')
     """)
     assert {row["target_kind"] for row in rows} == {"outcome", "rating", "expertise"}
     for row in rows:
         pairs = [(case["value"], case["target"]) for case in targets.used_cases(demo, row)]
         assert len(pairs) == row["cases"]
-        assert stats.spearmanr(pairs).statistic == pytest.approx(row["rho"])
+        assert stats.spearmanr(pairs).statistic == exactly(row["rho"])
 
 
 @pytest.mark.parametrize(
@@ -70,13 +80,15 @@ def test_an_ad_hoc_comparison_of_paths_keeps_to_like_recordings(tmp_path, proced
             from (values ('path_mm', ['fine']), ('duration_s', [])) as metrics(name, rate_dependent_in)
         """)
         warehouse = Warehouse(Study(tmp_path), None, connection)
-        found = cohorts.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"))
-        chosen_by = cohorts.CaseFilter(ranges=(("outcome.path_mm", 0, 4),)).columns
-        rest = cohorts.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"), chosen_by)
+        found = cohort_selection.compare(warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"))
+        chosen_by = cohort_selection.CaseFilter(ranges=(("outcome.path_mm", 0, 4),)).columns
+        rest = cohort_selection.compare(
+            warehouse, "sew", "fine", frozenset("01234"), frozenset("56789"), chosen_by
+        )
     assert [row["metric"] for row in rest.results] == ["duration_s"]
     path, duration = found.results
     assert path["cases"] == found.cases.path_mm.count() == cases
-    assert path["p_value"] == (pytest.approx(2 / 252) if cases == 10 else None)
+    assert path["p_value"] == (exactly(2 / 252) if cases == 10 else None)
     assert duration["reason"] == "The values are all the same."
 
 
@@ -106,11 +118,9 @@ def test_a_report_card_sets_the_latest_cases_against_other_surgeons(demo):
     card = report_card.card(demo, "S01", "prostatectomy", "paper")
 
     [line] = [line for line in card.steps["anastomosis"] if line["metric"] == "duration_s"]
-    assert line["value"] == pytest.approx(np.median(latest))
-    assert line["median"] == pytest.approx(np.median(others))
-    assert line["better_than"] == pytest.approx(
-        100 - stats.percentileofscore(others, np.median(latest), "mean")
-    )
+    assert line["value"] == exactly(np.median(latest))
+    assert line["median"] == exactly(np.median(others))
+    assert line["better_than"] == exactly(100 - stats.percentileofscore(others, np.median(latest), "mean"))
     assert (line["met"], line["recent_cases"]) == ((latest <= np.quantile(others, 0.75)).sum(), 5)
     assert card.strongest[0]["better_than"] == max(
         line["better_than"] for line in card.lines if line["target"] is not None
@@ -118,6 +128,13 @@ def test_a_report_card_sets_the_latest_cases_against_other_surgeons(demo):
     assert card.weakest[0]["better_than"] == min(
         line["better_than"] for line in card.lines if line["target"] is not None
     )
+
+
+def test_a_card_judges_ratings_and_only_shows_the_eeg(demo):
+    ratings, eeg = (report_card.card(demo, "S10", "dry_lab_anastomosis", name) for name in ("ratings", "eeg"))
+    assert len(ratings.ranked) == len(ratings.lines) == 14
+    assert not eeg.ranked
+    assert {step: len(lines) for step, lines in eeg.reported_steps.items()} == {"active": 60}
 
 
 def test_a_dropout_is_a_break_in_the_path(demo):
@@ -129,7 +146,7 @@ def test_a_dropout_is_a_break_in_the_path(demo):
 
 @pytest.mark.parametrize(("turn", "tilt", "seen"), [(0, 0, (1, 3)), (90, 0, (2, 3)), (0, 90, (1, 2))])
 def test_the_front_side_and_top_views_are_not_mirrored(turn, tilt, seen):
-    assert View(np.ones(3), turn, tilt).project(np.array([1, 2, 3])) == pytest.approx(seen)
+    assert View(np.ones(3), turn, tilt).project(np.array([1, 2, 3])) == exactly(seen)
 
 
 def test_thinning_four_hours_keeps_every_spike_dip_and_gap():

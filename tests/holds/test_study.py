@@ -6,7 +6,7 @@ import pytest
 import opihouse
 from opihouse.cli import main
 from opihouse.study import Study
-from opihouse_app.report import render_report
+from opihouse_app.report_html import render_report
 from opihouse_app.warehouse import open_warehouse
 from tests.studies import query, recording, wander, write_study
 

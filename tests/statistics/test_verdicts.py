@@ -7,7 +7,7 @@ from scipy import stats
 
 from benchmarks.learning_curves import SHAPES, signal_rates, trend_coverage
 from benchmarks.verdict_marts import judge, model_sql
-from opihouse_app import report
+from opihouse_app import report_html
 from opihouse_udfs.statistics import benchmarks
 from opihouse_udfs.statistics.lc_cusum import signal_chance
 
@@ -298,7 +298,7 @@ def test_the_trends_interval_covers_the_true_slope(shape):
 
 def test_the_report_says_how_far_to_trust_a_signal_and_what_a_curve_lacks(two_robots):
     summary = rows(two_robots, "learning_summaries", "moved", "path_mm").replace({np.nan: None}).iloc[0]
-    words = report.learning_in_words(summary.to_dict())
+    words = report_html.learning_in_words(summary.to_dict())
     assert f"about {signal_chance(0.25, 12, 0.25, 0.5, 4):.0%} of proficient surgeons" in words
     assert "leaves out 12 cases recorded at another rate" in words
 

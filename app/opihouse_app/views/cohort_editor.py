@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from opihouse_app import choices, ui, wording
-from opihouse_app.queries.cohorts import NOT_STATED, Attributes, CaseFilter
+from opihouse_app.queries.cohort_selection import NOT_STATED, Attributes, CaseFilter
 
 
 def column_label(column: str) -> str:

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, scope, ui, wording
-from opihouse_app.queries import catalogue, cohorts
-from opihouse_app.queries.cohorts import Comparison
+from opihouse_app.queries import catalogue, cohort_selection
+from opihouse_app.queries.cohort_selection import Comparison
 from opihouse_app.views import cohort_editor
 from opihouse_app.warehouse import Row, Warehouse, defined, grouped
 from opihouse_udfs.statistics.columns import ALPHA
@@ -42,17 +42,19 @@ def show(warehouse: Warehouse) -> None:
         return
     chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
     pooled = chosen.procedure == scope.ANY_PROCEDURE
-    case_ids = cohorts.cases_in_scope(warehouse, *chosen, pooled=pooled)
-    dropped = cohorts.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(case_ids)
+    case_ids = cohort_selection.cases_in_scope(warehouse, *chosen, pooled=pooled)
+    dropped = cohort_selection.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(
+        case_ids
+    )
     if dropped and chosen.profile not in catalogue.OTHER_PROFILES:
         ui.note(
             f"These measures leave out {wording.count(dropped, 'case')} with this step, as too short or "
             "sampled too slowly. The short ones may be the skilled ones.",
             "warning",
         )
-    everyone = cohorts.attributes(warehouse)
+    everyone = cohort_selection.attributes(warehouse)
     cases = everyone._replace(labels=everyone.labels.loc[case_ids])
-    column, *sides = cohorts.opening_split(warehouse, cases.labels) or ("", [], [])
+    column, *sides = cohort_selection.opening_split(warehouse, cases.labels) or ("", [], [])
     sides_chosen = []
     for letter, place, levels in zip(COLOURS, st.columns(2), sides, strict=True):
         with place:
@@ -62,7 +64,7 @@ def show(warehouse: Warehouse) -> None:
         return
 
     (a, columns_a), (b, columns_b) = sides_chosen
-    comparison = cohorts.compare(warehouse, chosen.step, chosen.profile, a, b, columns_a | columns_b)
+    comparison = cohort_selection.compare(warehouse, chosen.step, chosen.profile, a, b, columns_a | columns_b)
     _cautions(comparison, a, b)
     if comparison.cases["cohort"].nunique() == 2 and not comparison.results:
         ui.note("These cohorts are defined by the only metrics here, so there is nothing to compare.")
@@ -175,7 +177,7 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
 def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result: Row, step: str) -> None:
     """Each surgeon has a column of dots within their cohort, so that colour is not the only clue."""
     frame = cases[["surgeon_id", "cohort"]].assign(y=cases[metric["name"]]).dropna(subset="y")
-    rows = cohorts.as_rows(frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"]))
+    rows = cohort_selection.as_rows(frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"]))
     placed: list[Row] = []
     series: list[charts.Option] = []
     labels: list[str] = []
@@ -223,7 +225,7 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
         labels = {name: metrics[name]["label"].removesuffix(", left hand") for name in pairs}
         metric = metrics[choices.one("Metric", "metric", list(pairs), labels.__getitem__, default=asked)]
         names = [metric["name"], pairs[metric["name"]]]
-        rows = cohorts.as_rows(comparison.cases[["surgeon_id", "cohort", *names]].reset_index())
+        rows = cohort_selection.as_rows(comparison.cases[["surgeon_id", "cohort", *names]].reset_index())
         x_title, y_title = (wording.with_unit(metrics[name]) for name in names)
         series = [
             charts.dots(

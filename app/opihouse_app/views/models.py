@@ -6,8 +6,8 @@ import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
 from opihouse_app.queries import catalogue
-from opihouse_app.views import model_runs
-from opihouse_app.views.model_runs import model_name, name
+from opihouse_app.views import run_details
+from opihouse_app.views.run_details import model_name, name
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped, having
 from opihouse_ml.cautions import NO_PREDICTIONS
 
@@ -25,16 +25,16 @@ IMPORTANCES = {
 
 
 def show(warehouse: Warehouse) -> None:
-    runs = model_runs.runs(warehouse)
+    runs = run_details.runs(warehouse)
     if not runs:
         ui.note(
             "No model has been trained. Run `opihouse train skill STUDY`, or `opihouse train multimodal "
             "STUDY`."
         )
         return
-    run = model_runs.choose_run(runs)
-    scores = model_runs.overall_scores(warehouse, run)
-    model_runs.verdict(run, scores)
+    run = run_details.choose_run(runs)
+    scores = run_details.overall_scores(warehouse, run)
+    run_details.verdict(run, scores)
     sections = {
         "Scores": lambda: _scores(warehouse, run, scores),
         "Curves": lambda: _curves(warehouse, run, scores),
@@ -47,7 +47,7 @@ def show(warehouse: Warehouse) -> None:
 def _scores(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     left, right = st.columns([5, 2], gap="large")
     with right:
-        chosen = model_runs.choose_score(scores)
+        chosen = run_details.choose_score(scores)
         for text in (run["headline_reason"], *run["notes"]):
             ui.caption(text)
     with left:
@@ -60,12 +60,12 @@ def _scores(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         chosen.sort(key=lambda row: row["validation"], reverse=True)  # held out before case-wise
         chosen.sort(
             key=lambda row: (
-                row["model"] in model_runs.BASELINES,
+                row["model"] in run_details.BASELINES,
                 models.index(row["model"]),
                 row["feature_set"],
             )
         )
-        model_runs.score_forest(chosen, "Model scores")
+        run_details.score_forest(chosen, "Model scores")
     columns = ("model", "feature_set", "validation", "level", "class_name", "metric", "value", "sd")
     headers = (
         {column: wording.words(column) for column in columns} | {"sd": "SD"} | ui.INTERVAL | {"p_value": "p"}
@@ -105,14 +105,14 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         series = [charts.line([(0, 0), (1, 1)], palette.FAINT, width=1)] * (curve != "precision_recall")
         families: Counter[str] = Counter()
         for validation in validations:
-            family = model_runs.family(validation)
+            family = run_details.family(validation)
             pairs = [(row["x"], row["y"]) for row in having(points, curve=curve, validation=validation)]
             if not pairs:
                 continue
             dash = ("solid", "dashed", "dotted")[families[family] % 3]
             symbol = "circle" if curve == "calibration" else "none"
             label = wording.words(name(validation))
-            series.append(charts.line(pairs, model_runs.COLOURS[family], label, dash=dash, symbol=symbol))
+            series.append(charts.line(pairs, run_details.COLOURS[family], label, dash=dash, symbol=symbol))
             families[family] += 1
         axes = {
             "xAxis": charts.value_axis(x_title, min=0, max=1),

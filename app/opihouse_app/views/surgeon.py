@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from opihouse_app import charts, choices, figures, palette, report, scope, ui, wording
+from opihouse_app import charts, choices, figures, palette, report_html, scope, ui, wording
 from opihouse_app.queries import catalogue, holds, report_card
 from opihouse_app.queries.report_card import Card
 from opihouse_app.warehouse import Row, Warehouse, distinct, having, open_warehouse
@@ -40,7 +40,7 @@ def show(warehouse: Warehouse) -> None:
             default=trainee["surgeon_id"],
         )
     if held := having(holds.holds(warehouse), surgeon_id=surgeon_id):
-        st.html(report.piece("holds", held))
+        st.html(report_html.piece("holds", held))
     if not (strata := catalogue.strata(warehouse, surgeon_id)):
         ui.note("Every case of this surgeon is held, so there is nothing to judge yet.")
         return
@@ -65,7 +65,7 @@ def _described(surgeon: Row) -> str:
 def _export_button(warehouse: Warehouse, card: Card) -> None:
     def contents() -> str:
         with open_warehouse(warehouse.study) as latest:
-            return report.render_report(latest, card.surgeon_id, card.profile)
+            return report_html.render_report(latest, card.surgeon_id, card.profile)
 
     name = ui.file_stem(f"report {card.surgeon_id}")
     st.download_button(
@@ -74,11 +74,11 @@ def _export_button(warehouse: Warehouse, card: Card) -> None:
 
 
 def _card(warehouse: Warehouse, card: Card, step: str) -> None:
-    st.html(report.piece("highlights", card) + report.piece("overview", card))
+    st.html(report_html.piece("highlights", card) + report_html.piece("overview", card))
     lines = card.steps.get(step, [])
     ui.heading(wording.words(step), "A metric is judged only if one direction is accepted as more skilled.")
-    st.html(report.piece("step_table", lines) + report.piece("key"))
-    st.html(f'<p class="caption">{report.piece("method", report_card.recent_cases(warehouse))}</p>')
+    st.html(report_html.piece("step_table", lines) + report_html.piece("key"))
+    st.html(f'<p class="caption">{report_html.piece("method", report_card.recent_cases(warehouse))}</p>')
     if card.lines:
         ui.download_csv(
             "Report card", list(card.lines[0]), lambda: [list(line.values()) for line in card.lines]
@@ -96,7 +96,7 @@ def _learning(warehouse: Warehouse, card: Card, chosen: scope.Scope) -> None:
         metric = scope.choose_metric(warehouse, distinct(summaries, "metric"), "duration_s")
     points, summary, benchmark = report_card.learning_curve(warehouse, metric=metric["name"], **key)
     with right:
-        ui.note(report.learning_in_words(summary), "finding")
+        ui.note(report_html.learning_in_words(summary), "finding")
     if points:
         left, right = st.columns([3, 2], gap="large")
         with left:

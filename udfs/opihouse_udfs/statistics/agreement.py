@@ -29,7 +29,7 @@ NO_INTERVAL = "The surgeons are unknown or too few, or their items all agree ali
 NO_KAPPA_INTERVAL = f"Kappa's interval needs {MIN_KAPPA_INTERVAL_ITEMS} items that do not all agree alike."
 
 
-class Estimate(NamedTuple):
+class Coefficient(NamedTuple):
     value: float = np.nan
     ci_low: float = np.nan
     ci_high: float = np.nan
@@ -71,8 +71,8 @@ def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict
         return found | {"reason": SAME_SCORES}
     is_whole = np.allclose(given, given.round(), rtol=0, atol=ROUNDING_SHARE)
     iccs = intraclass_correlation(scores, units)
-    single, average = (Estimate(), Estimate()) if iccs is None else iccs
-    kappa = fleiss_kappa(scores, units) if is_whole else Estimate()
+    single, average = (Coefficient(), Coefficient()) if iccs is None else iccs
+    kappa = fleiss_kappa(scores, units) if is_whole else Coefficient()
     for name, estimate in {"icc": single, "icc_average": average, "kappa": kappa}.items():
         found |= dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), estimate, strict=True))
     reasons = {
@@ -87,7 +87,7 @@ def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict
 
 def intraclass_correlation(
     scores: np.ndarray, units: np.ndarray | None = None
-) -> tuple[Estimate, Estimate] | None:
+) -> tuple[Coefficient, Coefficient] | None:
     """ICC(2,1) and ICC(2,k): two-way random effects, absolute agreement. None if the raters barely overlap.
 
     Mean squares come from fitting constants (Henderson's method 3). On a complete table that is the usual
@@ -111,7 +111,7 @@ def intraclass_correlation(
     error_ss = np.sum((within_item - design @ leniency) ** 2)
     item_ss, rater_ss = (max(np.sum(part**2) - error_ss, 0) for part in (within_rater, within_item))
     if rater_ss + error_ss <= ROUNDING_SHARE * item_ss:
-        return Estimate(1.0), Estimate(1.0)
+        return Coefficient(1.0), Coefficient(1.0)
     # The numbers of raters and of items, where the table is complete.
     k, n, panel = (len(item) - raters) / item_df, (len(item) - items) / rater_df, len(item) / items
 
@@ -127,7 +127,7 @@ def intraclass_correlation(
     unit = np.arange(items) if units is None else np.unique(units, return_inverse=True)[1]
     sizes = np.bincount(unit)
     if len(sizes) < 2:
-        return Estimate(values[0]), Estimate(values[1])
+        return Coefficient(values[0]), Coefficient(values[1])
 
     means = np.nanmean(scores - leniency, axis=1)
     unit_means, error_ms = sum_by(unit, means) / sizes, error_ss * _pivots(error_df, "error")
@@ -141,7 +141,7 @@ def intraclass_correlation(
     draws = iccs(of_items, rater_ss * _pivots(rater_df, "raters"), error_ms).clip(-1)
     low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], axis=1)
     single, average = np.column_stack([values, np.minimum(low, values), np.maximum(high, values)]).tolist()
-    return Estimate(*single), Estimate(*average)
+    return Coefficient(*single), Coefficient(*average)
 
 
 @functools.lru_cache(maxsize=64)
@@ -151,7 +151,7 @@ def _pivots(freedom: float, source: str) -> np.ndarray:
     return 1 / rng.chisquare(freedom, PIVOT_DRAWS) if freedom else np.zeros(PIVOT_DRAWS)
 
 
-def fleiss_kappa(classes: np.ndarray, units: np.ndarray | None = None) -> Estimate:
+def fleiss_kappa(classes: np.ndarray, units: np.ndarray | None = None) -> Coefficient:
     """Fleiss' kappa of these raters, with a jackknife interval over units.
 
     Items may have different numbers of raters. With few units kappa is a little low, since their items use
@@ -175,8 +175,8 @@ def fleiss_kappa(classes: np.ndarray, units: np.ndarray | None = None) -> Estima
     below, above = 1 + others * value, 1 - value
     # Where every unit tells the same story, the jackknife would claim certainty.
     if len(classes) < MIN_KAPPA_INTERVAL_ITEMS or not min(error, below, above) > ROUNDING_SHARE:
-        return Estimate(value)
+        return Coefficient(value)
     # Kappa is an intraclass correlation, and is nearer to normal on Fisher's scale for those.
     margin = jackknife.margin(error) * (others / below + 1 / above)
     shares = scipy.special.expit(np.log(below / (others * above)) + np.array([-margin, margin]))
-    return Estimate(value, *((shares * (1 + others) - 1) / others).tolist())
+    return Coefficient(value, *((shares * (1 + others) - 1) / others).tolist())

@@ -73,6 +73,9 @@ def leave_one_out_benchmarks(
 ) -> pd.DataFrame:
     """A row per metric and surgeon who has a value of it, and one, with no surgeon, that leaves nobody out.
 
+    The bands are the reference cases' percentiles, so a surgeon with many cases weighs more in them. The
+    cut-off is that of the contrasting groups method, which takes both groups to be normal.
+
     `better` is 1 for a column in which higher is better, -1 for lower and 0 for neither. An unknown
     surgeon's case is in neither group, since it may be one of the judged surgeon's own.
 

@@ -95,7 +95,10 @@ def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """`np.nanquantile(values, shares, axis=0)`, without its loop over columns."""
+    """`np.nanquantile(values, shares, axis=0)`, whose loop over columns adds a second to every build.
+
+    SciPy's is as fast, but can miss a tied value by its last digit, which would put a tie outside its band.
+    """
     ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
     position = np.outer(shares, np.maximum(np.isfinite(values).sum(axis=0) - 1, 0))
     below, above = (np.take_along_axis(ordered, end(position).astype(int), 0) for end in (np.floor, np.ceil))

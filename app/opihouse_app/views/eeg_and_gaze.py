@@ -7,8 +7,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
 from opihouse_app.queries.catalogue import default_step
-from opihouse_app.views import model_runs
-from opihouse_app.views.model_runs import model_name, name
+from opihouse_app.views import run_details
+from opihouse_app.views.run_details import model_name, name
 from opihouse_app.views.scalp import scalp_map
 from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
 
@@ -141,25 +141,25 @@ def _gaze(warehouse: Warehouse) -> None:
 
 
 def _with_run(warehouse: Warehouse, draw: Callable[[Warehouse, Row, list[Row]], None]) -> None:
-    runs = having(model_runs.runs(warehouse), kind="multimodal")
+    runs = having(run_details.runs(warehouse), kind="multimodal")
     if not runs:
         ui.note("No model has been trained on these signals. Run `opihouse train multimodal STUDY`.")
         return
-    run = model_runs.choose_run(runs)
-    scores = model_runs.overall_scores(warehouse, run)
-    model_runs.verdict(run, scores)
+    run = run_details.choose_run(runs)
+    scores = run_details.overall_scores(warehouse, run)
+    run_details.verdict(run, scores)
     draw(warehouse, run, scores)
 
 
 def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     left, right = st.columns([5, 2], gap="large")
     with right:
-        chosen = model_runs.choose_score(scores)
+        chosen = run_details.choose_score(scores)
     with left:
         ui.heading(
             "Which signals tell the classes apart?", "The Models page has each one's confusion matrix."
         )
-        model_runs.score_forest(chosen, "Modalities")
+        run_details.score_forest(chosen, "Modalities")
     key = {column: chosen[0][column] for column in ("run_id", "metric", "level")}
     if tests := warehouse.table("fct_model_comparisons", **key):
         ui.heading(
