@@ -7,7 +7,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from opihouse_ml.phrases import first_few
-from opihouse_udfs.statistics.rates import LIKE_RATIO
+from opihouse_udfs.statistics.rates import are_alike
 
 # Where this share of the cases has one rate, it costs less to lose the others than the features.
 USUAL_RATE_SHARE = 0.8
@@ -67,7 +67,7 @@ def like_rates(rates_hz: np.ndarray, case_ids: np.ndarray, names: list[str]) -> 
 def rate_refusal(case_rates_hz: np.ndarray, trained_rates_hz: np.ndarray) -> str | None:
     """Why a model that learnt from these rates cannot score a case. NaN stands for a rate-free value."""
     own, trained = (np.unique(rates[~np.isnan(rates)]) for rates in (case_rates_hz, trained_rates_hz))
-    if not len(own) or not len(trained) or np.abs(np.log(own[0] / trained)).min() <= np.log(LIKE_RATIO):
+    if not len(own) or not len(trained) or are_alike(own[0], trained).any():
         return None
     return (
         f"It was recorded at {own[0]:g} Hz and the training cases at {trained[0]:g} Hz, "
