@@ -114,7 +114,7 @@ def test_an_extra_asks_for_tensorflow_exactly_where_it_has_a_wheel(extra, system
 
 
 IMPORT_EVERYTHING = """
-import importlib, pkgutil, antio, distributed, mne, python_calamine, rosbags.highlevel, statsmodels.api
+import importlib, pkgutil, antio, distributed, mne, python_calamine, rosbags.highlevel
 for name in ("opihouse", "opihouse_udfs", "opihouse_ml"):
     for found in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
         importlib.import_module(found.name)

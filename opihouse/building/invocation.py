@@ -5,11 +5,10 @@ import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from dbt.artifacts.schemas.run import RunResult
 from dbt.cli.main import dbtRunner, dbtRunnerResult
-from dbt_common.events.base_types import EventMsg
 from tqdm import tqdm
 
 from opihouse.building.project import PROJECT
@@ -53,7 +52,7 @@ def run_dbt(
     return outcome
 
 
-def _show_messages(event: EventMsg) -> None:
+def _show_messages(event: Any) -> None:
     """Only what the project's macros log."""
     if event.info.name == "JinjaLogInfo":
         with tqdm.external_write_mode():  # on a line of its own, above any progress bar

@@ -27,7 +27,7 @@ def read_sources(study: Study, *, full_refresh: bool = False) -> Sources:
 
 
 def as_sources(tables: StudyTables, folders: dict[str, pa.Table]) -> Sources:
-    study = {name: getattr(tables, name) for name in TABLES}
+    study: dict[str, pa.Table] = {name: getattr(tables, name) for name in TABLES}
     study["table_issues"] = issues_table(tables.issues)
     study["table_holds"] = holds_table(tables.holds)
     study["recordings"] = folders["recordings"]

@@ -2,7 +2,7 @@
 
 Each module here is one command: `COMMAND` holds its words, the docstring is its help, `configure(parser)`
 adds the arguments and `run(arguments)` does the work. They import libraries inside `run`, so that
-`--help` stays quick.
+`--help` stays quick. The packages above this one add theirs through the entry point `opihouse.commands`.
 """
 
 import argparse
@@ -12,6 +12,8 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib.metadata import entry_points
+from types import ModuleType
 
 from opihouse.errors import OpihouseError
 from opihouse.jobs import stop_workers
@@ -19,11 +21,19 @@ from opihouse.jobs import stop_workers
 GROUP_HELP = {"train": "Train a skill model and score it on surgeons that it has not seen."}
 
 
+def _command_modules() -> list[ModuleType]:
+    packages = [sys.modules[__name__], *(entry.load() for entry in entry_points(group="opihouse.commands"))]
+    return [
+        importlib.import_module(f"{package.__name__}.{found.name}")
+        for package in packages
+        for found in pkgutil.iter_modules(package.__path__)
+    ]
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="opihouse", description="Measure skill in robot-assisted surgery.")
     groups = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
-    for found in pkgutil.iter_modules(__path__):
-        module = importlib.import_module(f"{__name__}.{found.name}")
+    for module in sorted(_command_modules(), key=lambda module: module.COMMAND):
         group, _, name = module.COMMAND.rpartition(" ")
         if group not in groups:
             group_parser = groups[""].add_parser(group, help=GROUP_HELP[group])
