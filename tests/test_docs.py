@@ -66,5 +66,7 @@ def test_the_catalogue_covers_every_feature_and_opi(demo_study):
 def test_every_mart_has_a_contract_and_a_test():
     for model in (CHECKOUT / "models" / "marts").rglob("*.sql"):
         [entry] = yaml.safe_load(model.with_suffix(".yml").read_text(encoding="utf-8"))["models"]
-        assert entry["config"]["contract"]["enforced"], model.name
+        is_enforced = entry["config"].get("contract", {}).get("enforced", False)
+        # No contract can list the columns that depend on the study.
+        assert is_enforced != ("other_columns" in entry["config"].get("meta", {})), model.name
         assert entry["data_tests"], model.name
