@@ -13,7 +13,7 @@ from opihouse.building.project import PROJECT
 from opihouse.settings import Settings
 from opihouse_udfs.sql_functions import register
 from opihouse_udfs.statistics.benchmarks import benchmarks
-from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
+from opihouse_udfs.statistics.procedure_cohort import ProcedureCohort, metric_matrix
 
 MARTS = (
     "fct_case_metrics",
@@ -104,7 +104,7 @@ def _bands(connection: duckdb.DuckDBPyConnection, rows: pd.DataFrame, settings: 
     cases = rows[CASE_COLUMNS].drop_duplicates("case_id").set_index("case_id")
     values = rows[["case_id", "step", *_metrics(rows)]].assign(profile="as_recorded")
     statistics = settings.statistics
-    cohort = Cohort(
+    cohort = ProcedureCohort(
         procedure="simulated",
         cases=cases,
         surgeon_columns=cases[[]],

@@ -10,9 +10,9 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from opihouse.building.session import study_and_settings
 from opihouse.jobs import run_jobs
-from opihouse_udfs.statistics.cohort import Cohort, metric_matrix
+from opihouse_udfs.statistics.procedure_cohort import ProcedureCohort, metric_matrix
 
-Analysis = Callable[[Cohort], Iterable[pd.DataFrame]]
+Analysis = Callable[[ProcedureCohort], Iterable[pd.DataFrame]]
 NOT_METRICS = ["surgeon_id", "procedure", "expertise", "is_reference", "case_number", "instances"]
 
 
@@ -42,7 +42,7 @@ def analyse_cohorts(
         catalogue.filter("not is_name_taken").order("kind").df().drop_duplicates("name").set_index("name")
     )
     cohorts = [
-        Cohort(
+        ProcedureCohort(
             procedure=procedure,
             cases=own,
             surgeon_columns=by_surgeon.reindex(own["surgeon_id"]).set_axis(own.index),
@@ -69,5 +69,5 @@ def as_table(pieces: Iterable[pd.DataFrame]) -> pa.Table:
     return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
 
 
-def _pieces(analysis: Analysis, cohort: Cohort) -> list[pd.DataFrame]:
+def _pieces(analysis: Analysis, cohort: ProcedureCohort) -> list[pd.DataFrame]:
     return [rows.assign(procedure=cohort.procedure) for rows in analysis(cohort)]

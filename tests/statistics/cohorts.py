@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from opihouse_udfs.statistics.cohort import METRIC_KEY, Cohort
+from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCohort
 
 RATINGS = ["kind", "scale", "domain", "step", "case_id", "item", "rater_id", "score"]
 
@@ -29,7 +29,7 @@ def cohort_of(surgeons, expertise, metrics, outcomes=None, rates_hz=30.0, rating
         }
         for name, origin in origins.items()
     )
-    return Cohort(
+    return ProcedureCohort(
         procedure="main",
         cases=cases,
         surgeon_columns=pd.DataFrame(index=ids),

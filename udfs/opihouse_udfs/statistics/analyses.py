@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from opihouse_udfs.statistics.cohort import METRIC_KEY, Cohort
 from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups, compare_like_recordings
 from opihouse_udfs.statistics.correlation import correlate
+from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCohort
 from opihouse_udfs.statistics.rates import among_like_recordings
 from opihouse_udfs.statistics.scores import expertise_indicator, scores_of_step
 from opihouse_udfs.statistics.summaries import describe_groups
@@ -19,7 +19,7 @@ DURATION = "duration_s"
 ENOUGH_EVENTS = 10
 
 
-def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
+def group_comparisons(cohort: ProcedureCohort) -> Iterator[pd.DataFrame]:
     has_step, by_outcome = cohort.metrics.notna().T.groupby("step").any().T, []
     for name, labels, is_outcome in cohort.metric_groupings():
         first, surgeons = group_order(labels, cohort.reference_groups), cohort.cases["surgeon_id"]
@@ -42,7 +42,7 @@ def group_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
         yield with_q_values(pd.concat(by_outcome, ignore_index=True), ["step", "profile"])
 
 
-def group_summaries(cohort: Cohort, comparisons: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def group_summaries(cohort: ProcedureCohort, comparisons: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Describe the values that each of the study's `group_comparisons` used."""
     for name, labels, _ in cohort.metric_groupings():
         procedures = comparisons["procedure"]
@@ -54,7 +54,7 @@ def group_summaries(cohort: Cohort, comparisons: pd.DataFrame) -> Iterator[pd.Da
         yield rows.merge(tests[[*METRIC_KEY, "grouping_column", "like_rate_hz"]], on=METRIC_KEY)
 
 
-def case_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
+def case_comparisons(cohort: ProcedureCohort) -> Iterator[pd.DataFrame]:
     for name, labels in cohort.groupings.items():
         numbers, indicators = cohort.baseline_variables
         others = [column for column in indicators.columns if column.partition("=")[0] != name]
@@ -69,7 +69,7 @@ def case_comparisons(cohort: Cohort) -> Iterator[pd.DataFrame]:
 
 
 def _compare_variables(
-    cohort: Cohort, numbers: pd.DataFrame, indicators: pd.DataFrame, labels: pd.Series
+    cohort: ProcedureCohort, numbers: pd.DataFrame, indicators: pd.DataFrame, labels: pd.Series
 ) -> pd.DataFrame:
     of_indicators = _compare(cohort, indicators, labels, binary=True)
     of_indicators["few_events"] = _are_few(
@@ -83,7 +83,7 @@ def _compare_variables(
     )
 
 
-def correlations(cohort: Cohort) -> Iterator[pd.DataFrame]:
+def correlations(cohort: ProcedureCohort) -> Iterator[pd.DataFrame]:
     numbers, indicators = cohort.outcome_variables
     expertise = expertise_indicator(cohort.groupings["expertise"], cohort.reference_groups)
     of_cases = {
@@ -131,7 +131,9 @@ def _correlate(
     return pd.concat(found.values(), ignore_index=True).assign(target_kind=kinds, method=method_names)
 
 
-def _compare(cohort: Cohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False) -> pd.DataFrame:
+def _compare(
+    cohort: ProcedureCohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False
+) -> pd.DataFrame:
     first = group_order(labels, cohort.reference_groups)
     return compare_groups(values, labels, cohort.cases["surgeon_id"], first=first, binary=binary)
 

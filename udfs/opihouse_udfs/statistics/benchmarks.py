@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from opihouse_udfs.statistics.cohort import METRIC_KEY, Cohort
 from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
 from opihouse_udfs.statistics.expertise import is_reference
+from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCohort
 from opihouse_udfs.statistics.variables import as_labels
 
 # A group's size and statistics, each with a value for every column.
@@ -31,7 +31,7 @@ NO_CROSSING = "The two groups overlap too much for a cut-off."
 WRONG_SIDE = "The reference group does worse than the trainees on this metric, so it sets no standard."
 
 
-def benchmarks(cohort: Cohort, min_surgeons: int, min_cases: int) -> Iterator[pd.DataFrame]:
+def benchmarks(cohort: ProcedureCohort, min_surgeons: int, min_cases: int) -> Iterator[pd.DataFrame]:
     if cohort.metrics.empty:
         return
     expertise = as_labels(cohort.cases["expertise"])

@@ -29,7 +29,7 @@ def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class ProcedureCohort:
     """Every frame but the catalogue has a row for each of `cases`, under the same index.
 
     `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics` by name.
