@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--restore", action="store_true", help="bring back imported cases that you have erased or deleted"
     )
     parser.add_argument(
-        "--replace", action="store_true", help="let an export replace the steps that another file gave"
+        "--replace", action="store_true", help="let an export or a bag replace what another file gave"
     )
 
 

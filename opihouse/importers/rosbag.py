@@ -45,7 +45,7 @@ def read(files: list[SourceFile], out: Contribution) -> None:
             recording = read_recording(bag, named, out)
             write = partial(recording.write_parquet, metadata={PARQUET_MARK: "rosbag"})
             out.add_row("cases", case_id=case_id, surgeon_id=None)
-            out.add_file(f"kinematics/{case_id}.parquet", write)
+            out.add_file(f"kinematics/{case_id}.parquet", write, bag.file.origin)
             if not as_in_study(case_id):
                 out.note(
                     "Bags do not name the surgeon, so list each case with its surgeon_id in your cases table."

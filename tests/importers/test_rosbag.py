@@ -333,6 +333,17 @@ def test_bags_join_a_study_with_another_robot_once(tmp_path, study, mapping):
     assert snapshot(study) == before
 
 
+def test_only_the_same_bag_replaces_its_log_unasked(tmp_path, study):
+    first = write_bag(tmp_path / "trial.bag", HANDS)
+    import_source("rosbag", first, study)
+    assert import_source("rosbag", first, study, topics=["right="]).replaced == {"kinematics": 1}
+    before = snapshot(study)
+    second = write_bag(tmp_path / "day2/trial.bag", HANDS)
+    assert "add --replace" in str(import_source("rosbag", second, study))
+    assert snapshot(study) == before
+    assert import_source("rosbag", second, study, replace=True).replaced == {"kinematics": 1}
+
+
 def test_a_path_that_sqlite_misreads_is_explained(tmp_path, study):
     bag = write_bag(tmp_path / "trial", HANDS).rename(tmp_path / "trial #2")
     with pytest.raises(OpihouseError, match="its path holds"):

@@ -1,6 +1,5 @@
 """What an importer has found, before any of it touches the study."""
 
-import filecmp
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -10,6 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from opihouse.errors import BadFileError, OpihouseError
+from opihouse.files import digest
 from opihouse.importers.framework.fingerprints import (
     ERASED,
     RECORDINGS,
@@ -102,8 +102,11 @@ class Contribution:
                 )
         self.rows[table].append({name: None if cell == "" else cell for name, cell in cells.items()})
 
-    def add_file(self, relative: str, write: Callable[[Path], object]) -> None:
-        """Add a recording, such as `eeg/7.edf`. `write` is called at once, or not at all."""
+    def add_file(self, relative: str, write: Callable[[Path], object], origin: str | None = None) -> None:
+        """Add a recording, such as `eeg/7.edf`. `write` is called at once, or not at all.
+
+        Give its source's `origin` where two trials may have one name, so that neither replaces the other.
+        """
         name = PurePosixPath(relative)
         if len(name.parts) != 2 or name.is_absolute() or ".." in name.parts or set(relative) & set("\\:"):
             raise OpihouseError(f"{relative!r} cannot be the name of a file in a study.")
@@ -119,21 +122,25 @@ class Contribution:
         elif relative not in self.files:
             (self.staging / name.parent).mkdir(exist_ok=True)
             write(self.staging / name)
-            self._offer(relative, self.staging / name, target)
+            self._offer(relative, origin)
 
-    def _offer(self, relative: str, staged: Path, target: Path) -> None:
+    def _offer(self, relative: str, origin: str | None) -> None:
         """Keep a staged recording if it is new, or replaces one that an import wrote and nobody changed."""
-        if target.exists() and filecmp.cmp(staged, target, shallow=False):
+        staged, target = self.staging / relative, self.study.root / relative
+        new, old = of_content(staged), of_content(target) if target.exists() else None
+        if old == new:
             self.report.already_present += 1
-        elif target.exists() and of_content(target) not in self.recordings.held:
-            self.skip(
-                relative, "Yours differs, and is kept. To take the source's, delete it and import again."
-            )
+        elif old and old not in self.recordings.held:
+            remedy = "To take the source's, delete it and import again."
+            self.skip(relative, f"Yours differs, and is kept. {remedy}")
+        elif old and origin and digest(old, origin) not in self.recordings.held and not self.options.replace:
+            remedy = "If this one corrects it, add --replace. If it is another case, name that with --case."
+            self.skip(relative, f"Another file gave a different one, which is kept. {remedy}")
         else:
-            (self.report.replaced if target.exists() else self.report.added)[staged.parent.name] += 1
-            if target.exists():
+            (self.report.replaced if old else self.report.added)[staged.parent.name] += 1
+            if old:
                 self.note(f"Replaced {relative}, which an earlier import wrote.")
-            self.recordings.held.add(of_content(staged))
+            self.recordings.held |= {new, digest(new, origin)} if origin else {new}
             self.files.append(relative)
             return
         staged.unlink()
