@@ -25,15 +25,14 @@ def run_import(importer: ModuleType, source: Path, root: Path, options: ImportOp
     options.refuse_all_but(getattr(importer, "OPTIONS", ()))
     study = Study(root)
     try:
-        with _workspace(study) as (unpacked, staging):
+        with _workspace(study) as staging:
             out = Contribution(study, staging, options)
-            files = find_files(source, importer.wanted, unpacked, root)
+            files = find_files(source, importer.wanted, staging, root)
             importer.read(files, out)
             if not any(out.rows.values()):
                 reasons = "".join(f"\n  {name}: {why}" for name, why in out.report.skipped.items())
                 hint = reasons or f" This format reads: {(importer.__doc__ or '').splitlines()[0]}"
                 raise OpihouseError(f"Found nothing to import in {source}.{hint}")
-            (staging / IMPORTS_FOLDER).mkdir()
             # The fingerprints go first, so that no kill leaves an imported recording looking like the user's.
             names = [out.recordings.write(staging), *out.files] if out.files else []
             names += stage_tables(out, importer.__name__.rpartition(".")[2])
@@ -58,17 +57,16 @@ def _guards(files: list[SourceFile], root: Path) -> set[Path]:
 
 
 @contextmanager
-def _workspace(study: Study) -> Iterator[tuple[Path, Path]]:
-    """Wait for any other import, then yield two empty folders on the study's own disk."""
+def _workspace(study: Study) -> Iterator[Path]:
+    """Wait for any other import, then yield a folder to unpack and stage in, on the study's own disk."""
     study.state.mkdir(parents=True, exist_ok=True)
-    scratch, lock = study.state / "import", study.state / "import.lock"
-    folders = scratch / "unpacked", scratch / "staging"
-    with FileLock(lock):
+    scratch = study.state / "import"
+    with FileLock(study.state / "import.lock"):
         shutil.rmtree(scratch, ignore_errors=True)  # left by a killed import
         try:
-            for folder in (scratch, *folders):
-                folder.mkdir(mode=0o700)  # The source may be private.
-            yield folders
+            scratch.mkdir(mode=0o700)  # The source may be private.
+            (scratch / IMPORTS_FOLDER).mkdir()
+            yield scratch
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
