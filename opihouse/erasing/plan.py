@@ -32,22 +32,18 @@ class ErasurePlan:
 
     def is_named_by(self, text: str | None) -> bool:
         """As in a build, another spelling counts unless it could be another case's."""
-        return text == self.case_id or (text is not None and spelling_key(text) == self._own_key)
+        return text is not None and spelling_key(text) == spelling_key(self.case_id) and self._is_free(text)
 
     def may_be_named_by(self, text: str | None) -> bool:
         """Also as a spreadsheet may have changed the id, such as 7 for 007, unless that is another case's."""
-        if text is None or id_key(text) != id_key(self.case_id):
-            return False
-        return text == self.case_id or spelling_key(text) not in self._other_keys
+        return text is not None and id_key(text) == id_key(self.case_id) and self._is_free(text)
+
+    def _is_free(self, text: str) -> bool:
+        return text == self.case_id or spelling_key(text) not in self.other_keys
 
     @cached_property
-    def _other_keys(self) -> set[str]:
+    def other_keys(self) -> set[str]:
         return set(map(spelling_key, self.other_cases))
-
-    @cached_property
-    def _own_key(self) -> str | None:
-        key = spelling_key(self.case_id)
-        return None if key in self._other_keys else key
 
     @cached_property
     def search(self) -> IdSearch:

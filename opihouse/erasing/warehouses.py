@@ -61,52 +61,40 @@ def _holds_case(plan: ErasurePlan, database: Path) -> bool:
     """Also notes its surgeon."""
     try:
         with connect(database) as connection:
-            surgeons = connection.execute(
-                "select surgeon_id from dim_cases where case_id = ?", [plan.case_id]
-            )
-            plan.surgeons |= {surgeon for (surgeon,) in surgeons.fetchall() if surgeon}
-            return any(
-                connection.execute(f"from {table} where {_is_the_case(plan)} limit 1").fetchall()
-                for table in table_names(connection)
-                if _has_cases(connection, table)
-            )
+            found = connection.execute("select surgeon_id from dim_cases where case_id = ?", [plan.case_id])
+            plan.surgeons |= {surgeon for (surgeon,) in found.fetchall() if surgeon}
+            return any(plan.case_id in case_ids for case_ids in _cases_by_table(connection).values())
     except (OpihouseError, duckdb.Error) as error:
         remedy = "Close the program that has it open, or delete the file if it is damaged."
         raise BadFileError(database.name, f"It cannot be read ({error}).", remedy) from error
 
 
+def _cases_by_table(connection: DuckDBPyConnection) -> dict[str, set[str]]:
+    """The ids in each table that has a column case_id."""
+    query = "select distinct case_id::varchar from {} where case_id is not null"
+    return {
+        table: {case_id for (case_id,) in connection.execute(query.format(table)).fetchall()}
+        for table in table_names(connection)
+        if "case_id" in map(str.lower, connection.sql(f"from {table}").columns)
+    }
+
+
 def _delete_rows(plan: ErasurePlan, connection: DuckDBPyConnection) -> None:
-    tables = [table for table in table_names(connection) if _has_cases(connection, table)]
+    cases = _cases_by_table(connection)
     # An old copy may know cases that the study no longer lists.
-    known = {case_id for table in tables for case_id in _case_ids(connection, table)}
-    others = {*plan.other_cases, *(case_id for case_id in known if not plan.is_named_by(case_id))}
-    search = IdSearch(plan.case_id, others)
-    for table in tables:
-        connection.execute(f"delete from {table} where {_is_the_case(plan)}")
+    known = {case_id for case_ids in cases.values() for case_id in case_ids if not plan.is_named_by(case_id)}
+    search = IdSearch(plan.case_id, {*plan.other_cases, *known})
+    for table in cases:
+        connection.execute(f"delete from {table} where case_id::varchar = ?", [plan.case_id])
         if table in MESSAGE_TABLES and not search.is_short:
             connection.execute(
                 f"delete from {table} as whole_row where whole_row::varchar in (select unnest(?::varchar[]))",
                 [_rows_that_mention(search, connection, table)],
             )
-
-
-def _statistics(connection: DuckDBPyConnection) -> list[str]:
-    """opihouse's own tables over many cases, where a group of one still shows the case's values."""
+    # In opihouse's own tables over many cases, a group of one still shows the case's values.
     facts = {f'"main"."{path.stem}"' for path in (PROJECT / "models" / "marts").rglob("fct_*")}
-    return [table for table in facts & set(table_names(connection)) if not _has_cases(connection, table)]
-
-
-def _has_cases(connection: DuckDBPyConnection, table: str) -> bool:
-    return "case_id" in map(str.lower, connection.sql(f"from {table}").columns)
-
-
-def _is_the_case(plan: ErasurePlan) -> str:
-    return f"case_id::varchar = {sql_text(plan.case_id)}"
-
-
-def _case_ids(connection: DuckDBPyConnection, table: str) -> list[str]:
-    rows = connection.execute(f"select distinct case_id::varchar from {table} where case_id is not null")
-    return [case_id for (case_id,) in rows.fetchall()]
+    for table in facts.intersection(table_names(connection)).difference(cases):
+        connection.execute(f"delete from {table}")
 
 
 def _rows_that_mention(search: IdSearch, connection: DuckDBPyConnection, table: str) -> list[str]:
@@ -119,8 +107,6 @@ def _rows_that_mention(search: IdSearch, connection: DuckDBPyConnection, table: 
 
 
 def _mentions(plan: ErasurePlan, connection: DuckDBPyConnection, table: str) -> bool:
-    if _has_cases(connection, table) and any(map(plan.may_be_named_by, _case_ids(connection, table))):
-        return True
     if not plan.search.is_short:
         return bool(_rows_that_mention(plan.search, connection, table))
     return any(
@@ -134,10 +120,11 @@ def tables_that_mention(plan: ErasurePlan, database: Path) -> list[str]:
     """In any DuckDB file, and not only in a warehouse."""
     with duckdb.connect(config=dict(OFFLINE)) as connection:
         connection.execute(f"attach {sql_text(database)} as searched (type duckdb, read_only); use searched")
+        cases = _cases_by_table(connection)
         return [
             table.replace('"', "").removeprefix("main.")
             for table in table_names(connection)
-            if _mentions(plan, connection, table)
+            if any(map(plan.may_be_named_by, cases.get(table, ()))) or _mentions(plan, connection, table)
         ]
 
 
@@ -147,8 +134,6 @@ def _scrub(plan: ErasurePlan, database: Path) -> None:
         with duckdb.connect(config=dict(OFFLINE)) as connection:
             connection.execute(f"attach {sql_text(database)} as warehouse; use warehouse; begin")
             _delete_rows(plan, connection)
-            for table in _statistics(connection):
-                connection.execute(f"delete from {table}")
             # It names the case, and cannot be read without the case's file.
             connection.execute("drop view if exists fct_samples")
             for name, parameters, body in connection.execute(LOOKUPS).fetchall():

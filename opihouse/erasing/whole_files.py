@@ -18,13 +18,8 @@ def plan_recordings(plan: ErasurePlan, settings: Settings) -> None:
         own = {path for path in paths if plan.is_named_by(folder.role(path, settings)[0])}
         # A BrainVision header may name its other files freely, and even share them with another case.
         shared = {file for path in paths if path not in own for file in _companions(folder, path)}
-        others = {spelling_key(case_id) for case_id in plan.other_cases}
-        own |= {
-            file
-            for path in own
-            for file in _companions(folder, path)
-            if spelling_key(file.stem) not in others
-        }
+        companions = {file for path in own for file in _companions(folder, path)}
+        own |= {file for file in companions if spelling_key(file.stem) not in plan.other_keys}
         for path in sorted(own):
             if path in shared:
                 plan.left.append(f"{plan.study.relative(path)}: another recording reads it too.")
