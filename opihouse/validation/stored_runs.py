@@ -73,15 +73,13 @@ def write_run(study: Study, options: ValidationOptions, steps: pa.Table) -> str:
 
 def latest_steps(study: Study) -> pa.Table:
     """The rows of each design's latest run."""
-    runs = read_runs(study, "validation_run", RUN).sort_by("created_at")
-    for run in runs.select(["run_id", "format_version"]).to_pylist():
+    runs = read_runs(study, "validation_run", RUN).sort_by("created_at").drop_columns("created_at")
+    latest = {}
+    for run in runs.to_pylist():
         if run["format_version"] > FORMAT_VERSION:
             raise OpihouseError(
                 f"Run {run['run_id']} is in a newer format. Upgrade opihouse, or delete its folder."
             )
-    latest = dict(zip(runs["design"].to_pylist(), runs["run_id"].to_pylist(), strict=True))
-    designs = pa.table(
-        [list(latest), list(latest.values())],
-        schema=pa.schema(dict.fromkeys(["design", "run_id"], pa.string())),
-    )
+        latest[run["design"]] = run
+    designs = pa.Table.from_pylist(list(latest.values()), runs.schema).select(["run_id", "design"])
     return read_runs(study, "validation_steps", STEPS).join(designs, "run_id", join_type="inner")
