@@ -14,25 +14,9 @@ EEG_RATE_HZ = 128
 GAZE_RATE_HZ = 50
 # The 32-channel montage and eight more.
 CHANNELS = (
-    *(
-        "Fp1",
-        "Fpz",
-        "Fp2",
-        "AFz",
-        "F3",
-        "Fz",
-        "F4",
-        "FT7",
-        "FT8",
-        "FC5",
-        "FC1",
-        "FC2",
-        "FC6",
-        "T7",
-        "C3",
-        "Cz",
-    ),
-    *("C4", "T8", "CP5", "CP1", "CP2", "CP6", "P7", "P3", "Pz", "P4", "P8", "PO3", "PO4", "O1", "O2", "Iz"),
+    *("Fp1", "Fpz", "Fp2", "AFz", "F3", "Fz", "F4", "FT7", "FT8", "FC5", "FC1", "FC2", "FC6"),
+    *("T7", "C3", "Cz", "C4", "T8", "CP5", "CP1", "CP2", "CP6"),
+    *("P7", "P3", "Pz", "P4", "P8", "PO3", "PO4", "O1", "O2", "Iz"),
     *("F1", "F2", "FCz", "C1", "C2", "P1", "P2", "Oz"),
 )
 RESOLUTION_UV = 0.1
