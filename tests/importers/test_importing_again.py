@@ -125,6 +125,12 @@ def test_ids_that_are_given_later_move_the_steps_and_last(tmp_path, study, name,
     assert rows(study, "annotations", *ids) == [tuple(ids.values())] * 2
 
 
+def test_a_skipped_file_adds_no_case(source, study):
+    import_source("anvil", source, study, case_id="P9")
+    assert import_source("anvil", source, study).skipped
+    assert rows(study, "cases", "case_id") == [("P9",)]
+
+
 def test_an_export_takes_no_ratings_from_a_data_set(tmp_path, jigsaws, study):
     import_source("jigsaws", jigsaws, study)
     export = write(tmp_path / "a.anvil", anvil([("G1", 0.2, 0.9)], video=f"{TRIAL}.avi", coder=""))

@@ -26,6 +26,10 @@ def stage_tables(out: Contribution, format_name: str) -> list[str]:
         [row for table in marked for row in held[table][1]],
         out,
     )
+    # A file that is skipped adds no case either.
+    skipped = {row.work.case_id for table in marked for row in given[table]}
+    skipped -= {row.work.case_id for row in taken}
+    given["cases"] = [row for row in given["cases"] if len(row.filled) > 1 or row.work.case_id not in skipped]
     removed_cases = {
         case_id
         for row in given["cases"]

@@ -16,7 +16,7 @@ def taken_and_kept(
 
     A file that still has one of its annotators on one of its cases is a revision, and replaces all that it
     gave. Any other may be a second person's work, so it is skipped if it would cost rows, unless asked.
-    The same marks under other ids are moved and not doubled, for which --case or --annotator is asking.
+    The same marks under other ids would count twice, so they are moved if asked, and otherwise skipped.
     """
     new_files, old_files = (rows_by(lambda row: row.origin, rows) for rows in (given, earlier))
     old_works = rows_by(lambda row: (row.origin, row.work), earlier)
