@@ -24,10 +24,10 @@ def read_settings(study: Study) -> Settings:
     """The study's settings, which are the defaults where it has no file."""
     path = study.settings_file
     if not path.exists():
-        for name in MISNAMED:
-            if (study.root / name).exists():
+        for other in study.root.glob("*"):
+            if other.name.lower() in (FILE, *MISNAMED):
                 raise BadFileError(
-                    name, "Settings under this name would be ignored.", f"Rename it to {FILE}."
+                    other.name, "Settings under this name would be ignored.", f"Rename it to {FILE}."
                 )
         return Settings.model_validate({})
     limits.refuse_above(limits.MAX_SETTINGS_BYTES, path.stat().st_size, "bytes", FILE)
@@ -39,7 +39,10 @@ def read_settings(study: Study) -> Settings:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        remedy = "Save it as UTF-8, indent with spaces, and put quotes around text that starts with { or %."
+        remedy = (
+            "Save it as UTF-8, with plain spaces in indents and after colons, "
+            "and quotes around text that starts with { or %."
+        )
         raise BadFileError(
             FILE, f"It is not valid YAML: {problem}.", remedy, mark and mark.line + 1
         ) from error

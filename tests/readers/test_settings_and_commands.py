@@ -32,6 +32,7 @@ def read(root, text):
         ("tables:\n\tdecimal: comma", "line 2: It is not valid YAML"),
         ("tables: {encoding: é}".encode("cp1252"), "Save it as UTF-8"),
         ("tables: &self [*self]", "not valid YAML"),
+        ("tables:\n  decimal:\xa0comma\n  encoding: cp932", "line 3: .*plain spaces"),
         ("- tables", "not a list of settings"),
     ],
 )
@@ -40,9 +41,13 @@ def test_a_wrong_setting_names_its_line_and_cause(tmp_path, text, message):
         read(tmp_path, text)
 
 
-def test_settings_under_another_name_are_not_ignored(tmp_path):
+@pytest.mark.parametrize("name", ["study.yaml", "Study.YAML", "study.YML"])
+def test_settings_under_another_name_are_not_ignored(tmp_path, name):
+    study = write(tmp_path, {name: "synthetic: true"})
+    if study.settings_file.exists():
+        pytest.skip("this file system ignores the case of names")
     with pytest.raises(BadFileError, match="Rename it"):
-        read_settings(write(tmp_path, {"study.yaml": "synthetic: true"}))
+        read_settings(study)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
