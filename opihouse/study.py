@@ -16,8 +16,6 @@ STUDY_VARIABLE = "OPIHOUSE_STUDY"
 @dataclass(frozen=True)
 class Study:
     root: Path
-    scratch: Path | None = None
-    """A folder for the state of a check, which writes nothing into the study."""
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Study":
@@ -52,7 +50,7 @@ class Study:
     @property
     def state(self) -> Path:
         """Everything here can be recreated by a build."""
-        return (self.scratch or self.root) / ".opihouse"
+        return self.root / ".opihouse"
 
     @property
     def warehouse_copy(self) -> Path:

@@ -4,7 +4,7 @@ import shutil
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from opihouse.building.loading import check_case_folders
+from opihouse.building.loading import load_case_folders
 from opihouse.building.runner import DBT_BUILD
 from opihouse.building.sources import Sources, as_sources, load_sources
 from opihouse.building.state import lock_state, open_work_database
@@ -32,16 +32,16 @@ def check_study(study: Study) -> Findings:
     """What would stop a build raises. The rules run in a scratch study, and this one stays as it is."""
     settings = read_settings(study)
     tables = read_study_tables(study, settings)
+    folders = load_case_folders(study, settings, tables, is_check=True)
     with TemporaryDirectory() as folder:
         scratch = Study.at(folder)
-        folders = check_case_folders(Study(study.root, scratch.root), settings, tables)
         _prepare(scratch, study, as_sources(tables, folders.tables))
         run_alone(_run_rules, scratch)
         with open_work_database(scratch) as work:
             issues = [DataIssue(*row) for row in work.sql(ISSUES).fetchall()]
             holds = held_lines(work)
     summary = [f"{name}: {getattr(tables, name).num_rows:,} rows" for name in TABLES] + folders.lines
-    logged = set(folders.tables["recordings"]["case_id"].to_pylist())
+    logged = set(folders.tables["study"]["case_id"].to_pylist())
     if absent := [case_id for case_id in tables.cases["case_id"].to_pylist() if case_id not in logged]:
         summary.append(
             f"{len(absent):,} case(s) without a robot log: "

@@ -17,17 +17,12 @@ from opihouse_udfs.resampling import resample_hands
 from opihouse_udfs.traces import HANDS, position_columns, read_columns, write_columns
 
 
-class Grid(NamedTuple):
-    path: Path
-    rate_hz: float
-    lowpass_hz: float | None
-
-
 class Resample(NamedTuple):
     samples: Path
     interval_s: float
     gaps: Gaps
-    grids: list[Grid]
+    grids: dict[Path, tuple[float, float | None]]
+    """The rate and the low-pass of each file to write, in Hz."""
 
 
 def make_grids(study: Study, settings: Settings, wanted: pa.Table) -> pa.Table:
@@ -41,15 +36,12 @@ def make_grids(study: Study, settings: Settings, wanted: pa.Table) -> pa.Table:
             files.append(None)
             continue
         source, method = row["samples_file"], (row["rate_hz"], row["lowpass_hz"])
-        stem = store.path(
-            "grids", row["case_id"], version, source, method, gaps.bridge_samples, gaps.bridge_s
-        )
-        grid = Grid(stem.with_suffix(".parquet"), *method)
-        files.append(store.name(grid.path))
-        if not grid.path.exists():
-            pending.setdefault(
-                source, Resample(study.store / source, row["interval_s"], gaps, [])
-            ).grids.append(grid)
+        inputs = version, source, method, gaps.bridge_samples, gaps.bridge_s
+        path = store.path("grids", row["case_id"], *inputs).with_suffix(".parquet")
+        files.append(store.name(path))
+        if not path.exists():
+            job = pending.setdefault(source, Resample(study.store / source, row["interval_s"], gaps, {}))
+            job.grids[path] = method
     with_progress(run_jobs(_resample, pending.values()), len(pending), "Resampling", "file")
     return wanted.append_column("file", pa.array(files, pa.string()))
 
@@ -59,7 +51,6 @@ def _resample(job: Resample) -> None:
         job.samples, ["time_s", *(name for hand in HANDS for name in position_columns(hand))]
     )
     clock = Clock.of(samples["time_s"], job.interval_s, job.gaps.bridge_samples, job.gaps.bridge_s)
-    for grid in set(job.grids):
-        write_columns(
-            grid.path, resample_hands(samples, clock, job.interval_s, grid.rate_hz, grid.lowpass_hz)
-        )
+    for path, method in job.grids.items():
+        path.parent.mkdir(exist_ok=True)
+        write_columns(path, resample_hands(samples, clock, job.interval_s, *method))

@@ -12,9 +12,9 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.building.edits import delete_unedited_copies
 from opihouse.building.publishing import publish
-from opihouse.building.sources import load_sources, read_sources
+from opihouse.building.sources import load_sources, names_in_use, read_sources
 from opihouse.building.state import compact
-from opihouse.building.store import Store, names_in_use
+from opihouse.building.store import Store
 from opihouse.building.summary import summarise
 from opihouse.errors import OpihouseError
 from opihouse.quoting import sql_name

@@ -46,6 +46,7 @@ def segments_table(study: Study, settings: Settings, recordings: pa.Table, segme
             rows = [
                 row | {"store_name": store.name(path)} for row in measure_segments(study, *inputs, lengths_s)
             ]
+            path.parent.mkdir(exist_ok=True)
             with written_whole(path) as draft:
                 pq.write_table(pa.Table.from_pylist(rows, SEGMENTS), draft)
         parts.append(pq.ParquetFile(path).read().cast(SEGMENTS))

@@ -4,7 +4,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from opihouse.building.issues import holds_table, issues_table
-from opihouse.building.loading import read_case_folders
+from opihouse.building.loading import RECORDING_SOURCES, load_case_folders
 from opihouse.building.store import Store
 from opihouse.model_runs import read_model_runs
 from opihouse.readers.settings_file import read_settings
@@ -23,21 +23,29 @@ def read_sources(study: Study, *, full_refresh: bool = False) -> Sources:
     results = read_model_runs(study) | {"validation_steps": latest_steps(study)}
     if full_refresh:
         Store(study).renew()
-    return as_sources(tables, read_case_folders(study, settings, tables)) | {"results": results}
+    return as_sources(tables, load_case_folders(study, settings, tables).tables) | {"results": results}
 
 
-def as_sources(tables: StudyTables, folders: dict[str, pa.Table]) -> Sources:
-    study: dict[str, pa.Table] = {name: getattr(tables, name) for name in TABLES}
-    study["table_issues"] = issues_table(tables.issues)
-    study["table_holds"] = holds_table(tables.holds)
-    study["recordings"] = folders["recordings"]
-    return {"study": study, "physiology": {"recordings": folders["physiology"]}}
+def as_sources(tables: StudyTables, recordings: dict[str, pa.Table]) -> Sources:
+    sources: Sources = {source: {"recordings": rows} for source, rows in recordings.items()}
+    sources["study"] |= {name: getattr(tables, name) for name in TABLES}
+    sources["study"]["table_issues"] = issues_table(tables.issues)
+    sources["study"]["table_holds"] = holds_table(tables.holds)
+    return sources
 
 
 def is_repeatable(sources: Sources) -> bool:
     """False if a recording was lost to something that may pass, such as a lack of memory."""
-    recordings = [tables["recordings"] for tables in sources.values() if "recordings" in tables]
-    return not any(any(rows["is_worth_retrying"].to_pylist()) for rows in recordings)
+    return not any(
+        any(sources[name]["recordings"]["is_worth_retrying"].to_pylist()) for name in RECORDING_SOURCES
+    )
+
+
+def names_in_use(work: DuckDBPyConnection) -> set[str]:
+    """The store's files that the work database refers to, after a build of every model."""
+    queries = [f"select store_name from {source}.recordings" for source in RECORDING_SOURCES]
+    queries += ["select file from int_grids", "select store_name from int_physiology_segments"]
+    return {name for (name,) in work.execute(" union ".join(queries)).fetchall() if name}
 
 
 def load_sources(work: DuckDBPyConnection, study: Study, sources: Sources) -> None:

@@ -5,31 +5,15 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from opihouse.building.swapping import delete_if_free
 from opihouse.files import DRAFT_SUFFIX, digest, write_whole
 from opihouse.study import Study
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-NAMES_IN_USE = """
-select file from stg_study__recordings
-union select file from int_grids
-union select store_name from stg_physiology__recordings
-union select store_name from int_physiology_segments
-"""
-
 
 def case_key(case_id: str) -> str:
     """What the names of a case's files start with."""
     return digest(case_id)[:12]
-
-
-def names_in_use(work: "DuckDBPyConnection") -> set[str]:
-    """The store's files that the work database refers to, after a build of every model."""
-    return {name for (name,) in work.execute(NAMES_IN_USE).fetchall() if name}
 
 
 @dataclass(frozen=True)
@@ -43,9 +27,7 @@ class Store:
     def path(self, kind: str, case_id: str, *inputs: object) -> Path:
         """The path, less any suffixes, of what `inputs` give for this case. One is the code's version."""
         generation = self._generation_file.read_text() if self._generation_file.exists() else ""
-        folder = self.study.store / kind
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / f"{case_key(case_id)}-{digest(generation, *inputs)}"
+        return self.study.store / kind / f"{case_key(case_id)}-{digest(generation, *inputs)}"
 
     def name(self, path: Path) -> str:
         """A file's name in models, which stays the same when the study moves."""

@@ -41,8 +41,8 @@ class CaseFolder:
     glance: str | None = None
     """Stands in for `read` in `opihouse check`, where that would take too long."""
     role: Callable[[Path, Settings], Role] = _whole_recording
-    files_of: Callable[[Path], list[Path]] | None = None
-    """Every file that reading a recording may open, where that is more than the one."""
+    files: Callable[[Path], list[Path]] = lambda path: [path]
+    """Every file that reading a recording may open."""
     companion_suffixes: tuple[str, ...] = ()
     """Of files that lie beside a recording, and are none themselves."""
     folder_mark: str | None = None
@@ -59,9 +59,6 @@ class CaseFolder:
         folders = [path for path in study.root.iterdir() if path.name.lower() == self.name and path.is_dir()]
         return sorted(path for folder in folders for path in folder.iterdir())
 
-    def files(self, path: Path) -> list[Path]:
-        return self.files_of(path) if self.files_of else [path]
-
 
 KINEMATICS = CaseFolder(
     "kinematics",
@@ -77,7 +74,7 @@ EEG = CaseFolder(
     stored_suffixes=(".signal.npy", ".power.npy"),
     libraries=("antio", "mne", "scikit-learn"),
     glance="opihouse.physiology.eeg_preparation:glance_at_eeg",
-    files_of=companions.eeg_files,
+    files=companions.eeg_files,
     companion_suffixes=companions.EEG_COMPANION_SUFFIXES,
     at_once_bytes=2**30,
 )
@@ -87,7 +84,7 @@ GAZE = CaseFolder(
     read="opihouse.physiology.gaze_preparation:prepare_gaze",
     stored_suffixes=(".signal.npy", ".gaze.npz"),
     glance="opihouse.physiology.gaze_preparation:glance_at_gaze",
-    files_of=companions.gaze_files,
+    files=companions.gaze_files,
     folder_mark=companions.GAZE,
     at_once_bytes=2**29,  # less, since some are compressed
 )

@@ -111,4 +111,4 @@ def test_a_store_that_cannot_be_written_stops_the_build(study, reads):
 
 def test_a_check_stores_nothing(study, reads):
     assert load(study, is_check=True)["a"]["description"] == "a note"
-    assert not list(study.store.glob("*/*"))
+    assert not study.state.exists()

@@ -27,6 +27,7 @@ def test_a_replaced_file_stays_for_one_more_build_and_a_removed_cases_goes_at_on
         store.sweep(map(store.name, used))
         return set(old.parent.iterdir())
 
+    old.parent.mkdir(parents=True)
     Path(f"{old}.1234.draft").touch()
     assert left_after(old, removed) == {old, removed}
     assert left_after(new) == {old, new}

@@ -4,7 +4,7 @@ import edfio
 import polars as pl
 import pytest
 
-from opihouse.building.loading import check_case_folders, read_case_folders
+from opihouse.building.loading import load_case_folders
 from opihouse.errors import DataIssue
 from opihouse.physiology.segment_measures import Eyes
 from opihouse.readers.study_tables import read_study_tables
@@ -33,7 +33,8 @@ def loaded(tmp_path_factory):
     for file in ("g.3/gazedata.gz", "bare.gz"):
         write_gz(root / "gaze" / file, device_lines(looking(100)))
     inputs = Study(root), Settings(), read_study_tables(Study(root), Settings())
-    return Study(root), read_case_folders(*inputs)["physiology"].to_pylist(), check_case_folders(*inputs)
+    checked = load_case_folders(*inputs, is_check=True)
+    return Study(root), load_case_folders(*inputs).tables["physiology"].to_pylist(), checked
 
 
 def test_a_crash_in_a_native_reader_costs_one_case(loaded):
@@ -79,6 +80,6 @@ def test_check_finds_what_needs_no_preprocessing(loaded):
 def test_a_second_build_stores_nothing_again(loaded):
     study, rows, _ = loaded
     stored = {path: path.stat().st_mtime_ns for path in study.store.glob("*/*")}
-    again = read_case_folders(study, Settings(), read_study_tables(study, Settings()))["physiology"]
+    again = load_case_folders(study, Settings(), read_study_tables(study, Settings())).tables["physiology"]
     assert again["store_name"].to_pylist() == [row["store_name"] for row in rows]
     assert {path: path.stat().st_mtime_ns for path in study.store.glob("*/*")} == stored

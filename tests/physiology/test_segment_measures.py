@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from opihouse.building.loading import read_case_folders
+from opihouse.building.loading import load_case_folders
 from opihouse.building.physiology_segments import segments_table
 from opihouse.demo.physiology import add_recordings
 from opihouse.readers.study_tables import read_study_tables
@@ -22,7 +22,7 @@ def measured(tmp_path_factory):
         add_recordings(study.root, case_id, 30, 0.5, np.random.default_rng(seed))
     (study.root / "eeg" / "apart.vmrk").unlink()
     settings = Settings()
-    recordings = read_case_folders(study, settings, read_study_tables(study, settings))["physiology"]
+    recordings = load_case_folders(study, settings, read_study_tables(study, settings)).tables["physiology"]
     segments = [
         {"case_id": case_id, "step": step, "start_s": start_s, "stop_s": stop_s}
         for case_id in ("paired", "apart")

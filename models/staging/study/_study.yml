@@ -25,7 +25,7 @@ sources:
       - name: recordings
         description: >
           From `kinematics/`. One row per case with a robot log: its span, its columns, its pedal events, its
-          issues, what screening found, and the `file` in the store that holds its samples, NULL if it was
+          issues, what screening found, and the `store_name` of the file that holds its samples, NULL if it was
           unreadable. A row without a case holds the folder's issues.
 
 models:

@@ -1,1 +1,4 @@
-select * exclude (is_worth_retrying) from {{ source('study', 'recordings') }}
+select
+    * exclude (store_name, is_worth_retrying),
+    store_name || '.parquet' as file
+from {{ source('study', 'recordings') }}

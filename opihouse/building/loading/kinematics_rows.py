@@ -28,7 +28,7 @@ COLUMNS = pa.schema(
     {
         "case_id": pa.string(),
         "source_file": pa.string(),
-        "file": pa.string(),
+        "store_name": pa.string(),
         "first_s": pa.float64(),
         "last_s": pa.float64(),
         "interval_s": pa.float64(),
@@ -69,5 +69,4 @@ def load_kinematics(loader: Loader) -> list[Row]:
     def options_of(case_id: str) -> tuple[object, ...]:
         return [mapping_of(path, settings.kinematics) for path in found[case_id]], movements, bridging
 
-    rows = loader.load(KINEMATICS, found, options_of).values()
-    return [row | {"file": f"{row['store_name']}.parquet"} if "store_name" in row else row for row in rows]
+    return list(loader.load(KINEMATICS, found, options_of).values())

@@ -140,6 +140,7 @@ def _load(job: _Job) -> Row:
     row = prepared.row | job.row(prepared.issues)
     row |= {"description": prepared.description, "store_name": Store(job.study).name(job.stem)}
     if not job.is_check:
+        job.stem.parent.mkdir(parents=True, exist_ok=True)
         try:
             if prepared.save:
                 prepared.save(job.stem)
