@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from opihouse.errors import BadFileError
 from opihouse.kinematics.file_mappings import for_file
 from opihouse.readers import limits
-from opihouse.readers.tabular.table import Severity, Table
+from opihouse.readers.tabular.table import Table
 from opihouse_udfs.gaps import usual_interval_s
 
 UNITS_PER_S = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}
@@ -59,32 +59,21 @@ def _shared_times_error(table: Table, time: np.ndarray, cause: str, row: int) ->
 
 
 def usable_rows(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray | slice:
-    """The rows that give a strictly increasing clock, in its order."""
-    increasing = bool((time[1:] > time[:-1]).all())
-    rows = np.arange(len(time))
-    if not increasing or len(time) < 2:
-        timeless = np.isnan(time)
-        if timeless.any():
-            has_values = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
-            _report(
-                table,
-                "warning",
-                rows[timeless & has_values],
-                "have no readable time, and are left out",
-                "Correct them to use those samples.",
-            )
-        rows = _in_time_order(table, time, rows[~timeless], samples)
-    rows = _without_stray_ends(table, time if increasing else time[rows], rows)
-    return slice(rows[0], rows[-1] + 1) if increasing else rows
+    """The rows that give a strictly increasing clock, in its order. A slice spares a sound log a copy."""
+    if len(time) > 1 and (time[1:] > time[:-1]).all():
+        return _between_stray_ends(table, time, np.arange(len(time)))
+    rows = _in_time_order(table, time, samples)
+    return rows[_between_stray_ends(table, time[rows], rows)]
 
 
-def _report(table: Table, severity: Severity, rows: np.ndarray, what: str, remedy: str) -> None:
-    table.report(
-        severity,
-        np.sort(rows)[:1],
-        f"{len(rows):,} row(s), the first on this line, {what}.",
-        remedy,
-    )
+def _report_left_out(table: Table, rows: np.ndarray, why: str, remedy: str) -> None:
+    cause = f"{len(rows):,} row(s), the first on this line, {why}, and are left out."
+    table.report("warning", np.sort(rows)[:1], cause, remedy)
+
+
+def _report_put_right(table: Table, rows: np.ndarray, what: str) -> None:
+    cause = f"{len(rows):,} row(s), the first on this line, {what}."
+    table.report("info", rows[:1], cause, "Nothing needs doing.")
 
 
 def _require_two(table: Table, rows: np.ndarray) -> None:
@@ -94,32 +83,25 @@ def _require_two(table: Table, rows: np.ndarray) -> None:
         )
 
 
-def _in_time_order(
-    table: Table, time: np.ndarray, rows: np.ndarray, samples: Sequence[np.ndarray]
-) -> np.ndarray:
-    _require_two(table, np.unique(time[rows]))
-    if (time[rows][1:] > time[rows][:-1]).all():
+def _in_time_order(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray:
+    has_values = table.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+    timeless = np.flatnonzero(np.isnan(time) & has_values)
+    _report_left_out(table, timeless, "have no readable time", "Correct them to use those samples.")
+    rows = np.flatnonzero(~np.isnan(time))
+    _require_two(table, ticks := np.unique(time[rows]))
+    if np.array_equal(ticks, time[rows]):
         return rows
-    interval = median_interval(np.unique(time[rows]))
+
     frame = pl.DataFrame({str(at): each[rows] for at, each in enumerate([time, *samples])})
     is_first = frame.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
-    _report(
-        table,
-        "info",
-        rows[~is_first],
-        "repeat an earlier row exactly, and are skipped",
-        "Nothing needs doing.",
-    )
+    _report_put_right(table, rows[~is_first], "repeat an earlier row exactly, and are skipped")
     rows = rows[is_first]
-    misdated = _misdated(time[rows], interval)
-    _report(
-        table,
-        "warning",
-        rows[misdated],
-        "have a time that does not fit their neighbours', and are left out",
-        "Correct the times to use those samples.",
-    )
+
+    misdated = _misdated(time[rows], median_interval(ticks))
+    why = "have a time that does not fit their neighbours'"
+    _report_left_out(table, rows[misdated], why, "Correct the times to use those samples.")
     rows = rows[~misdated]
+
     order = np.argsort(time[rows], kind="stable")
     backward = rows[1:][np.diff(time[rows]) < 0]
     if len(backward) and _interleaved(order):
@@ -129,26 +111,17 @@ def _in_time_order(
             f"{for_file(table.name, 'track_column: NAME')}."
         )
         raise BadFileError(table.name, cause, remedy, int(table.lines[backward[0]]))
-    _report(
-        table,
-        "info",
-        backward,
-        "are earlier than the row above, so the rows are sorted by time",
-        "Nothing needs doing.",
-    )
+    _report_put_right(table, backward, "are earlier than the row above, so the rows are sorted by time")
     rows = rows[order]
+
     same = np.diff(time[rows]) == 0
     shared = np.r_[same, False] | np.r_[False, same]
+    why = "share their time with a row that has other values"
     if shared.sum() > max(2, MAX_SHARED_TIME_SHARE * len(rows)):
-        cause = f"{shared.sum():,} of {len(rows):,} rows share their time with a row that has other values."
-        raise _shared_times_error(table, time, cause, rows[shared][0])
-    _report(
-        table,
-        "warning",
-        rows[shared],
-        "share their time with a row that has other values, and are left out",
-        "Keep the right one of each.",
-    )
+        raise _shared_times_error(
+            table, time, f"{shared.sum():,} of {len(rows):,} rows {why}.", rows[shared][0]
+        )
+    _report_left_out(table, rows[shared], why, "Keep the right one of each.")
     _require_two(table, rows[~shared])
     return rows[~shared]
 
@@ -181,23 +154,17 @@ def _interleaved(order: np.ndarray) -> bool:
     return bool((forward & (spread >= 0.8 * INTERLEAVED_ROWS)).any())
 
 
-def _without_stray_ends(table: Table, time: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _between_stray_ends(table: Table, time: np.ndarray, rows: np.ndarray) -> slice:
     if len(rows) <= 2 * MAX_STRAY_ROWS + 2:
-        return rows
+        return slice(None)
     far_s = max(STRAY_S, STRAY_INTERVALS * median_interval(time))
     head, tail = (
         np.flatnonzero(np.abs(np.diff(end[: MAX_STRAY_ROWS + 1])) > far_s) for end in (time, time[::-1])
     )
     first, last = head.max(initial=-1) + 1, len(rows) - tail.max(initial=-1) - 1
-    strays = np.r_[rows[:first], rows[last:]]
-    _report(
-        table,
-        "warning",
-        strays,
-        "have a stale or wild time, far from all the others, and are left out",
-        "Correct or delete them.",
-    )
-    return rows[first:last]
+    why = "have a stale or wild time, far from all the others"
+    _report_left_out(table, np.r_[rows[:first], rows[last:]], why, "Correct or delete them.")
+    return slice(first, last)
 
 
 def check_limits(file: str, time: np.ndarray, lines: np.ndarray | None = None) -> None:
