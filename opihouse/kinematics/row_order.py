@@ -24,12 +24,6 @@ INTERLEAVED_ROWS = 10
 RATE_TOLERANCE = 0.002
 
 
-def median_interval(time: np.ndarray) -> float:
-    """The typical step of an increasing clock, estimated quickly from a spread of its steps."""
-    stride = len(time) // 4096 | 1
-    return float(np.median(time[1::stride] - time[:-1:stride]))
-
-
 def is_coarse(time: np.ndarray) -> bool:
     """Whether times are written with too few digits to tell the rows apart."""
     return bool((np.diff(time) == 0).sum() > MAX_SHARED_TIME_SHARE / 2 * len(time))
@@ -97,7 +91,7 @@ def _in_time_order(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]
     _report_put_right(table, rows[~is_first], "repeat an earlier row exactly, and are skipped")
     rows = rows[is_first]
 
-    misdated = _misdated(time[rows], median_interval(ticks))
+    misdated = _misdated(time[rows], usual_interval_s(ticks))
     why = "have a time that does not fit their neighbours'"
     _report_left_out(table, rows[misdated], why, "Correct the times to use those samples.")
     rows = rows[~misdated]
@@ -157,7 +151,7 @@ def _interleaved(order: np.ndarray) -> bool:
 def _between_stray_ends(table: Table, time: np.ndarray, rows: np.ndarray) -> slice:
     if len(rows) <= 2 * MAX_STRAY_ROWS + 2:
         return slice(None)
-    far_s = max(STRAY_S, STRAY_INTERVALS * median_interval(time))
+    far_s = max(STRAY_S, STRAY_INTERVALS * usual_interval_s(time))
     head, tail = (
         np.flatnonzero(np.abs(np.diff(end[: MAX_STRAY_ROWS + 1])) > far_s) for end in (time, time[::-1])
     )

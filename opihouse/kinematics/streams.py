@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from opihouse.errors import BadFileError, DataIssue
-from opihouse.kinematics.row_order import median_interval
 from opihouse.kinematics.track_columns import LoggedTrack
+from opihouse_udfs.gaps import usual_interval_s
 
 # Nothing is interpolated across more of a stream's own intervals than this.
 MAX_INTERPOLATED_INTERVALS = 2.5
@@ -25,19 +25,15 @@ class TimedTracks:
 def on_one_clock(
     streams: Sequence[TimedTracks],
 ) -> tuple[np.ndarray, dict[str, LoggedTrack], list[DataIssue]]:
+    if len(streams) == 1:
+        return streams[0].time, streams[0].tracks, []
     # The slowest hand or instrument sets the rate, so that none of them is upsampled.
     leader = max(
         streams,
-        key=lambda each: (
-            set(each.tracks) != {"camera"},
-            round(np.log(median_interval(each.time)), 1) if len(streams) > 1 else 0,
-        ),
+        key=lambda each: (set(each.tracks) != {"camera"}, round(np.log(usual_interval_s(each.time)), 1)),
     )
-    time = leader.time
-    others = [
-        stream for stream in streams if stream.time is not time and not np.array_equal(stream.time, time)
-    ]
-    for stream in others:
+    time, interval = leader.time, usual_interval_s(leader.time)
+    for stream in (each for each in streams if not np.array_equal(each.time, leader.time)):
         if stream.time[0] > leader.time[-1] or stream.time[-1] < leader.time[0]:
             cause = (
                 f"The times of {', '.join(stream.tracks)} do not overlap with those of "
@@ -47,7 +43,6 @@ def on_one_clock(
                 stream.file, cause, "Check that they are of one case, and logged on one clock."
             )
         # Where the clock has a hole, this stream's own times fill it.
-        interval = median_interval(leader.time)
         before, after = _neighbours(time, stream.time)
         in_hole = (after - before > 1.5 * interval) & (
             np.minimum(after - stream.time, stream.time - before) > interval / 2
@@ -56,14 +51,13 @@ def on_one_clock(
     tracks: dict[str, LoggedTrack] = {}
     issues = []
     for stream in streams:
-        if stream.time is time or np.array_equal(stream.time, time):
+        if np.array_equal(stream.time, time):
             tracks |= stream.tracks
             continue
         at = np.searchsorted(stream.time, time).clip(max=len(stream.time) - 1)
         logged = stream.time[at] == time
-        shares_clock = logged.sum() == len(stream.time) and median_interval(
-            stream.time
-        ) < 1.5 * median_interval(time)
+        is_as_fast = usual_interval_s(stream.time) < 1.5 * usual_interval_s(time)
+        shares_clock = logged.sum() == len(stream.time) and is_as_fast
         for name, track in stream.tracks.items():
             tracks[name] = (
                 track.take(at).without(~logged) if shares_clock else _interpolated(track, stream.time, time)
@@ -87,7 +81,7 @@ def _interpolated(track: LoggedTrack, own_time: np.ndarray, time: np.ndarray) ->
     # Straight lines between samples would cut corners, and add jerk of their own.
     from scipy.interpolate import CubicSpline
 
-    longest_s = MAX_INTERPOLATED_INTERVALS * median_interval(own_time)
+    longest_s = MAX_INTERPOLATED_INTERVALS * usual_interval_s(own_time)
 
     def resampled(arrays: list[np.ndarray], is_rotation: bool = False) -> list[np.ndarray]:
         seen = ~np.isnan(arrays[0])

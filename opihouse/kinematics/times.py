@@ -7,13 +7,14 @@ import polars as pl
 
 from opihouse.errors import BadFileError
 from opihouse.kinematics.file_mappings import for_file
-from opihouse.kinematics.row_order import UNITS_PER_S, is_coarse, keeps_rate, median_interval
+from opihouse.kinematics.row_order import UNITS_PER_S, is_coarse, keeps_rate
 from opihouse.readers import limits
 from opihouse.readers.names import quoted
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.time_units import header_unit
 from opihouse.settings.files import FileMapping, TimeMapping
+from opihouse_udfs.gaps import usual_interval_s
 
 DAY_S = 86_400
 UNIX_TIME_FROM_S = 1e8  # 1973
@@ -66,7 +67,8 @@ def read_times(table: Table, mapping: FileMapping) -> np.ndarray:
     time = _logged_times(table, column, mapping)
     if is_coarse(time):
         return by_row if keeps_rate(time, rate_hz) else time
-    if not mapping.true_time_unit and abs(median_interval(time) * rate_hz - 1) > OTHER_RATE_SHARE:
+    interval_s = usual_interval_s(time[~np.isnan(time)])
+    if not mapping.true_time_unit and abs(interval_s * rate_hz - 1) > OTHER_RATE_SHARE:
         cause = (
             f"It keeps its own times, and not the {rate_hz:g} Hz that time.rate_hz gives logs without any."
         )
@@ -156,7 +158,7 @@ def _unit(table: Table, column: str | int, counts: pl.Series, stated: str | None
 
 
 def _is_possible(time: np.ndarray) -> bool:
-    interval_s = median_interval(time)
+    interval_s = usual_interval_s(time)
     return limits.is_accepted_interval(interval_s) and interval_s * len(time) <= limits.MAX_RECORDING_S
 
 

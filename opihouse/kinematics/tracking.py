@@ -12,12 +12,11 @@ import numpy as np
 
 from opihouse.errors import DataIssue
 from opihouse.kinematics.file_mappings import for_file
-from opihouse.kinematics.row_order import median_interval
 from opihouse.kinematics.track_columns import LoggedTrack, blanked
 from opihouse.kinematics.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.readers import limits
 from opihouse.settings.files import RecordingChecks
-from opihouse_udfs.gaps import runs
+from opihouse_udfs.gaps import runs, usual_interval_s
 from opihouse_udfs.geometry import travel_mm
 from opihouse_udfs.traces import HANDS
 
@@ -232,7 +231,7 @@ def trusted_tracks(
 
     Positions in the wrong unit raise `BadFileError`.
     """
-    interval_s = median_interval(time)
+    interval_s = usual_interval_s(time)
     hands_should_move = interval_s <= 1 / DEAD_HAND_FROM_HZ and _a_hand_moves_at_the_end(tracks, interval_s)
     trusted, issues, shifts = {}, [], []
     for name, track in tracks.items():

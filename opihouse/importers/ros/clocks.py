@@ -6,7 +6,7 @@ import numpy as np
 
 from opihouse.importers.framework.source_files import SourceFile
 from opihouse.importers.ros.messages import Messages
-from opihouse.kinematics.row_order import median_interval
+from opihouse_udfs.gaps import usual_interval_s
 
 # Stamps that are further than this from the arrivals come from another computer's clock.
 MOST_LATENCY_S = 0.1
@@ -48,5 +48,5 @@ def on_bag_clock(
     distinct_s, rows = np.unique(time_s.round(9), return_index=True)
     is_new = distinct_s > -MOST_AGE_S
     if uses_stamps and len(rows) > 1:
-        is_new[1:] &= np.diff(distinct_s) > REPEAT_SHARE * median_interval(distinct_s)
+        is_new[1:] &= np.diff(distinct_s) > REPEAT_SHARE * usual_interval_s(distinct_s)
     return Samples(distinct_s[is_new], arrival_s[rows[is_new]], values[rows[is_new]])

@@ -16,10 +16,10 @@ from opihouse.importers.ros.messages import GRIPS, PEDALS, POSES, Messages, mess
 from opihouse.importers.ros.topics import LOCAL_POSE, Topics, choose_topics
 from opihouse.kinematics.pedals import STANDARD_SUFFIX
 from opihouse.kinematics.robot_log import PEDAL_ROWS, TRACK_COLUMN
-from opihouse.kinematics.row_order import median_interval
 from opihouse.kinematics.streams import MAX_INTERPOLATED_INTERVALS
 from opihouse.kinematics.track_columns import MM_PER_UNIT
 from opihouse.readers.limits import MAX_RECORDING_S
+from opihouse_udfs.gaps import usual_interval_s
 
 RELEASED, PRESSED, TAPPED = 0, 1, 2
 # Without a head sensor, a dVRK moves only while the coag pedal is held.
@@ -105,7 +105,7 @@ def _is_held_to_move(at_s: np.ndarray, states: np.ndarray, arms: Sequence[Sample
 def _grip_at(time_s: np.ndarray, grip: Samples) -> np.ndarray:
     padded_s = np.r_[-np.inf, grip.time_s, np.inf]
     between_s = padded_s[padded_s.searchsorted(time_s)] - padded_s[padded_s.searchsorted(time_s, "right") - 1]
-    is_seen = between_s <= MAX_INTERPOLATED_INTERVALS * median_interval(grip.time_s)
+    is_seen = between_s <= MAX_INTERPOLATED_INTERVALS * usual_interval_s(grip.time_s)
     return np.where(is_seen, np.interp(time_s, grip.time_s, grip.values[:, 0]), np.nan)
 
 
