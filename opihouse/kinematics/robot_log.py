@@ -14,13 +14,7 @@ from opihouse.kinematics.file_mappings import arm_of, for_file
 from opihouse.kinematics.pedals import press_times, standard_pedals
 from opihouse.kinematics.rests import with_rests
 from opihouse.kinematics.streams import TimedTracks, on_one_clock
-from opihouse.kinematics.track_columns import (
-    mapped_tracks,
-    named_columns,
-    read_track,
-    standard_tracks,
-    state_values,
-)
+from opihouse.kinematics.track_columns import named_columns, read_track, standard_tracks, state_values
 from opihouse.kinematics.tracking import trusted_tracks
 from opihouse.kinematics.units import TooFastError, TooSmallError
 from opihouse.readers.names import event_name, quoted, snake_case
@@ -33,7 +27,7 @@ from opihouse_udfs.traces import HANDS
 # In the standard long layout: the column that names each row's track, and its word for the pedals' own rows.
 TRACK_COLUMN, PEDAL_ROWS = "track", "pedals"
 
-Mappings = dict[str, tuple[TrackMapping, list[float]]]
+Mappings = dict[str, TrackMapping]
 
 
 @dataclass(frozen=True)
@@ -213,9 +207,9 @@ def _parts(table: Table, settings: FileMapping, pattern: str | None) -> Iterator
         if not here:
             cause = "Its name follows no file pattern of kinematics.tracks."
             raise BadFileError(table.name, cause, "Rename it, or correct the patterns in study.yml.")
-        mappings = _present(table, mapped_tracks(table, here, settings))
+        mappings = _present(table, here)
     else:
-        mappings = standard_tracks(table, settings)
+        mappings = standard_tracks(table)
     if settings.track_column is None:
         if set(mappings) == {""}:
             cause = "Its columns x, y and z name no hand or instrument."
@@ -246,7 +240,7 @@ def _present(table: Table, mappings: Mappings) -> Mappings:
     """One case may lack an instrument that others use. If it lacks a hand or everything, reading says so."""
     absent = [
         name
-        for name, (track, _) in mappings.items()
+        for name, track in mappings.items()
         if name not in HANDS and not any(column in table for column in track.position)
     ]
     if len(absent) == len(mappings):
@@ -265,7 +259,7 @@ def _long_groups(table: Table, column: str | int, mappings: Mappings) -> list[tu
     found = labels.drop_nulls().unique(maintain_order=True).to_list()
     if "" in mappings:
         mappings = {label: mappings[""] for label in found if re.fullmatch(TRACK_PATTERN, label)}
-    wanted = {name: snake_case(track.label or name) for name, (track, _) in mappings.items()}
+    wanted = {name: snake_case(track.label or name) for name, track in mappings.items()}
     wanted[PEDAL_ROWS] = PEDAL_ROWS
     table.report(
         "warning",
@@ -282,7 +276,7 @@ def _long_groups(table: Table, column: str | int, mappings: Mappings) -> list[tu
 
 def _part(table: Table, mappings: Mappings, settings: FileMapping) -> _Part:
     time = times.read_times(table, settings)
-    read = {name: read_track(table, name, *mapping) for name, mapping in mappings.items()}
+    read = {name: read_track(table, name, mapping, settings) for name, mapping in mappings.items()}
     tracks = {name: track for name, track in read.items() if track}
     states = {
         event: state_values(table, pedal.column)

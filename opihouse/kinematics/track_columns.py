@@ -1,7 +1,7 @@
 """Which columns of a robot's log hold each track, and their values in millimetres and quaternions."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,8 +56,8 @@ def blanked(arrays: list[np.ndarray], where: np.ndarray) -> list[np.ndarray]:
     return [np.where(where, np.nan, each) for each in arrays] if where.any() else arrays
 
 
-def standard_tracks(table: Table, settings: FileMapping) -> dict[str, tuple[TrackMapping, list[float]]]:
-    """The tracks that columns such as left_x_mm name, with each axis's millimetres per unit.
+def standard_tracks(table: Table) -> dict[str, TrackMapping]:
+    """The tracks that columns such as left_x_mm name.
 
     The columns x_mm, y_mm and z_mm of a long layout give a track with an empty name.
     """
@@ -85,14 +85,13 @@ def standard_tracks(table: Table, settings: FileMapping) -> dict[str, tuple[Trac
             table.note(
                 "warning", f"The orientation of {track} is not read.", "It needs all of qw, qx, qy and qz."
             )
-        mapping = TrackMapping.model_validate(
+        tracks[track] = TrackMapping.model_validate(
             {
                 "position": [found[axis] for axis in "xyz"],
                 "quaternion": parts_found if len(parts_found) == 4 else None,
                 "grip": f"{prefix}grip" if f"{prefix}grip" in names else None,
             }
         )
-        tracks[track] = mapping, _mm_per_unit(table, mapping, settings)
     return tracks
 
 
@@ -105,30 +104,25 @@ def named_columns(settings: FileMapping) -> list[str]:
     ]
 
 
-def mapped_tracks(
-    table: Table, tracks: Mapping[str, TrackMapping], settings: FileMapping
-) -> dict[str, tuple[TrackMapping, list[float]]]:
-    return {name: (mapping, _mm_per_unit(table, mapping, settings)) for name, mapping in tracks.items()}
+def _axis_mm(table: Table, column: str | int, settings: FileMapping) -> np.ndarray:
+    logged = column_values(table, column)
+    unit = settings.true_length_unit or _length_unit(table, column, settings.length_unit)
+    return logged if unit == "mm" else logged * MM_PER_UNIT[unit]
 
 
-def _mm_per_unit(table: Table, track: TrackMapping, settings: FileMapping) -> list[float]:
+def _length_unit(table: Table, column: str | int, stated: str | None) -> str:
     """A unit in a column's name wins over the study's."""
-    if settings.true_length_unit:
-        return [MM_PER_UNIT[settings.true_length_unit]] * 3
-    stated, scales = settings.length_unit, []
-    for column in track.position:
-        header = table.headers[at - 1] if (at := table.position(column)) else ""
-        start, _, ending = snake_case(header).replace("μ", "u").rpartition("_")
-        unit = ending if start and ending in MM_PER_UNIT else stated
-        if not unit:
-            remedy = f"End the names in _mm, _cm or _m, or {for_file(table.name, 'length_unit: UNIT')}."
-            raise table.refusal(f"The name of {table.label(column)} gives no unit.", remedy)
-        if stated and unit != stated:
-            cause = f"Positions are read in {unit}, as their names say, and not in the length_unit {stated}."
-            remedy = f"If the names are wrong, {for_file(table.name, f'true_length_unit: {stated}')}."
-            table.note("warning", cause, remedy)
-        scales.append(MM_PER_UNIT[unit])
-    return scales
+    header = table.headers[at - 1] if (at := table.position(column)) else ""
+    start, _, ending = snake_case(header).replace("μ", "u").rpartition("_")
+    unit = ending if start and ending in MM_PER_UNIT else stated
+    if not unit:
+        remedy = f"End the names in _mm, _cm or _m, or {for_file(table.name, 'length_unit: UNIT')}."
+        raise table.refusal(f"The name of {table.label(column)} gives no unit.", remedy)
+    if stated and unit != stated:
+        cause = f"Positions are read in {unit}, as their names say, and not in the length_unit {stated}."
+        remedy = f"If the names are wrong, {for_file(table.name, f'true_length_unit: {stated}')}."
+        table.note("warning", cause, remedy)
+    return unit
 
 
 def column_values(table: Table, column: str | int) -> np.ndarray:
@@ -170,12 +164,9 @@ def _numbers(table: Table, column: str | int) -> np.ndarray:
     return read.to_numpy()
 
 
-def read_track(
-    table: Table, name: str, mapping: TrackMapping, mm_per_unit: list[float]
-) -> LoggedTrack | None:
+def read_track(table: Table, name: str, mapping: TrackMapping, settings: FileMapping) -> LoggedTrack | None:
     """The track's values, or None if it has no position at all."""
-    axes = [column_values(table, column) for column in mapping.position]
-    axes = [axis if scale == 1 else axis * scale for axis, scale in zip(axes, mm_per_unit, strict=True)]
+    axes = [_axis_mm(table, column, settings) for column in mapping.position]
     missing = np.isnan(axes[0]) | np.isnan(axes[1]) | np.isnan(axes[2])
     if missing.all():
         # Columns that are all empty are an instrument that the case did without.
