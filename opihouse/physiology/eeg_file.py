@@ -61,9 +61,11 @@ class EegFile:
         """
         picks = np.flatnonzero(~_is_trigger(self.raw))
         samples = np.full((len(picks), self.pieces[-1].end), np.nan, np.float32)
+        length = BLOCK_VALUES // len(self.raw.ch_names)
         with _reading(self.path, self.name):
             for first, stop, place in self.pieces:
-                for start, block in _blocks(self.raw, picks, first, stop):
+                for start in range(first, stop, length):
+                    block = self.raw.get_data(picks, start=start, stop=min(start + length, stop))
                     samples[:, start - first + place :][:, : block.shape[1]] = block * 1e6
         return samples
 
@@ -136,22 +138,13 @@ def _is_trigger(raw: Any) -> np.ndarray:
     return np.asarray(np.array(raw.get_channel_types()) == "stim")
 
 
-def _blocks(raw: Any, picks: np.ndarray, first: int, stop: int) -> Iterator[tuple[int, np.ndarray]]:
-    length = BLOCK_VALUES // len(raw.ch_names)
-    for start in range(first, stop, length):
-        yield start, raw.get_data(picks, start=start, stop=min(start + length, stop))
-
-
 def _trigger_marks(raw: Any, is_bdf: bool) -> list[EegMark]:
     """Where a trigger channel's code rises, and where BioSemi's recorder was resumed."""
-    picks = np.flatnonzero(_is_trigger(raw))
-    is_status = [is_bdf and raw.ch_names[at].lower() == "status" for at in picks]
-    marks: list[EegMark] = []
-    last = None
-    for start, block in _blocks(raw, picks, 0, raw.n_times) if len(picks) else ():
-        codes = np.hstack([block[:, :1] if last is None else last, block]).astype(np.int64)
-        last = block[:, -1:]
-        for text, bits in (("trigger", codes & TRIGGER_BITS), ("boundary", codes[is_status] & NEW_EPOCH_BIT)):
-            onsets = start + np.flatnonzero((np.diff(bits) > 0).any(axis=0))
-            marks += [EegMark(onset_s, 0, text) for onset_s in (onsets / raw.info["sfreq"]).tolist()]
-    return marks
+    marks = set()
+    for at in np.flatnonzero(_is_trigger(raw)):
+        codes = raw.get_data([at])[0].astype(np.int32)
+        is_status = is_bdf and raw.ch_names[at].lower() == "status"
+        for text, bits in (("trigger", TRIGGER_BITS), ("boundary", NEW_EPOCH_BIT if is_status else 0)):
+            onsets_s = (np.flatnonzero(np.diff(codes & bits) > 0) + 1) / raw.info["sfreq"]
+            marks |= {EegMark(onset_s, 0, text) for onset_s in onsets_s.tolist()}
+    return sorted(marks)

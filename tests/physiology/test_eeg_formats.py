@@ -73,7 +73,8 @@ def write_paused_brainvision(path, resumed, more=()):
     return path
 
 
-def test_ant_segments_are_put_at_their_times(tmp_path):
+def test_ant_segments_are_put_at_their_times(tmp_path, monkeypatch):
+    monkeypatch.setattr("opihouse.physiology.eeg_file.BLOCK_VALUES", 8 * 300)
     path = write_cnt(tmp_path / "a.cnt", [(256, "1"), (512, "__"), (640, "1")])
     path.with_suffix(".seg").write_text(
         f"NumberSegments=      2\n{EXCEL_DAYS + 1 / 1440:.20e} 5.0e-001 768\n"
@@ -113,9 +114,7 @@ def test_a_marked_pause_ends_the_recording_but_not_at_its_ends(tmp_path, text):
     assert (whole.duration_s, whole.triggers_s, whole.issues) == (10, [], [])
 
 
-def test_bit_16_of_biosemis_status_is_a_pause_and_its_other_bits_are_not(tmp_path, monkeypatch):
-    monkeypatch.setattr("opihouse.physiology.eeg_file.BLOCK_VALUES", 9 * 256)
-
+def test_bit_16_of_biosemis_status_is_a_pause_and_its_other_bits_are_not(tmp_path):
     def with_epochs(*firsts):
         status = np.full(10 * RATE_HZ, -(2**23) + 2**20)  # a Mk2 amplifier, with CMS in range
         status[256:260] += 3
