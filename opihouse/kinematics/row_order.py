@@ -49,7 +49,7 @@ def _shared_times_error(table: Table, time: np.ndarray, cause: str, row: int) ->
         if keeps_rate(time, rate_hz):
             remedy += f", or {for_file(table.name, f'true_rate_hz: {rate_hz:g}')}"
     remedy += f". If its rows are of different tracks, {for_file(table.name, 'track_column: NAME')}."
-    return BadFileError(table.name, cause, remedy, int(table.lines[row]))
+    return table.refusal(cause, remedy, row)
 
 
 def usable_rows(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray | slice:
@@ -104,7 +104,7 @@ def _in_time_order(table: Table, time: np.ndarray, samples: Sequence[np.ndarray]
             "Split the file, or make its time run on. If its rows are of different tracks, "
             f"{for_file(table.name, 'track_column: NAME')}."
         )
-        raise BadFileError(table.name, cause, remedy, int(table.lines[backward[0]]))
+        raise table.refusal(cause, remedy, backward[0])
     _report_put_right(table, backward, "are earlier than the row above, so the rows are sorted by time")
     rows = rows[order]
 

@@ -129,9 +129,7 @@ def _logged_times(table: Table, column: str | int, mapping: FileMapping) -> np.n
     if read.has_nulls() and len(rows := (read.is_null() & cells.is_not_null()).arg_true()) > read.count():
         setting = 'time: {format: "FORMAT"}'
         remedy = f"Check that it is the time column. For unusual timestamps, {for_file(table.name, setting)}."
-        raise BadFileError(
-            table.name, table.holds(column, "a time")(rows[0]), remedy, int(table.lines[rows[0]])
-        )
+        raise table.refusal(table.holds(column, "a time")(rows[0]), remedy, rows[0])
     return read.to_numpy()
 
 

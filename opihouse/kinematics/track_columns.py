@@ -157,9 +157,7 @@ def _numbers(table: Table, column: str | int) -> np.ndarray:
         cause = table.holds(column, "a number")
         if len(rows) > read.count():
             remedy = "Check the mapping and the delimiter."
-            raise BadFileError(
-                table.name, f"{cause(rows[0])} Nor are most of its cells.", remedy, int(table.lines[rows[0]])
-            )
+            raise table.refusal(f"{cause(rows[0])} Nor are most of its cells.", remedy, rows[0])
         _report_missing(table, rows, cause)
     return read.to_numpy()
 

@@ -80,7 +80,7 @@ def _read_numbers(table: Table, settings: GazeSettings) -> GazeFile:
     kinds = table.numbers(width)
     if len(odd := (~kinds.is_in([0.0, 1.0, 2.0, 3.0])).arg_true()):
         cause = table.holds(width, "an eye movement type from 0 to 3")(odd[0])
-        raise BadFileError(table.name, cause, "Check the order of the columns.", int(table.lines[odd[0]]))
+        raise table.refusal(cause, "Check the order of the columns.", odd[0])
     time_s, movement = np.arange(len(table)) / settings.rate_hz, _movements(table, width)
     measured = np.column_stack([_numbers(table, column) for column in range(1, width)])
     gaze = Gaze(time_s, measured, movement, number_events(time_s, movement, movement, settings.max_gap_s))
