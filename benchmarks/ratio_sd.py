@@ -14,10 +14,11 @@ import pandas as pd
 
 from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
+from opihouse_udfs.conventions import MOTIONLESS_MM
 from opihouse_udfs.gaps import usual_interval_s
 from opihouse_udfs.opis.case_tally import EventLog, tally_case
 from opihouse_udfs.opis.evaluator import Evaluator, GapRules, is_short
-from opihouse_udfs.opis.formulas import MOTIONLESS_MM, Formula, built_in_formulas
+from opihouse_udfs.opis.formulas import Formula, built_in_formulas
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.spans import Span, merge
 from opihouse_udfs.opis.tally import DURATION, Tally

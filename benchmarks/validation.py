@@ -19,9 +19,9 @@ from opihouse.demo.motion import simulate_recording
 from opihouse.settings import Settings
 from opihouse.validation.boundary_draws import CaseJob, draw_case
 from opihouse.validation.stored_runs import ValidationOptions
+from opihouse_udfs.conventions import PAPER_EVENTS
 from opihouse_udfs.opis.boundary_study import PAPER_OPIS, DrawEvaluator, Draws
 from opihouse_udfs.opis.evaluator import GapRules
-from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.opis.tally import Tally
 from opihouse_udfs.traces import write_columns

@@ -22,7 +22,7 @@
 {%- endmacro %}
 
 
-{# Times closer than this are the same moment. #}
-{% macro time_tolerance_s() -%}
-    1e-6
+{# A number of opihouse_udfs/conventions.py, such as `convention('TIME_TOLERANCE_S')`. #}
+{% macro convention(name) -%}
+    getvariable('{{ name }}')::double
 {%- endmacro %}

@@ -9,8 +9,13 @@
 {%- endmacro %}
 
 
-{# The share of start_s to stop_s that lies on a recording. A boundary within one sample of its edge is on it. #}
+{# How far beyond its first and last samples a recording reaches. #}
+{% macro edge_margin_s() -%}
+    ({{ convention('EDGE_MARGIN_SAMPLES') }} * interval_s + {{ convention('TIME_TOLERANCE_S') }})
+{%- endmacro %}
+
+
+{# The share of start_s to stop_s that lies on a recording. #}
 {% macro recorded_fraction() -%}
-    {%- set margin_s = '(interval_s + ' ~ time_tolerance_s() ~ ')' -%}
-    {{ overlap_s('start_s', 'stop_s', 'first_s - ' ~ margin_s, 'last_s + ' ~ margin_s) }} / (stop_s - start_s)
+    {{ overlap_s('start_s', 'stop_s', 'first_s - ' ~ edge_margin_s(), 'last_s + ' ~ edge_margin_s()) }} / (stop_s - start_s)
 {%- endmacro %}

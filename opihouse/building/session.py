@@ -9,6 +9,7 @@ from opihouse.quoting import sql_text
 from opihouse.readers.settings_file import read_settings
 from opihouse.settings import Settings
 from opihouse.study import FORMAT_VERSION, Study
+from opihouse_udfs import conventions
 
 
 def session_variables(study: Study) -> str:
@@ -20,6 +21,7 @@ def session_variables(study: Study) -> str:
         "default_settings": Settings.model_validate({}).model_dump_json(),
         "format_version": FORMAT_VERSION,
         "code_version": code_version("opihouse_udfs", libraries=("duckdb", "numpy", "pyarrow", "scipy")),
+        **{name: value for name, value in vars(conventions).items() if isinstance(value, int | float)},
     }
     return ";".join(f"set variable {name} = {sql_text(value)}" for name, value in variables.items())
 

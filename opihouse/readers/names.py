@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
+from opihouse_udfs.conventions import PAPER_EVENTS
+
 SIGNS = {
     "<=|[≤≦]": "at most",
     ">=|[≥≧]": "at least",
@@ -61,7 +63,7 @@ def event_name(text: str) -> str:
     ('bleeding_under_50_ml', 'margin_plus', 're_grasp')
     """
     text = signs_as_words(text)
-    built_in = {name_key(name): name for name in ("camera_clutch", "energy_use", "hand_clutch")}
+    built_in = {name_key(name): name for name in PAPER_EVENTS}
     return built_in.get(name_key(text)) or snake_case(text) or text
 
 

@@ -16,10 +16,10 @@ from opihouse.progress import with_progress
 from opihouse.readers.settings_file import read_settings
 from opihouse.study import Study
 from opihouse.validation.stored_runs import STEPS, ValidationOptions
+from opihouse_udfs.conventions import PAPER_EVENTS
 from opihouse_udfs.opis.boundary_study import PAPER_OPIS, DrawEvaluator, Draws
 from opihouse_udfs.opis.case_tally import EventLog, tally_case
 from opihouse_udfs.opis.evaluator import GapRules
-from opihouse_udfs.opis.formulas import PAPER_EVENTS
 from opihouse_udfs.opis.significance import COMPARISON
 from opihouse_udfs.traces import read_columns
 

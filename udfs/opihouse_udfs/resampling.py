@@ -3,10 +3,10 @@
 import numpy as np
 import scipy
 
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 from opihouse_udfs.gaps import Clock, Fill, runs
 from opihouse_udfs.traces import HANDS, Columns, position_columns
 
-TIME_TOLERANCE_S = 1e-6
 FILTER_ORDER = 2
 FILTER_PADDING = 9  # what `sosfiltfilt` reflects at each end for this order
 # A clock is uneven when more than this share of its intervals is further than this from the usual one.

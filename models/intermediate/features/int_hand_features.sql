@@ -12,8 +12,7 @@ with measured as (
         observed_fraction >= {{ setting('gaps.min_observed_for_totals') }} as has_totals,
         observed_fraction >= {{ setting('gaps.min_observed_for_means') }} as has_means,
         has_totals and not list_contains(work.shifted_tracks, statistics.hand) as has_extent,
-        -- Any ratio or smoothness of a hand that stayed put would describe rounding errors.
-        has_means and path_mm >= 0.01 as is_moving,
+        has_means and path_mm >= {{ convention('MOTIONLESS_MM') }} as is_moving,
         is_moving and statistics.speed_sd_mm_s > {{ steady_sd_mm_s() }} as is_varying
     from {{ ref('int_feature_work') }} as work
     inner join {{ ref('int_hand_statistics') }} as statistics using (work_key)

@@ -1,3 +1,5 @@
+{% set tolerance_s = convention('TIME_TOLERANCE_S') %}
+
 with located as (
     select
         segments.case_id,
@@ -16,13 +18,13 @@ with located as (
         if(grids.case_id is null, 'The case has no readable kinematics.', grids.reason) as grid_reason,
         least(
             grids.sample_count,
-            greatest(0, ceil((segments.start_s - {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz))
+            greatest(0, ceil((segments.start_s - {{ tolerance_s }} - grids.first_s) * profiles.rate_hz))
         )::integer as first_sample,
         greatest(
             0,
             least(
                 grids.sample_count,
-                ceil((segments.stop_s + {{ time_tolerance_s() }} - grids.first_s) * profiles.rate_hz)
+                ceil((segments.stop_s + {{ tolerance_s }} - grids.first_s) * profiles.rate_hz)
             )
         )::integer - 1 as last_sample
     from {{ ref('int_segments') }} as segments

@@ -14,7 +14,7 @@ with steps as (
         sum(stop_s - start_s) as total_s,
         max(stop_s) as latest_s,
         {%- for name, start, stop in [
-            ('recorded', 'first_s - interval_s', 'last_s + interval_s'),
+            ('recorded', 'first_s - ' ~ edge_margin_s(), 'last_s + ' ~ edge_margin_s()),
             ('live', 'live_start_s', 'live_stop_s'),
             ('active', 'active_start_s', 'active_stop_s'),
         ] %}

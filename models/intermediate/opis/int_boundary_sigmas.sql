@@ -1,6 +1,7 @@
 {# For normal errors, sigma is this multiple of the median gap between two annotators' marks. #}
 {% set sigma_per_median = 1.0484 %}
 {% set outlying_medians = 5 %}
+{% set tolerance_s = convention('TIME_TOLERANCE_S') %}
 
 with marks as (
     select
@@ -9,8 +10,8 @@ with marks as (
         unnest([marks.start_s, marks.stop_s]) as at_s,
         -- Everyone agrees on where the recording begins and ends, which says nothing of their precision.
         unnest([
-            marks.consensus_start_s <= coalesce(recordings.first_s, 0) + {{ time_tolerance_s() }},
-            coalesce(marks.consensus_stop_s >= recordings.last_s - {{ time_tolerance_s() }}, false)
+            marks.consensus_start_s <= coalesce(recordings.first_s, 0) + {{ tolerance_s }},
+            coalesce(marks.consensus_stop_s >= recordings.last_s - {{ tolerance_s }}, false)
         ]) as is_edge
     from {{ ref('int_annotation_marks') }} as marks
     left join {{ ref('int_recordings') }} as recordings using (case_id)

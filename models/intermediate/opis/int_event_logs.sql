@@ -1,8 +1,8 @@
 with recordings as (
     select
         case_id,
-        first_s - interval_s as from_s,
-        last_s + interval_s as to_s,
+        first_s - {{ edge_margin_s() }} as from_s,
+        last_s + {{ edge_margin_s() }} as to_s,
         logged_events as pedals,
         list_distinct(list_transform(events, lambda press: press.event)) as pressed_pedals
     from {{ ref('int_recordings') }}

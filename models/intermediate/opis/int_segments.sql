@@ -1,3 +1,5 @@
+{% set tolerance_s = convention('TIME_TOLERANCE_S') %}
+
 with logs as (select case_id, first_s, last_s, interval_s from {{ ref('int_recordings') }}),
 
 -- Without kinematics, a case's recording is its EEG, or else its gaze.
@@ -26,8 +28,8 @@ located as (
     select
         *,
         -- Without a recording, the video's first frame is the edge.
-        coalesce(start_s <= first_s + {{ time_tolerance_s() }}, start_s = 0) as start_is_edge,
-        stop_s >= last_s - {{ time_tolerance_s() }} as stop_is_edge
+        coalesce(start_s <= first_s + {{ tolerance_s }}, start_s = 0) as start_is_edge,
+        stop_s >= last_s - {{ tolerance_s }} as stop_is_edge
     from segments
     left join recordings using (case_id)
 )

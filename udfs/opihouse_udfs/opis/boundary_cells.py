@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 from opihouse_udfs.opis.running_totals import RunningTotals
 from opihouse_udfs.opis.spans import SD_REACH_SIGMAS, Span, near_boundaries, passed, uncertain_boundaries
 from opihouse_udfs.opis.tally import Tally
-from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
 # The errors, in sigmas, at which each boundary's effect is tabulated, and their chances.
 SHIFT_SIGMAS = np.linspace(-SD_REACH_SIGMAS, SD_REACH_SIGMAS, 56)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, rate_formula
+from opihouse_udfs.conventions import PAPER_EVENTS
+from opihouse_udfs.opis.formulas import Formula, rate_formula
 from opihouse_udfs.opis.running_totals import Boundary, RunningTotals
 from opihouse_udfs.opis.significance import NEGLIGIBLE, compare_methods
 from opihouse_udfs.opis.tally import Tally

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opihouse_udfs.conventions import LEAST_RATE_SHARE
 from opihouse_udfs.gaps import Clock
 from opihouse_udfs.opis.evaluator import GapRules
-from opihouse_udfs.opis.movements import MovementRules, is_fast_enough, tally_movements
+from opihouse_udfs.opis.movements import GRID_HZ, MovementRules, tally_movements
 from opihouse_udfs.opis.spans import REACH_SIGMAS, Span, uncertain_boundaries
 from opihouse_udfs.opis.tally import DURATION, Tally, Ticks
 from opihouse_udfs.opis.tracks import bridge_columns, tally_paths
@@ -46,7 +47,7 @@ def tally_case(
         # A table of events runs on through a gap, but a pedal's column is lost with the rows.
         lost = np.isnan(np.diff(clock.bridge(samples["time_s"], "hold")))
         tally.add_unobserved({f"{event}_count": lost for event in events.pedals}, ticks)
-    if movements and is_fast_enough(interval_s):
+    if movements and 1 / interval_s >= LEAST_RATE_SHARE * GRID_HZ:
         # So that still time before the work does not shift the grid on which movements are found.
         anchor_s = clock.time_s[0] if active_start_s is None else active_start_s
         counted |= tally_movements(tally, columns, clock.time_s, movements, anchor_s)

@@ -7,12 +7,12 @@ from operator import add
 
 import numpy as np
 
-from opihouse_udfs.opis.formulas import MOTIONLESS_MM, Formula
+from opihouse_udfs.conventions import EDGE_MARGIN_SAMPLES, MOTIONLESS_MM, TIME_TOLERANCE_S
+from opihouse_udfs.opis.formulas import Formula
 from opihouse_udfs.opis.moments import Moments, chain_moments
 from opihouse_udfs.opis.ratio_sd import Ratios, ratio_sds
 from opihouse_udfs.opis.spans import Span, chains, merge
 from opihouse_udfs.opis.tally import DURATION, Tally
-from opihouse_udfs.resampling import TIME_TOLERANCE_S
 
 VALUES = ("hard_value", "expected_value", "boundary_sd", "observed_fraction")
 # In a step shorter than this many sigmas the two boundaries blur into each other.
@@ -73,8 +73,7 @@ class Evaluator:
         return [self._evaluate(spans) for spans in parts]
 
     def _evaluate(self, spans: list[Span]) -> np.ndarray:
-        # A boundary within one sample of the recording's edge is at the edge.
-        margin_s = self.tally.series[0].spacing_s + TIME_TOLERANCE_S
+        margin_s = EDGE_MARGIN_SAMPLES * self.tally.series[0].spacing_s + TIME_TOLERANCE_S
         recorded = _duration_s(self._clip(spans, margin_s)) / _duration_s(spans)
         if recorded < self.rules.min_observed_for_totals:
             spans = self._clip(spans, 0)

@@ -7,11 +7,6 @@ from opihouse_udfs.opis.movements import onsets_name
 from opihouse_udfs.opis.tally import DURATION
 from opihouse_udfs.opis.tracks import Track, find_tracks, groups, path_name, rotation_name
 
-# A track that travels less is motionless, and no ratio is taken over its path.
-MOTIONLESS_MM = 0.01
-# Every study has the OPIs of these, if only as NULL.
-PAPER_EVENTS = ("camera_clutch", "energy_use", "hand_clutch")
-
 
 class Formula(NamedTuple):
     """An OPI is NULL for a case whose tally lacks one of its quantities.

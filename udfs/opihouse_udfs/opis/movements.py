@@ -43,10 +43,6 @@ class Motion(NamedTuple):
     onsets_s: np.ndarray
 
 
-def is_fast_enough(interval_s: float) -> bool:
-    return 1 / interval_s >= 0.98 * GRID_HZ
-
-
 def onsets_name(subject: str) -> str:
     return "camera_moves" if subject == "camera" else f"{subject}_movements"
 

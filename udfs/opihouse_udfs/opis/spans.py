@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from opihouse_udfs.resampling import TIME_TOLERANCE_S
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 
 # Beyond this many sigmas a probability is under 1e-25, too little to show in any total that is not zero.
 REACH_SIGMAS = 10.5

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
-from opihouse_udfs.resampling import TIME_TOLERANCE_S
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 
 BANDS_HZ = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30), "gamma": (30, 45)}
 FRAME_S = 1.0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 from opihouse_udfs.physiology.gaze import (
     DIRECTIONS,
     FIXATION,
@@ -56,5 +57,6 @@ def classify_movements(gaze: Gaze, threshold_deg_s: float, max_gap_s: float) -> 
     is_apart = (pauses_s > MERGE_S) | ~(angle_deg(sums[:-1], sums[1:]) <= MERGE_DEG)
     for first, last in zip(firsts[np.append(True, is_apart)], lasts[np.append(is_apart, True)], strict=True):
         duration_s = gaze.time_s[last] - gaze.time_s[first] + gaze.interval_s
-        movement[first : last + 1] = FIXATION if duration_s >= SHORTEST_FIXATION_S - 1e-6 else UNKNOWN
+        is_long_enough = duration_s >= SHORTEST_FIXATION_S - TIME_TOLERANCE_S
+        movement[first : last + 1] = FIXATION if is_long_enough else UNKNOWN
     return movement

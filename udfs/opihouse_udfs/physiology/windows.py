@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opihouse_udfs.resampling import TIME_TOLERANCE_S
+from opihouse_udfs.conventions import TIME_TOLERANCE_S
 
 SLICES = 10  # of a window, which the network reads one after another
 OVERLAP = 0.5

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import scipy
 
+from opihouse_udfs.conventions import PAPER_EVENTS
 from opihouse_udfs.opis.case_tally import EventLog, tally_case, tally_unrecorded_case
 from opihouse_udfs.opis.evaluator import VALUES, Evaluator, GapRules, is_short
-from opihouse_udfs.opis.formulas import PAPER_EVENTS, Formula, built_in_formulas
+from opihouse_udfs.opis.formulas import Formula, built_in_formulas
 from opihouse_udfs.opis.matching import match_marks
 from opihouse_udfs.opis.movements import MovementRules
 from opihouse_udfs.opis.significance import wilcoxon_p_value
