@@ -49,7 +49,7 @@ def _between(series: Series, span: Span) -> np.ndarray:
     if series.width_s:
         return _weigh(series, [Span(span.start_s, span.stop_s)])
     first, stop = series.at_s.searchsorted(span[:2])
-    return series.totals if stop - first == len(series.at_s) else series.gains[:, first:stop].sum(axis=1)
+    return series.gains[:, first:stop].sum(axis=1)
 
 
 def _weigh(series: Series, spans: Sequence[Span]) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -57,14 +56,7 @@ def tally_movements(
     """
     grid = _Grid(time_s, anchor_s)
     tracks = find_tracks(columns)
-    motions = {
-        track.subject: _motion(
-            [grid.sample(columns[name]) for name in track.position],
-            grid,
-            rules.speed_mm_s(track.group),
-        )
-        for track in tracks
-    }
+    motions = {track.subject: _motion(track, columns, grid, rules) for track in tracks}
     for group, members in groups(tracks).items():
         motions[group] = _together([motions[track.subject] for track in members])
     counted = {
@@ -73,14 +65,13 @@ def tally_movements(
     }
     counted |= _gripper_actions([track for track in tracks if track.grip in columns], columns, grid, rules)
     motions.pop("camera", None)
-    gains = np.empty((len(motions), 4, len(grid.ticks.at_s)))
-    for (moving, idle, straight, travelled), motion in zip(gains, motions.values(), strict=True):
-        np.multiply(motion.moving, grid.ticks.elapsed_s, out=moving)
-        np.subtract(grid.ticks.elapsed_s, moving, out=idle)
-        straight[:], travelled[:] = motion.straight_mm, motion.travelled_mm
-    measures = ("moving_time_s", "idle_time_s", "straight_mm", "travelled_mm")
-    names = [f"{subject}_{measure}" for subject in motions for measure in measures]
-    tally.add(names, gains.reshape(len(names), len(grid.ticks.at_s)), grid.ticks)
+    gains = {}
+    for subject, motion in motions.items():
+        gains[f"{subject}_moving_time_s"] = motion.moving * grid.ticks.elapsed_s
+        gains[f"{subject}_idle_time_s"] = (1 - motion.moving) * grid.ticks.elapsed_s
+        gains[f"{subject}_straight_mm"] = motion.straight_mm
+        gains[f"{subject}_travelled_mm"] = motion.travelled_mm
+    tally.add(gains, np.reshape([*gains.values()], (-1, len(grid.ticks.at_s))), grid.ticks)
     tally.add_unobserved({name: mask for name, (_, mask) in counted.items()}, grid.ticks)
     return {name: times_s for name, (times_s, _) in counted.items()}
 
@@ -108,7 +99,9 @@ class _Grid:
         return before + (values.take(self.after) - before) * self.share
 
 
-def _motion(position_mm: list[np.ndarray], grid: _Grid, moving_mm_s: float) -> Motion:
+def _motion(track: Track, columns: Columns, grid: _Grid, rules: MovementRules) -> Motion:
+    position_mm = [grid.sample(columns[name]) for name in track.position]
+    moving_mm_s = rules.speed_mm_s(track.group)
     travel = travel_mm(position_mm)
     speed = _net_speed_mm_s(position_mm, grid.edges_s)
     unobserved = np.isnan(travel)
@@ -150,7 +143,7 @@ def _net_speed_mm_s(position_mm: list[np.ndarray], edges_s: np.ndarray) -> np.nd
 def _together(motions: list[Motion]) -> Motion:
     """A group moves while any of its tracks does."""
     *by_cell, onsets_s = zip(*motions, strict=True)
-    moving, straight_mm, travelled_mm = (reduce(np.add, parts) for parts in by_cell)
+    moving, straight_mm, travelled_mm = (np.sum(parts, axis=0) for parts in by_cell)
     return Motion(np.minimum(moving, 1), straight_mm, travelled_mm, np.concatenate(onsets_s))
 
 

@@ -94,27 +94,13 @@ def step_weights(at_s: np.ndarray, spans: Sequence[Span], width_s: float = 0.0) 
     >>> window, weights.tolist()
     (slice(1, 4, None), [1.0, 1.0, 1.0])
     """
-    parts = [_span_weights(at_s, span, width_s) for span in spans]
-    if len(parts) == 1:
-        return parts[0]
-    first, stop = min(window.start for window, _ in parts), max(window.stop for window, _ in parts)
-    union = np.zeros(stop - first)
-    for window, weights in parts:
-        shared = union[window.start - first : window.stop - first]
+    reaches_s = np.array([span.reach_s(REACH_SIGMAS) for span in spans])
+    windows = at_s.searchsorted(reaches_s + np.array([-width_s, width_s]) / 2)
+    first, stop = int(windows.min()), int(windows.max())
+    at_s, union = at_s[first:stop], np.zeros(stop - first)
+    for span, window in zip(spans, map(slice, *(windows - first).T), strict=True):
+        begun = passed(at_s[window] - span.start_s, span.start_sigma_s, width_s)
+        going = passed(span.stop_s - at_s[window], span.stop_sigma_s, width_s)
         # 1 - (1 - p)(1 - q), in a form that keeps the digits of a small probability.
-        shared += weights * (1 - shared)
+        union[window] += begun * going * (1 - union[window])
     return slice(first, stop), union
-
-
-def _span_weights(at_s: np.ndarray, span: Span, width_s: float) -> tuple[slice, np.ndarray]:
-    rise_s, fall_s = (REACH_SIGMAS * sigma_s or width_s / 2 for _, sigma_s in span.boundaries)
-    first, risen, falling, stop = at_s.searchsorted(
-        (span.start_s - rise_s, span.start_s + rise_s, span.stop_s - fall_s, span.stop_s + fall_s)
-    ).tolist()
-    risen, falling = min(risen, stop), max(falling, first)
-    weights = np.ones(stop - first)
-    if risen > first:
-        weights[: risen - first] = passed(at_s[first:risen] - span.start_s, span.start_sigma_s, width_s)
-    if stop > falling:
-        weights[falling - first :] *= passed(span.stop_s - at_s[falling:stop], span.stop_sigma_s, width_s)
-    return slice(first, stop), weights

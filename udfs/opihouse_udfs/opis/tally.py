@@ -20,12 +20,11 @@ class Ticks(NamedTuple):
 
 
 class Series(NamedTuple):
-    """Some rows of a tally: their gains, of shape (rows, times), and each row's total."""
+    """Some rows of a tally, and their gains, of shape (rows, times)."""
 
     rows: slice
     at_s: np.ndarray
     gains: np.ndarray
-    totals: np.ndarray
     spacing_s: float  # infinite for events, which keep no rhythm
     width_s: float
 
@@ -43,14 +42,12 @@ class Tally:
 
     def add(self, names: Iterable[str], gains: np.ndarray, ticks: Ticks) -> None:
         """Take over one row of `gains` for each name. NaN marks an interval that was not observed."""
-        totals, unobserved = gains.sum(axis=1), {}
+        unobserved = {}
         for row, name in enumerate(names):
             self.rows[name] = self.row_count + row
-            if np.isnan(totals[row]):
-                unobserved[name] = np.isnan(gains[row])
-                gains[row, unobserved[name]] = 0
-                totals[row] = gains[row].sum()
-        self._append(ticks.at_s, gains, totals, ticks.spacing_s, ticks.width_s)
+            unobserved[name] = np.isnan(gains[row])
+            gains[row, unobserved[name]] = 0
+        self._append(ticks.at_s, gains, ticks.spacing_s, ticks.width_s)
         self.add_unobserved(unobserved, ticks)
 
     def add_unobserved(self, masks: Mapping[str, np.ndarray], ticks: Ticks) -> None:
@@ -62,23 +59,21 @@ class Tally:
                 self.unobserved_rows[name] = self.row_count + row
         if distinct:
             gains = np.stack([mask for _, mask in distinct.values()]) * ticks.elapsed_s
-            self._append(ticks.at_s, gains, gains.sum(axis=1), ticks.spacing_s, ticks.width_s)
+            self._append(ticks.at_s, gains, ticks.spacing_s, ticks.width_s)
 
     def add_counts(self, times_s: Mapping[str, np.ndarray]) -> None:
         """Add quantities that gain 1 at each of their times."""
         if not times_s:
             return
         self.rows |= {name: self.row_count + row for row, name in enumerate(times_s)}
-        counts = np.array([len(times) for times in times_s.values()])
+        counts = [len(times) for times in times_s.values()]
         at_s = np.concatenate(list(times_s.values()))
         order = at_s.argsort(kind="stable")
         gains = np.zeros((len(counts), len(at_s)))
         gains[np.repeat(np.arange(len(counts)), counts)[order], np.arange(len(at_s))] = 1
-        self._append(at_s[order], gains, counts.astype(float), np.inf, 0.0)
+        self._append(at_s[order], gains, np.inf, 0.0)
 
-    def _append(
-        self, at_s: np.ndarray, gains: np.ndarray, totals: np.ndarray, spacing_s: float, width_s: float
-    ) -> None:
+    def _append(self, at_s: np.ndarray, gains: np.ndarray, spacing_s: float, width_s: float) -> None:
         rows = slice(self.row_count, self.row_count + len(gains))
-        self.series.append(Series(rows, at_s, gains, totals, spacing_s, width_s))
+        self.series.append(Series(rows, at_s, gains, spacing_s, width_s))
         self.row_count = rows.stop
