@@ -57,18 +57,6 @@
 {% endmacro %}
 
 
-{# The argument by which a UDF finds one hand's samples of a segment. #}
-{% macro stretch(segments, hand) -%}
-    struct_pack(
-        file := {{ segments }}.path,
-        hand := {{ hand }},
-        first_sample := {{ segments }}.first_sample,
-        last_sample := {{ segments }}.last_sample,
-        rate_hz := {{ segments }}.rate_hz
-    )
-{%- endmacro %}
-
-
 {# Speed that varies less than this is constant: its peaks and correlations would be of rounding errors. #}
 {% macro steady_sd_mm_s() -%}
     1e-3

@@ -63,14 +63,15 @@ calls as (
         coalesce(candidates.offsets, []) as offsets
     from hands
     left join candidates using (work_key, hand)
-    -- The UDF reads a file once for all of its rows that arrive together.
-    order by hands.file
+    -- The UDF reads a hand's grid once for adjacent rows.
+    order by hands.file, hands.hand
 )
 
 select
     work_key,
     hand,
     spaced_prominent_peaks(
-        {{ stretch('calls', 'hand') }}, offsets, peak_distance_samples, coalesce(peak_prominence_sd * speed_sd_mm_s, 0)
+        struct_pack(path, hand, first_sample, last_sample, rate_hz),
+        offsets, peak_distance_samples, coalesce(peak_prominence_sd * speed_sd_mm_s, 0)
     ) as peaks
 from calls

@@ -3,9 +3,9 @@
 They take the grid's file, not its samples: passing those as lists costs ten times the time and memory.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,13 @@ from opihouse_udfs.smoothness import Smoothness, smoothness, speed_mm_s
 from opihouse_udfs.sql_functions import MapJobs, SqlFunction
 from opihouse_udfs.traces import position_columns, read_columns
 
-STRETCH = "struct(file varchar, hand varchar, first_sample integer, last_sample integer, rate_hz double)"
-SMOOTHNESS = pa.struct(dict.fromkeys(Smoothness.__annotations__, pa.float64()))
-PEAKS = pa.struct({"offsets": pa.list_(pa.int32()), "speeds_mm_s": pa.list_(pa.float32())})
-
-Call = tuple[int, dict[str, Any], list[Any]]
+STRETCH = "struct(path varchar, hand varchar, first_sample integer, last_sample integer, rate_hz double)"
+SMOOTHNESS = f"struct({', '.join(f'{name} double' for name in Smoothness.__annotations__)})"
+PEAKS = "struct(offsets integer[], speeds_mm_s float[])"
 
 
 def hand_smoothness(map_jobs: MapJobs, stretches: pa.ChunkedArray) -> pa.Array:
-    return pa.array(_map_stretches(map_jobs, smoothness, stretches), SMOOTHNESS)
+    return _map_stretches(map_jobs, smoothness, stretches)
 
 
 def spaced_prominent_peaks(
@@ -40,10 +38,7 @@ def spaced_prominent_peaks(
     handing over even the turning points from SQL makes finding peaks take three quarters longer.
     """
     offsets = [np.asarray(row.values) for row in maxima]
-    return pa.array(
-        _map_stretches(map_jobs, _peaks, stretches, offsets, distance.to_pylist(), prominence.to_pylist()),
-        PEAKS,
-    )
+    return _map_stretches(map_jobs, _peaks, stretches, offsets, distance.to_pylist(), prominence.to_pylist())
 
 
 def _peaks(
@@ -56,39 +51,25 @@ def _peaks(
 
 def _map_stretches(
     map_jobs: MapJobs, measure: Callable[..., Any], stretches: pa.ChunkedArray, *extras: Sequence[Any]
-) -> list[Any]:
-    """Call `measure(position_mm, rate_hz, *extra)` for each row, reading each hand's grid once."""
-    by_track = defaultdict(list)
-    for row, (stretch, *extra) in enumerate(zip(stretches.to_pylist(), *extras, strict=True)):
-        by_track[stretch["file"], stretch["hand"]].append((row, stretch, extra))
-    results: dict[int, Any] = {}
-    for measured in map_jobs(partial(_measure_track, measure), by_track.values()):
-        results |= measured
-    return [results[row] for row in range(len(stretches))]
+) -> pa.Array:
+    """Call `measure(position_mm, rate_hz, *extra)` for each row. Adjacent rows of one hand share a read."""
+    calls = zip(stretches.to_pylist(), *extras, strict=True)
+    jobs = [list(rows) for _, rows in groupby(calls, lambda call: (call[0]["path"], call[0]["hand"]))]
+    return pa.array(chain(*map_jobs(partial(_measure_track, measure), jobs)))
 
 
-def _measure_track(measure: Callable[..., Any], calls: list[Call]) -> dict[int, Any]:
-    track = calls[0][1]
-    position_mm = np.stack(list(read_columns(track["file"], position_columns(track["hand"])).values()))
-    return {
-        row: measure(
+def _measure_track(measure: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[Any]:
+    track = calls[0][0]
+    position_mm = np.stack(list(read_columns(track["path"], position_columns(track["hand"])).values()))
+    return [
+        measure(
             position_mm[:, stretch["first_sample"] : stretch["last_sample"] + 1], track["rate_hz"], *extra
         )
-        for row, stretch, extra in calls
-    }
+        for stretch, *extra in calls
+    ]
 
 
 FUNCTIONS = [
-    SqlFunction(
-        hand_smoothness,
-        [STRETCH],
-        f"struct({', '.join(f'{f.name} double' for f in SMOOTHNESS)})",
-        maps_jobs=True,
-    ),
-    SqlFunction(
-        spaced_prominent_peaks,
-        [STRETCH, "integer[]", "integer", "double"],
-        "struct(offsets integer[], speeds_mm_s float[])",
-        maps_jobs=True,
-    ),
+    SqlFunction(hand_smoothness, [STRETCH], SMOOTHNESS, maps_jobs=True),
+    SqlFunction(spaced_prominent_peaks, [STRETCH, "integer[]", "integer", "double"], PEAKS, maps_jobs=True),
 ]

@@ -27,29 +27,27 @@ CASE = """struct(
     events struct(event varchar, times_s double[])[],
     segments struct(step varchar, start_s double, stop_s double, start_sigma_s double, stop_sigma_s double)[]
 )"""
-# A step with one instance has one part, which is both its segment and its total.
-PART = pa.schema(
+# A step with one instance has one row for each OPI, which is both its segment's and its total's.
+OPI_ROW = pa.struct(
     {
         "step": pa.string(),
         "start_s": pa.float64(),  # null for the total of several instances
         "stop_s": pa.float64(),
         "instances": pa.int32(),  # null for one of several instances
         "is_short": pa.bool_(),
+        "opi": pa.string(),
+        **dict.fromkeys(VALUES, pa.float64()),
     }
 )
-OPI_ROWS = f"""struct(
-    step varchar, start_s double, stop_s double, instances integer, is_short boolean, opi varchar,
-    {", ".join(f"{name} double" for name in VALUES)}
-)[]"""
+OPI_ROWS = f"struct({', '.join(f'{field.name} {field.type}' for field in OPI_ROW)})[]"
 
 
 def case_opis(map_jobs: MapJobs, cases: pa.ChunkedArray) -> pa.Array:
     """Every OPI of each case's segments and step totals, from one reading of its samples."""
-    rows = list(map_jobs(_case_rows, cases.to_pylist()))
-    return pa.ListArray.from_arrays(np.cumsum([0, *map(len, rows)]), pa.concat_arrays(rows))
+    return pa.concat_arrays(list(map_jobs(_case_rows, cases.to_pylist())))
 
 
-def _case_rows(case: dict[str, Any]) -> pa.StructArray:
+def _case_rows(case: dict[str, Any]) -> pa.ListArray:
     rules = json.loads(case["rules"])
     gaps = GapRules(**rules["gaps"])
     times_s = {found["event"]: found["times_s"] for found in case["events"] or ()}
@@ -68,19 +66,16 @@ def _case_rows(case: dict[str, Any]) -> pa.StructArray:
     formulas.sort(key=lambda formula: formula.name)
     evaluator = Evaluator(tally, formulas, gaps)
 
-    parts: list[tuple[Any, ...]] = []
-    values = []
+    rows = []
+    parts: list[tuple[Any, ...]]
     for step, spans in steps.items():
-        values += evaluator.step(spans)
-        parts += [(step, *span[:2], 1 if len(spans) == 1 else None, is_short([span])) for span in spans]
+        parts = [(step, *span[:2], 1 if len(spans) == 1 else None, is_short([span])) for span in spans]
         if len(spans) > 1:
             parts.append((step, None, None, len(spans), is_short(merge(spans))))
-
-    part, formula = np.indices((len(parts), len(formulas))).reshape(2, -1)
-    columns = pa.record_batch(list(zip(*parts, strict=True)), schema=PART).take(part).columns
-    columns.append(pa.array([name for name, *_ in formulas]).take(formula))
-    columns += [pa.array(column, mask=~np.isfinite(column)) for column in np.concatenate(values, axis=1)]
-    return pa.StructArray.from_arrays(columns, [*PART.names, "opi", *VALUES])
+        for part, values in zip(parts, evaluator.step(spans), strict=True):
+            by_formula = np.ma.masked_invalid(values.T).tolist()
+            rows += [(*part, each.name, *found) for each, found in zip(formulas, by_formula, strict=True)]
+    return pa.array([rows], pa.list_(OPI_ROW))
 
 
 def step_probability(
