@@ -29,7 +29,7 @@ def screen(samples: Columns, interval_s: float, rules: MovementRules) -> dict[st
             | blocks.size_mm(track, active_s or live_s)
             for track in tracks
         ],
-        "stalls": [stall._asdict() for stall in stalls(blocks, pairs)],
+        "stalls": list(stalls(blocks, pairs)),
         "signals": list(stuck_signals(samples, blocks)),
         "twins": [[one.name, other.name] for one, other in pairs if one.group == other.group],
         "landmarks": landmarks(samples, blocks.limbs),

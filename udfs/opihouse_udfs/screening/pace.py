@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opihouse_udfs.geometry import length
+from opihouse_udfs.geometry import travel_mm
 from opihouse_udfs.opis.tracks import Track
 from opihouse_udfs.traces import Columns
 
@@ -19,7 +19,7 @@ def pace(
     first, after = np.searchsorted(samples["time_s"], span_s)
     rows = slice(first, after + 1, max(1, round(STRIDE_S / interval_s)))
     elapsed_s = np.diff(samples["time_s"][rows])
-    speeds = [length(*(np.diff(samples[axis][rows]) for axis in limb.position)) / elapsed_s for limb in limbs]
+    speeds = [travel_mm(samples[axis][rows] for axis in limb.position) / elapsed_s for limb in limbs]
     fastest, slowest = np.fmax.reduce(speeds), np.minimum.reduce(speeds)
     if not (is_seen := np.isfinite(fastest)).any():
         return {}

@@ -1,7 +1,6 @@
 """Hands, instruments, grips and wrists that stand still although the work goes on."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,14 +24,7 @@ FROZEN_LOG_SHARE = 0.1
 Found = Iterator[tuple[int, int, bool]]  # the first block, the one after the last, and `could_be_rest`
 
 
-class Stall(NamedTuple):
-    track: str
-    start_s: float
-    stop_s: float
-    could_be_rest: bool
-
-
-def stalls(blocks: Blocks, twins: list[tuple[Track, Track]]) -> Iterator[Stall]:
+def stalls(blocks: Blocks, twins: list[tuple[Track, Track]]) -> Iterator[dict[str, object]]:
     """Stretches in which one limb is still while the others work, by fixed rules on blocks of two seconds.
 
     Positions alone cannot always tell dead tracking from a resting limb, so a doubtful one `could_be_rest`.
@@ -48,7 +40,8 @@ def stalls(blocks: Blocks, twins: list[tuple[Track, Track]]) -> Iterator[Stall]:
         else:
             found = [*_instrument_stalls(blocks, limb, blocks.count_working(hands) == 2, others_work)]
         for first, after, could_be_rest in found:
-            yield Stall(limb.name, float(blocks.edges_s[first]), float(blocks.edges_s[after]), could_be_rest)
+            start_s, stop_s = blocks.edges_s[[first, after]].tolist()
+            yield {"track": limb.name, "start_s": start_s, "stop_s": stop_s, "could_be_rest": could_be_rest}
 
 
 def stuck_signals(samples: Columns, blocks: Blocks) -> Iterator[dict[str, object]]:
