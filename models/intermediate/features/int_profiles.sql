@@ -11,29 +11,24 @@
     'synchrony_samples': 'integer',
 } %}
 
-with overrides as (
-    select
-        key as profile,
-        value as stated
-    from json_each({{ setting('profiles', 'json') }})
+with profiles as (select * from {{ ref('profiles') }}),
+
+built_in as (select profile, to_json(profiles) as settings from profiles),
+
+-- A new profile starts from this one.
+paper as (
+    select * exclude (profile) from profiles
+    where profile = 'paper'
 ),
 
-names as (
-    select profile from {{ ref('profiles') }}
-    union distinct
-    select profile from overrides
-)
+changes as (select key as profile, value as stated from json_each({{ setting('profiles', 'json') }}))
 
 select
-    names.profile,
-    {%- for name, type in columns.items() %}
-        case
-            when json_exists(overrides.stated, '$.{{ name }}') then (overrides.stated ->> '$.{{ name }}')::{{ type }}
-            else base.{{ name }}::{{ type }}
-        end as {{ name }},
-    {%- endfor %}
-from names
-left join overrides on names.profile = overrides.profile
--- A new profile starts from `paper`.
-inner join {{ ref('profiles') }} as base
-    on base.profile = if(names.profile in (select profile from {{ ref('profiles') }}), names.profile, 'paper')
+    profile,
+    unnest(json_transform(
+        json_merge_patch(coalesce(built_in.settings, to_json(paper)), coalesce(changes.stated, '{}')),
+        '{{ tojson(columns) }}'
+    ))
+from built_in
+full outer join changes using (profile)
+cross join paper
