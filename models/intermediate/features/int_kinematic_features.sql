@@ -1,9 +1,3 @@
-{% set hand_features = [
-    'path_length_mm', 'path_efficiency', 'speed_mean_mm_s', 'speed_cv', 'speed_p25_mm_s', 'dwell_fraction',
-    'peak_density_per_s', 'sharpness_per_s', 'jerk_mean_mm_s3', 'dimensionless_jerk', 'workspace_volume_mm3',
-    'range_of_motion_mm', 'ldlj', 'sparc',
-] %}
-
 with both_hands as (
     select
         segments.case_id,
@@ -47,11 +41,8 @@ select
         when both_hands.has_means and left_hand.is_varying and right_hand.is_varying
             then both_hands.bilateral_dwell_fraction
     end as bilateral_dwell_fraction,
-    {%- for hand in ['left', 'right'] %}
-        {%- for feature in hand_features %}
-            {{ hand }}_hand.{{ feature }} as {{ hand }}_{{ feature }},
-        {%- endfor %}
-    {%- endfor %}
+    columns(left_hand.* exclude (work_key, hand, is_varying)) as "left_\0",
+    columns(right_hand.* exclude (work_key, hand, is_varying)) as "right_\0"
 from both_hands
 inner join {{ ref('int_hand_features') }} as left_hand
     on both_hands.work_key = left_hand.work_key and left_hand.hand = 'left'
