@@ -3,7 +3,7 @@
     row and the code stay the same. A killed build resumes after its last batch.
 
     The work model is named by `meta.work`. It has `work_key`, which changes with any of its values (see the
-    `work_key` macro), a store `file` and that file's `sample_count`.
+    `work_key` macro), a store `file` and that file's `sample_count`. A row without a key is passed over.
 
     The cached model reads the work from the table `batch`, which adds the file's `path` and its `file_index`
     in the variable `batch_paths`. It returns one or more rows for each `work_key`, and declares its columns'
@@ -13,7 +13,9 @@
     {% set samples_per_batch = 2000000 %}
     {% set opening_cost_samples = 5000 %}
     {% set relation = this.incorporate(type='table') %}
-    {% set work = this.replace_path(identifier=model.config.meta.work) %}
+    {% set work %}
+        (from {{ this.replace_path(identifier=model.config.meta.work) }} where work_key is not null)
+    {% endset %}
 
     {% set code = [compiled_code] %}
     {% for parent in model.depends_on.nodes %}{% do code.append(graph.nodes[parent].raw_code) %}{% endfor %}

@@ -6,9 +6,7 @@ models:
   - name: int_grids
     description: The same rows, with the `file` in the store that holds both hands on the profile's grid.
   - name: int_profile_segments
-    description: One row per segment and profile, with its place on the grid, or the `reason` that it has none.
-  - name: int_feature_work
-    description: The segments and profiles whose features are computed.
+    description: One row per segment and profile, with its place on the grid and a `work_key`, or else a `reason`.
   - name: int_hand_features
     description: One row per segment, profile and hand, with NULL for each feature that is undefined or distorted.
   - name: int_kinematic_features
@@ -18,7 +16,7 @@ models:
     description: One row per segment, profile and hand, over its observed samples.
     config:
       materialized: cached
-      meta: {work: int_feature_work, progress: Speeds}
+      meta: {work: int_profile_segments, progress: Speeds}
     columns:
       - &work_key {name: work_key, data_type: uhugeint}
       - &hand {name: hand, data_type: varchar}
@@ -34,7 +32,7 @@ models:
     description: One row per segment and profile, over the samples in which both hands were observed.
     config:
       materialized: cached
-      meta: {work: int_feature_work, progress: Bimanual features}
+      meta: {work: int_profile_segments, progress: Bimanual features}
     columns:
       - *work_key
       - {name: sample_count, data_type: bigint}
@@ -50,7 +48,7 @@ models:
       enough, and a UDF applies SciPy's rule on distance and prominence.
     config:
       materialized: cached
-      meta: {work: int_feature_work, progress: Speed peaks}
+      meta: {work: int_profile_segments, progress: Speed peaks}
     columns:
       - *work_key
       - *hand
@@ -60,7 +58,7 @@ models:
     description: One row per segment, profile and hand, with what the jerk UDF measured.
     config:
       materialized: cached
-      meta: {work: int_feature_work, progress: Smoothness}
+      meta: {work: int_profile_segments, progress: Smoothness}
     columns:
       - *work_key
       - *hand

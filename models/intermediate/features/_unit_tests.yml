@@ -72,7 +72,7 @@ unit_tests:
     model: int_hand_features
     given:
       # Each segment spans 100 intervals.
-      - input: ref('int_feature_work')
+      - input: ref('int_profile_segments')
         format: sql
         rows: |
           select

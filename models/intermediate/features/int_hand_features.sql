@@ -5,16 +5,17 @@ with measured as (
         statistics.*,
         unnest(smoothness.measures),
         len(peaks.peaks.offsets) as peak_count,
-        statistics.speed_count / work.rate_hz as observed_s,
+        statistics.speed_count / segments.rate_hz as observed_s,
         statistics.speed_mean_mm_s * observed_s as path_mm,
-        work.recorded_fraction * statistics.speed_count / (work.last_sample - work.first_sample) as observed_fraction,
+        segments.recorded_fraction * statistics.speed_count / (segments.last_sample - segments.first_sample)
+            as observed_fraction,
         -- A gap shrinks a total or an extent by what it hides, but leaves an average roughly fair.
         observed_fraction >= {{ setting('gaps.min_observed_for_totals') }} as has_totals,
         observed_fraction >= {{ setting('gaps.min_observed_for_means') }} as has_means,
-        has_totals and not list_contains(work.shifted_tracks, statistics.hand) as has_extent,
+        has_totals and not list_contains(segments.shifted_tracks, statistics.hand) as has_extent,
         has_means and path_mm >= {{ convention('MOTIONLESS_MM') }} as is_moving,
         is_moving and statistics.speed_sd_mm_s > {{ steady_sd_mm_s() }} as is_varying
-    from {{ ref('int_feature_work') }} as work
+    from {{ ref('int_profile_segments') }} as segments
     inner join {{ ref('int_hand_statistics') }} as statistics using (work_key)
     inner join {{ ref('int_hand_peaks') }} as peaks using (work_key, hand)
     inner join {{ ref('int_hand_smoothness') }} as smoothness using (work_key, hand)
@@ -23,7 +24,6 @@ with measured as (
 select
     work_key,
     hand,
-    is_moving,
     is_varying,
     if(has_totals, path_mm, null) as path_length_mm,
     if(has_extent and is_moving, sqrt(list_sum([d * d for d in displacement_mm])) / path_mm, null) as path_efficiency,

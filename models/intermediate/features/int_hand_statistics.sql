@@ -1,4 +1,4 @@
--- depends_on: {{ ref('int_feature_work') }}
+-- depends_on: {{ ref('int_profile_segments') }}
 {% for hand in ['left', 'right'] %}
     select
         work_key,

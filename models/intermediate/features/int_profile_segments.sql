@@ -42,5 +42,5 @@ select
         when last_sample - first_sample + 1 < min_samples
             then 'The segment has fewer than ' || min_samples || ' samples.'
     end as reason,
-    {{ work_key('located') }} as work_key
+    if(reason is null, {{ work_key('located') }}, null) as work_key
 from located
