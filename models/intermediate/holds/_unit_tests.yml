@@ -215,14 +215,15 @@ unit_tests:
           nameless_row,whole_recording,recording,0,120
           nameless_row,sew,annotation,60,100
       - input: ref('int_tracking_holds')
-        rows:
-          - {case_id: dead_in_tie, start_s: 5, stop_s: 35, is_suspicion: true}
-          - {case_id: dead_throughout, start_s: 5, stop_s: 115, is_suspicion: true}
+        format: sql
+        rows: |
+          select *, null as reason, null as remedy, null::varchar[] as metrics, true as is_suspicion
+          from (values ('dead_in_tie', 5, 35), ('dead_throughout', 5, 115)) as holds (case_id, start_s, stop_s)
       - input: ref('stg_study__table_holds')
         rows: [{case_id: nameless_row, table_name: annotations, is_suspicion: false}]
-      - &no_log_end_holds {input: ref('int_log_end_holds'), rows: []}
-      - &no_step_holds {input: ref('int_step_holds'), rows: []}
-      - {input: ref('int_event_holds'), rows: []}
+      - &no_log_end_holds {input: ref('int_log_end_holds'), format: sql, rows: &no_holds select null as case_id limit 0}
+      - &no_step_holds {input: ref('int_step_holds'), format: sql, rows: *no_holds}
+      - {input: ref('int_event_holds'), format: sql, rows: *no_holds}
     expect:
       format: csv
       rows: |
@@ -241,15 +242,25 @@ unit_tests:
           '{"accept": ["accepted"], "opis": {"ratios": {"cut_ratio": {"numerator": "cut_count"}}}}'::json
     given:
       - {input: ref('int_case_segments'), rows: []}
-      - {input: ref('int_tracking_holds'), rows: []}
+      - input: ref('int_tracking_holds')
+        format: sql
+        rows: |
+          select
+              '' as case_id, 0 as start_s, 0 as stop_s, '' as reason, '' as remedy, [''] as metrics,
+              true as is_suspicion
+          limit 0
       - {input: ref('stg_study__table_holds'), rows: []}
       - *no_log_end_holds
       - *no_step_holds
       - input: ref('int_event_holds')
-        rows:
-          - {case_id: accepted, reason: mistimed, metrics: [clip_count], is_suspicion: true}
-          - {case_id: accepted, reason: lost, metrics: [cut_count], is_suspicion: false}
-          - {case_id: other, reason: mistimed, metrics: [clip_count], is_suspicion: true}
+        format: sql
+        rows: |
+          select * from (
+              values
+                  ('accepted', 'mistimed', ['clip_count'], true),
+                  ('accepted', 'lost', ['cut_count'], false),
+                  ('other', 'mistimed', ['clip_count'], true)
+          ) as holds (case_id, reason, metrics, is_suspicion)
     expect:
       rows:
         - {case_id: accepted, reason: lost, metrics: [cut_count, cut_ratio]}

@@ -1,3 +1,5 @@
+{{ config(materialized='ephemeral') }}
+
 {# Times in minutes all fall within the first sixtieth of a recording. #}
 {% set minutes_share = 1 / 60 %}
 {% set least_events, usual_latest_share = 3, 0.25 %}

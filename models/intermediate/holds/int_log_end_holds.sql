@@ -1,3 +1,5 @@
+{{ config(materialized='ephemeral') }}
+
 {# Work that ends within this of the log's end may have gone on. #}
 {% set rest_s = 5 %}
 {% set mid_movement_s, frozen_s = 0.5, 10 %}

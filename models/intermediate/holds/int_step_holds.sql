@@ -1,3 +1,5 @@
+{{ config(materialized='ephemeral') }}
+
 {# Times in minutes are 60 times too small, and frames 15 or more times too large. #}
 {% set minutes_share = 1 / 50 %}
 {% set all_short_ratio, one_short_ratio, all_long_ratio = 15, 10, 15 %}

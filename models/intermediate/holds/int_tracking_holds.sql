@@ -1,3 +1,5 @@
+{{ config(materialized='ephemeral') }}
+
 {# Centimetres are 10 times off, and real cases of one task differ by up to 3 times. #}
 {% set far_ratio, very_far_ratio, wild_ratio = 4, 6, 20 %}
 {# A case whose widest movement is smaller, or over a metre, does not set the scale, however many are like it. #}
