@@ -16,6 +16,6 @@ select
     scores.*,
     cases.procedure,
     cases.surgeon_id,
-    dense_rank() over (order by case_id, step, start_s) as item
+    dense_rank() over (order by scores.case_id, scores.step, scores.start_s) as item
 from scores
 inner join {{ ref('stg_study__cases') }} as cases using (case_id)
