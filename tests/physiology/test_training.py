@@ -256,6 +256,14 @@ def test_a_left_handers_kinematics_change_sides(study):
     assert not expected.equals(stored["right_path_length_mm"])
 
 
+def test_a_study_without_kinematics_is_trained_on_its_signals(study, tmp_path):
+    with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
+        warehouse.execute("delete from fct_case_metrics_wide")
+        cohort = load_windows(Study(study), warehouse, "race", "needle_entry", 5, None)
+    assert (cohort.profile, cohort.recordings.kinematics.shape) == (None, (len(cohort.labels), 0))
+    assert {row["name"] for row in cohort.inputs} == {"surgeon_id", "race", "windows", "eeg", "gaze"}
+
+
 def test_held_cases_and_unlike_rates_are_not_learnt_from(study, tmp_path):
     with duckdb.connect(shutil.copy(study / "warehouse.duckdb", tmp_path)) as warehouse:
         warehouse.execute("""

@@ -230,6 +230,19 @@ def test_no_metric_predicts_itself(warehouse, label, feature):
     assert any("own scale or column" in note and feature in note for note in data.notes)
 
 
+def test_equal_measurements_mark_a_copy_but_equal_ratings_do_not(warehouse):
+    warehouse.execute("""
+        update fct_case_metrics as mine set value = theirs.value from fct_case_metrics as theirs
+        where mine.case_id = 'new' and theirs.case_id = 'c00'
+            and mine.metric = theirs.metric and mine.step = theirs.step
+    """)
+    for features, surgeon in ((["all"], "S0"), (["rating"], None)):
+        saved = trained(warehouse, features=features)
+        assert (
+            CaseScorer(saved, read_case_values(warehouse, ["new"], saved.features)).trained_as(0) == surgeon
+        )
+
+
 def test_an_own_metric_is_a_label_that_the_run_keeps(warehouse):
     data = assemble(warehouse, SkillOptions("outside_s@active"))
     kept = [row["number"] for row in data.inputs if row["name"] == "outside_s"]

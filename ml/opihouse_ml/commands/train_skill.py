@@ -1,4 +1,4 @@
-"""Train a model of skill on kinematic features, and score it on surgeons that it has not seen."""
+"""Train a model of skill on the metrics of cases, and score it on surgeons that it has not seen."""
 
 import argparse
 
@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--label",
         metavar="NAME",
-        help="a column of cases, surgeons or outcomes, or a rating scale (default: expertise)",
+        help="a column of cases, surgeons or outcomes, a rating scale or an own metric (default: expertise)",
     )
     add("--procedure", metavar="NAME", help="default: the one with the most labelled cases")
     add(
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=lambda text: text.replace(",", " ").split(),
         metavar="NAMES",
-        help="feature sets, such as paper25, or metrics, separated by commas (default: all)",
+        help="sets such as paper25, kinds such as gaze, or metrics, separated by commas (default: all)",
     )
     add("--opis", action="store_true", help="add each step's expected OPIs to the features")
     add(

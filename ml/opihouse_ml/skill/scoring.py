@@ -85,8 +85,13 @@ class CaseScorer:
 
     def trained_as(self, row: int) -> str | None:
         """The surgeon under whom the model learnt from this case, if it did."""
-        by_id = self.saved.surgeon_of_case.get(self.cases.case_ids[row])
-        return by_id or self.saved.surgeon_of_fingerprint.get(fingerprint(self.cases.values[row]))
+        saved, values = self.saved, self.cases.values[row]
+        if by_id := saved.surgeon_of_case.get(self.cases.case_ids[row]):
+            return by_id
+        # Unrelated cases often have the same ratings, counts or other round numbers.
+        measured = values[[feature.profile != "ratings" for feature in saved.features]]
+        is_telling = (np.abs(measured - measured.round(2)) > 0).any()
+        return saved.surgeon_of_fingerprint.get(fingerprint(values)) if is_telling else None
 
     def score(self, row: int) -> Row:
         saved, cases = self.saved, self.cases
