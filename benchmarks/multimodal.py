@@ -5,15 +5,15 @@ import itertools
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from opihouse_ml.multimodal import budget
 from opihouse_ml.multimodal.batches import StoredSignal, Window, WindowSource
-from opihouse_ml.multimodal.early_stopping import BestEpoch, fit_network
-from opihouse_ml.multimodal.search import Hyperparameters, Rung, SearchPlan, search
+from opihouse_ml.multimodal.checkpoints import Checkpoints
+from opihouse_ml.multimodal.network_search import NetworkSearch
+from opihouse_ml.multimodal.search import Hyperparameters, SearchPlan
 from opihouse_ml.splits import Fold, surgeon_holdouts, surgeon_k_fold
 
 WINDOW_S = 5
@@ -53,20 +53,11 @@ def search_both_ways(folder: Path, windows: int, epochs: int, seed: int) -> np.n
     [(train, test)] = surgeon_holdouts(people, labels, 7 / 23, 1, 0).folds
     inner = surgeon_k_fold(people[train], labels[train], 4, 0).folds
     folds = [Fold(train[one], train[other]) for one, other in inner]
-
-    @cache
-    def fit(chosen: Hyperparameters, at: int) -> BestEpoch:
-        return fit_network(source, labels, CLASSES, folds[at], chosen, seed=at)
-
-    def loss(chosen: Hyperparameters, rung: Rung) -> float:
-        return float(np.mean([fit(chosen.within(rung.epochs), at).loss for at in range(rung.folds)]))
-
     found = []
     for halving in (False, True):
-        fit.cache_clear()
-        started = time.process_time()
-        winner = search(SMALL_GRID, SearchPlan(len(SMALL_GRID), len(folds), epochs, halving=halving), loss)
-        fits = [fit(winner.within(epochs), at) for at in range(len(folds))]
+        plan = SearchPlan(len(SMALL_GRID), len(folds), epochs, halving=halving)
+        finished, started = Checkpoints(folder).of(halving), time.process_time()
+        _, fits = NetworkSearch(source, labels, CLASSES, folds, 0, plan, finished).best_fits(SMALL_GRID)
         seconds = time.process_time() - started
         ensemble = sum(fit.network.predict(source, test)[0] for fit in fits)
         accuracy = np.mean(np.argmax(ensemble, axis=1) == labels[test])

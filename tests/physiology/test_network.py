@@ -1,17 +1,21 @@
 import os
 import subprocess
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import special
 
 from benchmarks.multimodal import CLASSES, simulate
-from opihouse_ml.multimodal import early_stopping
+from opihouse_ml.multimodal import budget, early_stopping, search
 from opihouse_ml.multimodal import network as networks
-from opihouse_ml.multimodal.early_stopping import fit_network
-from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters
-from opihouse_ml.splits import surgeon_holdouts
+from opihouse_ml.multimodal.checkpoints import Checkpoints
+from opihouse_ml.multimodal.early_stopping import Progress, fit_network
+from opihouse_ml.multimodal.network_search import NetworkSearch
+from opihouse_ml.multimodal.search import DENSE_UNITS, POOL_SIZE, Hyperparameters, SearchPlan
+from opihouse_ml.splits import surgeon_holdouts, surgeon_k_fold
 
 SHAPE = (10, 16, 4)
 CHOSEN = Hyperparameters(lstm_units=12, filters=8, epochs=15, batch_size=16)
@@ -23,7 +27,7 @@ PRECISIONS = ["float32", "mixed_bfloat16"]
 
 
 def network_in(precision):
-    return networks._network(networks.Architecture(SHAPE, CLASSES, *CHOSEN[:5], precision))
+    return networks._network(networks.Architecture(SHAPE, CLASSES, *CHOSEN[:4], precision))
 
 
 def literal_model(shape, chosen):
@@ -56,7 +60,7 @@ def precision(request, monkeypatch):
 @pytest.fixture
 def network(precision):
     found = network_in(precision)
-    found.reset(0)
+    found.restore(found.initial_variables(0))
     # Biases too, which start at zero.
     rng = np.random.default_rng(1)
     found.set_weights([weight + rng.normal(0, 0.1, weight.shape) for weight in found.model.get_weights()])
@@ -99,12 +103,12 @@ def test_weights_that_an_earlier_release_saved_predict_as_they_did_then(network)
 
 def test_bfloat16_predicts_and_trains_like_float32(network):
     half = network_in("mixed_bfloat16")
-    half.reset(0)
+    half.restore(half.initial_variables(0))
     half.set_weights(network.model.get_weights())
     before = network.predict((WINDOWS, WHOLE))[0]
     for each in (network, half):
         for _ in range(10):
-            each.update((WINDOWS, WHOLE), np.zeros(5), np.ones(5))
+            each.update((WINDOWS, WHOLE), np.zeros(5), np.ones(5), CHOSEN.l2)
     after = network.predict((WINDOWS, WHOLE))[0]
     assert (after - before)[:, 0].min() > 0.03
     np.testing.assert_allclose(half.predict((WINDOWS, WHOLE))[0], after, atol=0.02)
@@ -130,15 +134,77 @@ def test_it_learns_a_planted_rhythm_on_new_people_and_repeats_exactly(tmp_path, 
     assert short[0] == short[1]
 
 
-def test_a_fit_with_nothing_to_learn_stops_early_and_keeps_its_best_epoch(tmp_path, monkeypatch, precision):
+def assert_same(one, other):
+    np.testing.assert_equal(one.pack(), other.pack())
+
+
+@pytest.fixture
+def updates(monkeypatch):
+    """The batches trained on so far. Once there are `stop_at`, the next is interrupted."""
+    seen, real = SimpleNamespace(count=0, stop_at=None), networks.Network.update
+
+    def counted(*arguments):
+        if seen.count == seen.stop_at:
+            raise InterruptedError
+        seen.count += 1
+        real(*arguments)
+
+    monkeypatch.setattr(networks.Network, "update", counted)
+    return seen
+
+
+@pytest.mark.parametrize(("strength", "stops_early"), [(3, False), (0, True)])
+def test_a_continued_fit_equals_one_trained_straight_through(
+    tmp_path, monkeypatch, updates, strength, stops_early
+):
     monkeypatch.setattr(early_stopping, "PATIENCE_EPOCHS", 2)
-    epochs, predict = [], early_stopping._predict
-    monkeypatch.setattr(early_stopping, "_predict", lambda *given: epochs.append(1) or predict(*given))
-    source, labels, people = simulate(tmp_path, 138, 32, 4, strength=0)
-    (fold,) = surgeon_holdouts(people, labels, 0.3, 1, 0).folds
-    best = fit_network(source, labels, CLASSES, fold, CHOSEN._replace(epochs=30), seed=1)
-    assert len(epochs) == best.epoch + 2 < 30
-    np.testing.assert_array_equal(best.network.predict(source, fold.test)[0], best.probabilities)
+    source, labels, people = simulate(tmp_path, 138, 32, 4, strength)
+    chosen = CHOSEN._replace(epochs=30 if stops_early else 5)
+    train = partial(fit_network, source, labels, CLASSES, *surgeon_holdouts(people, labels, 0.3, 1, 0).folds)
+    straight, fit = train(chosen, 1), None
+    assert (straight.epochs < chosen.epochs) == stops_early
+    assert stops_early or straight.best_epoch > 1
+    needed, updates.count = updates.count, 0
+    for epochs in range(1, straight.epochs + 3):
+        progress = train(chosen.within(epochs), 1, earlier=fit)
+        fit = Progress.unpack(Checkpoints(tmp_path).once(epochs, progress.pack))
+        network = networks.network_for(source.shape, CLASSES, chosen)
+        network.restore([0 * each for each in progress.variables])  # another fit's turn
+    assert_same(fit, straight)
+    assert updates.count == needed
+
+
+def test_a_search_trains_no_epoch_twice_and_resumes_to_the_same_result(tmp_path, monkeypatch, updates):
+    source, labels, people = simulate(tmp_path, 69, 32, 4, strength=3)
+    folds, plan = surgeon_k_fold(people, labels, 4, 0).folds, SearchPlan(9, 2, 4)
+    # One batch an epoch, and one architecture to trace.
+    candidates = [CHOSEN._replace(l2=tenths / 10, batch_size=64) for tenths in range(9)]
+
+    def run(name):
+        return NetworkSearch(source, labels, CLASSES, folds, 0, plan, Checkpoints(tmp_path / name)).best_fits(
+            candidates
+        )
+
+    def assert_as_before(name):
+        other_winner, others = run(name)
+        assert other_winner == winner
+        for one, other in zip(fits, others, strict=True):
+            assert_same(one, other)
+
+    winner, fits = run("straight")
+    assert updates.count == budget.epochs_run(plan, 4) == 9 * 2 + 3 * 2 + 4
+
+    updates.count, updates.stop_at = 0, 9 * 2 + 3
+    with pytest.raises(InterruptedError):
+        run("resumed")
+    updates.stop_at = None
+    assert_as_before("resumed")
+    assert updates.count == budget.epochs_run(plan, 4) + 1
+
+    updates.count = 0
+    monkeypatch.setattr(search, "MOST_KEPT", 3)
+    assert_as_before("short of disk")
+    assert updates.count == budget.epochs_run(plan, 4) == 9 * 2 + 3 * 4 + 4
 
 
 @pytest.mark.slow

@@ -1,4 +1,3 @@
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,15 +9,13 @@ from benchmarks.multimodal_coverage import headline_auc
 from opihouse_ml import held_out_scores as metrics
 from opihouse_ml.examples import Examples
 from opihouse_ml.experiments import Fit
-from opihouse_ml.linear import Scaling
 from opihouse_ml.multimodal import budget, learners
 from opihouse_ml.multimodal.batches import StoredSignal, Window, WindowSource
-from opihouse_ml.multimodal.checkpoints import Checkpoints
-from opihouse_ml.multimodal.early_stopping import BestEpoch, FittedNetwork, downsample_majority
+from opihouse_ml.multimodal.early_stopping import downsample_majority
 from opihouse_ml.multimodal.evaluation import fold_scores
 from opihouse_ml.multimodal.logistic import fit_logistic
 from opihouse_ml.multimodal.printout import collapses
-from opihouse_ml.multimodal.protocol import TEST_SHARE, everyone
+from opihouse_ml.multimodal.protocol import TEST_SHARE
 from opihouse_ml.multimodal.search import PAPER_GRID, Hyperparameters, SearchPlan, draw_candidates, search
 from opihouse_ml.splits import surgeon_holdouts
 
@@ -140,37 +137,6 @@ def test_halving_finds_the_best_for_a_fraction_of_the_epochs():
     assert search(candidates, SearchPlan(27, 4, 50), loss) == candidates[11]
     assert sum(spent) == 27 * 12 + 9 * 25 + 3 * 50
     assert candidates[0] == Hyperparameters()
-
-
-def test_a_search_costs_what_was_budgeted_and_repeats_no_finished_fit(tmp_path, monkeypatch):
-    plan, fitted, stop_at = SearchPlan(9, 2, 4), [], [None]
-
-    def fit_network(source, labels, classes, fold, chosen, seed, epoch_windows):
-        if len(fitted) == stop_at[0]:
-            raise InterruptedError
-        fitted.append(chosen.epochs)
-        random = np.random.default_rng([seed, *np.int64(1000 * np.array(chosen))])
-        network = FittedNetwork(chosen, classes, Scaling(np.zeros(1), np.ones(1)), [random.random(2)])
-        return BestEpoch(network, random.random(), random.random((len(fold.test), classes)), 1)
-
-    def run(name):
-        dataset = SimpleNamespace(rows=np.arange(440), source=None, inputs=SimpleNamespace(name="eeg"))
-        model = learners.WindowModel(learners.NETWORK, dataset)
-        return learners.WindowLearner(model, COHORT, 0, plan, Checkpoints(tmp_path / name))(
-            everyone(COHORT), 0
-        )
-
-    monkeypatch.setattr(learners, "fit_network", fit_network)
-    straight = run("straight")
-    assert sum(fitted) == budget.epochs_run(plan, 4) == 9 * 2 + 3 * 4 + 4
-    fitted.clear()
-    stop_at[0] = 10
-    with pytest.raises(InterruptedError):
-        run("resumed")
-    stop_at[0] = None
-    np.testing.assert_equal(tuple(run("resumed")), tuple(straight))
-    assert sum(fitted) == budget.epochs_run(plan, 4)
-    assert len(list(tmp_path.glob("resumed/**/*.npz"))) == 1
 
 
 def test_a_larger_budget_buys_a_larger_search_and_the_rest_is_named():

@@ -15,7 +15,7 @@ from opihouse.errors import OpihouseError
 from opihouse.jobs import SCHEDULER_VARIABLE
 from opihouse.model_runs import read_model_run
 from opihouse.study import Study
-from opihouse_ml.multimodal import learners, training
+from opihouse_ml.multimodal import learners, network_search, training
 from opihouse_ml.multimodal.inputs import Dataset, Inputs
 from opihouse_ml.multimodal.labelled_windows import (
     RACE_OF_SEGMENTS,
@@ -53,7 +53,7 @@ def warnings_of(scores, case):
 def trained(study, tmp_path_factory):
     """A run that was interrupted and resumed, then a build after one case's files and steps changed."""
     copy = Study(shutil.copytree(study, tmp_path_factory.mktemp("trained") / "study"))
-    fits, real = [], learners.fit_network
+    fits, real = [], network_search.fit_network
 
     def counted(*arguments, **named):
         fits.append(arguments[5])
@@ -62,7 +62,7 @@ def trained(study, tmp_path_factory):
         return real(*arguments, **named)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learners, "fit_network", counted)
+        patch.setattr(network_search, "fit_network", counted)
         with pytest.raises(InterruptionError):
             train(copy, OPTIONS)
         assert not list(copy.results.glob("[!.]*"))

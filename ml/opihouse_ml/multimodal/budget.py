@@ -66,13 +66,17 @@ class Workload:
 
 
 def epochs_run(plan: SearchPlan, most_epochs: int) -> int:
-    """By a search whose candidates all run to `most_epochs`. The winner's fit of the last round is kept.
+    """By a search whose candidates all run to `most_epochs`. A fit that was kept is not trained again.
 
-    >>> epochs_run(SearchPlan(27, 4, 50), 50) == 27 * 12 + 9 * 25 + 3 * 50 + 3 * 50
+    >>> epochs_run(SearchPlan(27, 4, 50), 50) == 27 * 12 + 9 * 13 + 3 * 25 + 3 * 50
     True
     """
-    total = sum(rung.candidates * rung.folds * min(rung.epochs, most_epochs) for rung in plan.rungs)
-    return total - min(plan.epochs, most_epochs) * (len(plan.rungs) > 1)
+    total = 0
+    for rung in plan.rungs:
+        total += rung.candidates * rung.folds * min(rung.epochs, most_epochs)
+        if before := plan.continues_from(rung):
+            total -= rung.candidates * before.folds * min(before.epochs, most_epochs)
+    return total
 
 
 def _operations(shape: tuple[int, int, int], chosen: Hyperparameters) -> float:
@@ -87,7 +91,7 @@ def measure(source: WindowSource, classes: int, fold: Fold, chosen: Hyperparamet
     scaling, network = source.scaling(rows), network_for(source.shape, classes, chosen)
 
     def update() -> None:
-        network.update(source.batch(rows, scaling), np.zeros(len(rows)), np.ones(len(rows)))
+        network.update(source.batch(rows, scaling), np.zeros(len(rows)), np.ones(len(rows)), chosen.l2)
 
     first_s, update_s = seconds(update), min(seconds(update), seconds(update))
     setup_s = 1.5 * max(first_s - update_s, 0)

@@ -1,5 +1,6 @@
 """Trains one network with early stopping, and applies it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,13 +26,13 @@ class FittedNetwork(NamedTuple):
 
     def pack(self, name: object) -> Arrays:
         sizes = [self.chosen.lstm_units, self.chosen.filters, self.chosen.kernel_size, self.classes]
-        weights = {f"{name}/weight{at:02}": weight for at, weight in enumerate(self.weights)}
+        weights = _numbered(f"{name}/weight", self.weights)
         return {f"{name}/sizes": sizes, f"{name}/scaling": (self.scaling.mean, self.scaling.sd)} | weights
 
     @classmethod
     def unpack(cls, saved: Arrays, name: object) -> "FittedNetwork":
         *sizes, classes = saved[f"{name}/sizes"].tolist()
-        weights = [saved[key] for key in sorted(saved) if key.startswith(f"{name}/weight")]
+        weights = _in_order(f"{name}/weight", saved)
         return cls(Hyperparameters(*sizes), classes, Scaling(*saved[f"{name}/scaling"]), weights)
 
     def _network(self, source: WindowSource) -> "Network":
@@ -51,11 +52,24 @@ class FittedNetwork(NamedTuple):
         return np.vstack([network.relevance(batch) for _, batch in batches]).mean(axis=0)
 
 
-class BestEpoch(NamedTuple):
+class Progress(NamedTuple):
+    """A fit as of its best epoch, and what it takes to go on from its last."""
+
     network: FittedNetwork
     loss: float
     probabilities: np.ndarray  # of the validation windows
-    epoch: int
+    best_epoch: int
+    epochs: int = 0
+    variables: Sequence[np.ndarray] = ()
+
+    def pack(self) -> Arrays:
+        found = {name: getattr(self, name) for name in ("loss", "probabilities", "best_epoch", "epochs")}
+        return found | self.network.pack("best") | _numbered("variable", self.variables)
+
+    @classmethod
+    def unpack(cls, saved: Arrays) -> "Progress":
+        best = FittedNetwork.unpack(saved, "best"), float(saved["loss"]), saved["probabilities"]
+        return cls(*best, int(saved["best_epoch"]), int(saved["epochs"]), _in_order("variable", saved))
 
 
 def downsample_majority(rows: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -76,8 +90,12 @@ def fit_network(
     chosen: Hyperparameters,
     seed: int,
     epoch_windows: int | None = None,
-) -> BestEpoch:
-    """Train on `fold.train` until the class-balanced loss on `fold.test` stops falling."""
+    earlier: Progress | None = None,
+) -> Progress:
+    """Train on `fold.train` until the class-balanced loss on `fold.test` stops falling.
+
+    Going on from an `earlier` fit of fewer epochs gives the same result as training straight through.
+    """
     from opihouse_ml.multimodal.network import network_for
 
     random, scaling = np.random.default_rng(seed), source.scaling(fold.train)
@@ -85,22 +103,24 @@ def fit_network(
     weights = np.zeros(len(labels))
     for rows in (train, fold.test):
         weights[rows] = compute_sample_weight("balanced", labels[rows])
-    network, best = network_for(source.shape, classes, chosen), None
-    network.reset(seed)
-    for epoch in range(1, chosen.epochs + 1):
-        shuffled = random.permutation(train)[:epoch_windows]
-        for rows, batch in source.batches(shuffled, scaling, chosen.batch_size):
-            network.update(batch, labels[rows], weights[rows])
+    network, best, done = (
+        network_for(source.shape, classes, chosen),
+        earlier,
+        earlier.epochs if earlier else 0,
+    )
+    network.restore(earlier.variables if earlier else network.initial_variables(seed))
+    orders = [random.permutation(train)[:epoch_windows] for _ in range(chosen.epochs)]
+    while best is None or done < min(chosen.epochs, best.best_epoch + PATIENCE_EPOCHS):
+        for rows, batch in source.batches(orders[done], scaling, chosen.batch_size):
+            network.update(batch, labels[rows], weights[rows], chosen.l2)
+        done += 1
         probabilities, _ = _predict(network, source, fold.test, scaling)
         surprise = -np.log(np.maximum(probabilities[np.arange(len(fold.test)), labels[fold.test]], 1e-7))
         loss = float(np.mean(weights[fold.test] * surprise))
         if best is None or loss < best.loss:
             fitted = FittedNetwork(chosen, classes, scaling, network.model.get_weights())
-            best = BestEpoch(fitted, loss, probabilities, epoch)
-        if epoch - best.epoch >= PATIENCE_EPOCHS:
-            break
-    assert best is not None
-    return best
+            best = Progress(fitted, loss, probabilities, done)
+    return best._replace(epochs=done, variables=[variable.numpy() for variable in network.variables])
 
 
 def _predict(
@@ -109,3 +129,11 @@ def _predict(
     outputs = [network.predict(batch) for _, batch in source.batches(rows, scaling, PREDICTION_BATCH)]
     probabilities, attention = zip(*outputs, strict=True)
     return np.vstack(probabilities), np.vstack(attention)
+
+
+def _numbered(prefix: str, arrays: Sequence[np.ndarray]) -> Arrays:
+    return {f"{prefix}{index:02}": array for index, array in enumerate(arrays)}
+
+
+def _in_order(prefix: str, arrays: Arrays) -> list[np.ndarray]:
+    return [arrays[name] for name in sorted(arrays) if name.startswith(prefix)]

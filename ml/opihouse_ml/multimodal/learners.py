@@ -15,18 +15,11 @@ from opihouse_ml.experiments import Arrays, Fit
 from opihouse_ml.held_out_scores import auc, mean_defined
 from opihouse_ml.linear import LinearModel
 from opihouse_ml.multimodal.checkpoints import Checkpoints
-from opihouse_ml.multimodal.early_stopping import FittedNetwork, fit_network
+from opihouse_ml.multimodal.early_stopping import FittedNetwork
 from opihouse_ml.multimodal.inputs import Dataset, Features
 from opihouse_ml.multimodal.logistic import MAX_Z, PENALTIES_C, fit_logistic
-from opihouse_ml.multimodal.search import (
-    REDUCTION,
-    TUNING_FOLDS,
-    Hyperparameters,
-    Rung,
-    SearchPlan,
-    draw_candidates,
-    search,
-)
+from opihouse_ml.multimodal.network_search import NetworkSearch
+from opihouse_ml.multimodal.search import TUNING_FOLDS, SearchPlan, draw_candidates
 from opihouse_ml.splits import Fold, surgeon_k_fold
 
 NETWORK, FEATURES, COVARIANCE = "cnn_lstm", "feature_logistic", "covariance_logistic"
@@ -136,38 +129,20 @@ class WindowLearner:
     ) -> Arrays:
         """The winner's networks, one from each inner fold, predict together, so none is trained twice."""
         source, plan, classes = self.model.dataset.source, self.plan, len(self.cohort.classes)
-
-        def fit(chosen: Hyperparameters, at: int, keeps_weights: bool) -> Arrays:
-            def train() -> Arrays:
-                best = fit_network(
-                    source, labels, classes, inner[at], chosen, seed * len(inner) + at, plan.epoch_windows
-                )
-                found = {
-                    "loss": best.loss,
-                    "epoch": best.epoch,
-                    "auc": auc(labels[inner[at].test], best.probabilities),
-                }
-                return found | (best.network.pack(at) if keeps_weights else {})
-
-            return finished.once((chosen, at, keeps_weights), train)
-
-        def loss(chosen: Hyperparameters, rung: Rung) -> float:
-            # Weights take up to 50 MB a fit, and only the last round's can be the winner's.
-            fits = [
-                fit(chosen.within(rung.epochs), at, rung.candidates <= REDUCTION) for at in range(rung.folds)
-            ]
-            return float(np.mean([each["loss"] for each in fits]))
-
-        winner = search(draw_candidates(plan.candidates, seed, plan.first), plan, loss).within(plan.epochs)
-        fits = [fit(winner, at, keeps_weights=True) for at in range(plan.folds)]
-        parameters = winner._asdict() | {"best_epoch": np.mean([each["epoch"] for each in fits])}
-        found = {"inner_aucs": [each["auc"] for each in fits], "parameters": json.dumps(parameters)}
-        saved = {name: value for each in fits for name, value in each.items() if "/" in name} | {
-            "folds": plan.folds
+        searching = NetworkSearch(source, labels, classes, inner, seed, plan, finished)
+        winner, fits = searching.best_fits(draw_candidates(plan.candidates, seed, plan.first))
+        found: Arrays = {
+            "inner_aucs": [auc(labels[inner[at].test], fit.probabilities) for at, fit in enumerate(fits)],
+            "parameters": json.dumps(
+                winner._asdict() | {"best_epoch": np.mean([fit.best_epoch for fit in fits])}
+            ),
         }
+        members = [fit.network for fit in fits]
         if not len(outer.test):
-            return found | saved | {"probabilities": np.empty((0, classes))}
-        members, sample = _members(saved), outer.test[:: -(-len(outer.test) // RELEVANCE_WINDOWS)]
+            for at, member in enumerate(members):
+                found |= member.pack(at)
+            return found | {"folds": plan.folds, "probabilities": np.empty((0, classes))}
+        sample = outer.test[:: -(-len(outer.test) // RELEVANCE_WINDOWS)]
         probabilities, attention = zip(
             *(member.predict(source, outer.test) for member in members), strict=True
         )

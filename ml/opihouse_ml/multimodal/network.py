@@ -42,7 +42,6 @@ class Architecture(NamedTuple):
     filters: int
     kernel_size: int
     dropout: float
-    l2: float
     precision: str
 
 
@@ -74,12 +73,16 @@ def cnn_lstm(design: Architecture, seed: int) -> keras.Model:
     def seeded() -> dict[str, Any]:
         return {"kernel_initializer": initializers.GlorotUniform(next(seeds))}
 
-    costly = {"kernel_regularizer": keras.regularizers.L2(design.l2), "dtype": design.precision}
     windows, lengths = keras.Input(design.window_shape), keras.Input((), dtype="int32")
     # A kernel one slice high is the paper's Conv1D on each slice.
-    maps = layers.Conv2D(design.filters, (1, design.kernel_size), activation="relu", **seeded(), **costly)(
-        windows
-    )
+    maps = layers.Conv2D(
+        design.filters,
+        (1, design.kernel_size),
+        activation="relu",
+        name="convolution",
+        **seeded(),
+        dtype=design.precision,
+    )(windows)
     maps = layers.MaxPooling2D((1, POOL_SIZE), dtype=design.precision)(maps)
     # Whatever has seen a padded sample is dropped here, and a slice with nothing left gets no attention.
     slices, samples, _ = design.window_shape
@@ -95,9 +98,10 @@ def cnn_lstm(design: Architecture, seed: int) -> keras.Model:
         return_sequences=True,
         unroll=True,
         recurrent_initializer=initializers.Orthogonal(seed=next(seeds)),
+        seed=0,  # for a dropout of its own, which it does not use
         name="lstm",
         **seeded(),
-        **costly,
+        dtype=design.precision,
     )(maps)
     sequence = ops.cast(sequence, "float32")
     scores = layers.Dense(1, "tanh", **seeded())(sequence)[:, :, 0]
@@ -116,6 +120,7 @@ class Network:
     def __init__(self, design: Architecture, seed: int = 0) -> None:
         self.design, self.model = design, cnn_lstm(design, seed)
         lstm_input = self.model.get_layer("lstm").cell.kernel
+        self._penalised = self.model.get_layer("convolution").kernel, lstm_input
         slowing = min(1.0, LSTM_INPUTS_AT_FULL_RATE / lstm_input.shape[0])
         others = [weight for weight in self.model.trainable_weights if weight is not lstm_input]
         self._optimizers = [
@@ -127,15 +132,18 @@ class Network:
             optimizer.build(weights)
             self.variables += optimizer.variables
         batch = tf.TensorSpec((None, *design.window_shape)), tf.TensorSpec((None,), tf.int32)
-        targets = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((None,))
+        targets = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((None,)), tf.TensorSpec(())
         self._update = tf.function(self._update_graph, [batch, *targets], autograph=False)
         self._predict = tf.function(self._predict_graph, [batch], autograph=False)
         self._relevance = tf.function(self._relevance_graph, [batch], autograph=False)
 
-    def reset(self, seed: int) -> None:
-        """Start again as a new network would: its weights, Adam's state and the streams of dropout."""
-        for variable, fresh in zip(self.variables, Network(self.design, seed).variables, strict=True):
-            variable.assign(fresh)
+    def initial_variables(self, seed: int) -> list[Any]:
+        """Those of a new network: its weights, Adam's state and the streams of dropout."""
+        return Network(self.design, seed).variables
+
+    def restore(self, values: Sequence[Any]) -> None:
+        for variable, value in zip(self.variables, values, strict=True):
+            variable.assign(value)
 
     def set_weights(self, weights: Sequence[np.ndarray]) -> None:
         if weights[0].ndim == 1:
@@ -145,9 +153,9 @@ class Network:
             weights = [kernel[None], bias, lstm_input, recurrent, gates, *dense]
         self.model.set_weights(weights)
 
-    def update(self, batch: Batch, labels: np.ndarray, weights: np.ndarray) -> None:
+    def update(self, batch: Batch, labels: np.ndarray, weights: np.ndarray, l2: float) -> None:
         """Adam on the weighted cross-entropy plus the L2 penalty."""
-        self._update(batch, labels.astype(np.int32), weights.astype(np.float32))
+        self._update(batch, labels.astype(np.int32), weights.astype(np.float32), l2)
 
     def predict(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """Class probabilities, and the attention on each slice."""
@@ -158,11 +166,11 @@ class Network:
         """(batch, channels): the summed size of input times gradient of the predicted class's margin."""
         return np.asarray(self._relevance(batch))
 
-    def _update_graph(self, batch: Any, labels: Any, weights: Any) -> None:
+    def _update_graph(self, batch: Any, labels: Any, weights: Any, l2: Any) -> None:
         with tf.GradientTape() as tape:
             logits, _ = self.model(batch, training=True)
             surprise = ops.sparse_categorical_crossentropy(labels, logits, from_logits=True)
-            loss = ops.mean(weights * surprise) + sum(self.model.losses)
+            loss = ops.mean(weights * surprise) + l2 * sum(ops.sum(ops.square(w)) for w in self._penalised)
         gradients = tape.gradient(loss, [trained for _, trained in self._optimizers])
         for (optimizer, trained), own in zip(self._optimizers, gradients, strict=True):
             optimizer.apply(own, trained)
@@ -185,4 +193,4 @@ _network = lru_cache(maxsize=4)(Network)
 def network_for(window_shape: tuple[int, int, int], classes: int, chosen: Hyperparameters) -> Network:
     """The one network of this architecture, holding whatever weights it was last given."""
     sizes = chosen.lstm_units, chosen.filters, chosen.kernel_size
-    return _network(Architecture(window_shape, classes, *sizes, chosen.dropout, chosen.l2, best_precision()))
+    return _network(Architecture(window_shape, classes, *sizes, chosen.dropout, best_precision()))

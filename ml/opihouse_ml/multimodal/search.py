@@ -14,6 +14,8 @@ DENSE_UNITS = 64
 PATIENCE_EPOCHS = 10
 TUNING_FOLDS = 4
 REDUCTION = 3
+# A fit takes up to 210 MB of disk at the paper's size, so a larger round keeps only its losses.
+MOST_KEPT = 27
 
 
 class Hyperparameters(NamedTuple):
@@ -52,6 +54,10 @@ class Rung(NamedTuple):
     epochs: int
     folds: int
 
+    @property
+    def is_kept(self) -> bool:
+        return self.candidates <= MOST_KEPT
+
 
 @dataclass(frozen=True)
 class SearchPlan:
@@ -84,6 +90,12 @@ class SearchPlan:
             )
             for done in range(rounds)
         ] + [Rung(1, self.epochs, self.folds)]
+
+    def continues_from(self, rung: Rung) -> Rung | None:
+        """The round before, if its fits are kept. Going on from them spares a fifth of a search's epochs."""
+        return next(
+            (one for one, then in itertools.pairwise(self.rungs) if then == rung and one.is_kept), None
+        )
 
 
 def draw_candidates(count: int, seed: int, first: Hyperparameters = DESCRIBED) -> list[Hyperparameters]:
