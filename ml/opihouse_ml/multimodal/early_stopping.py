@@ -103,11 +103,8 @@ def fit_network(
     weights = np.zeros(len(labels))
     for rows in (train, fold.test):
         weights[rows] = compute_sample_weight("balanced", labels[rows])
-    network, best, done = (
-        network_for(source.shape, classes, chosen),
-        earlier,
-        earlier.epochs if earlier else 0,
-    )
+    best, done = earlier, earlier.epochs if earlier else 0
+    network = network_for(source.shape, classes, chosen)
     network.restore(earlier.variables if earlier else network.initial_variables(seed))
     orders = [random.permutation(train)[:epoch_windows] for _ in range(chosen.epochs)]
     while best is None or done < min(chosen.epochs, best.best_epoch + PATIENCE_EPOCHS):

@@ -87,12 +87,10 @@ def cnn_lstm(design: Architecture, seed: int) -> keras.Model:
     # Whatever has seen a padded sample is dropped here, and a slice with nothing left gets no attention.
     slices, samples, _ = design.window_shape
     reach = POOL_SIZE * np.arange(1, maps.shape[2] + 1) + design.kernel_size - 1
-    is_real = ops.greater_equal(
-        lengths[:, None, None], np.int32(samples * np.arange(slices)[:, None] + reach)
-    )
-    maps = layers.Reshape((slices, -1), dtype=design.precision)(
-        maps * ops.cast(is_real[..., None], maps.dtype)
-    )
+    samples_needed = np.int32(samples * np.arange(slices)[:, None] + reach)
+    is_real = ops.greater_equal(lengths[:, None, None], samples_needed)
+    maps = maps * ops.cast(is_real[..., None], maps.dtype)
+    maps = layers.Reshape((slices, -1), dtype=design.precision)(maps)
     sequence = layers.LSTM(
         design.lstm_units,
         return_sequences=True,
@@ -107,9 +105,9 @@ def cnn_lstm(design: Architecture, seed: int) -> keras.Model:
     scores = layers.Dense(1, "tanh", **seeded())(sequence)[:, :, 0]
     attention = ops.softmax(ops.where(is_real[:, :, 0], scores, -1e9))
     flow = layers.Dropout(design.dropout, seed=next(seeds))(ops.sum(attention[..., None] * sequence, axis=1))
-    flow = layers.Dropout(design.dropout, seed=next(seeds))(
-        layers.Dense(DENSE_UNITS, "relu", **seeded())(flow)
-    )
+    dropout = layers.Dropout(design.dropout, seed=next(seeds))
+    hidden = layers.Dense(DENSE_UNITS, "relu", **seeded())
+    flow = dropout(hidden(flow))
     return keras.Model((windows, lengths), (layers.Dense(design.classes, **seeded())(flow), attention))
 
 
