@@ -69,4 +69,5 @@ def test_every_mart_has_a_contract_and_a_test():
         is_enforced = entry["config"].get("contract", {}).get("enforced", False)
         # No contract can list the columns that depend on the study.
         assert is_enforced != ("other_columns" in entry["config"].get("meta", {})), model.name
-        assert entry["data_tests"], model.name
+        # A test of these views would read every sample, or every metric, again at each build.
+        assert ("data_tests" in entry) != (model.stem in {"fct_samples", "fct_trainable_values"}), model.name
