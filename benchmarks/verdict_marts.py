@@ -36,7 +36,6 @@ CATALOGUE = """
 SOURCES = """
     create table dim_cases as select distinct case_id, surgeon_id, expertise, dominant_hand from cases;
     create view int_cases as from dim_cases;
-    create view int_metrics as select *, false as is_name_taken from dim_metrics;
     create table fct_recordings as select distinct case_id, like_rate_hz from cases;
     create table published_thresholds (profile varchar, metric varchar, threshold double, side varchar);
     create table fct_case_metrics_wide as

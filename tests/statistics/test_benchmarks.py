@@ -1,26 +1,19 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import optimize, stats
 
 from opihouse_udfs.statistics import benchmarks
-from opihouse_udfs.statistics.benchmarks import contrasting_groups_cutoff, leave_one_out_benchmarks
+from opihouse_udfs.statistics.benchmarks import contrasting_groups_cutoff
+from tests.statistics.cohorts import cohort_of
 
 SURGEONS = np.repeat(list("abcdef"), 6).astype(object)
 IS_EXPERT = np.arange(36) < 18
 TIMES = np.random.default_rng(0).normal(size=36) + np.where(IS_EXPERT, 10, 14)
 
 
-def judge(surgeons=SURGEONS, experts=IS_EXPERT, better=-1):
-    rows = leave_one_out_benchmarks(
-        pd.DataFrame({"time": TIMES}),
-        surgeons,
-        experts,
-        ~experts,
-        np.array([better]),
-        min_surgeons=2,
-        min_cases=5,
-    )
+def judge(surgeons=SURGEONS, experts=IS_EXPERT, times=TIMES):
+    cohort = cohort_of(surgeons, np.where(experts, "expert", "novice"), {"duration_s": times})
+    [rows] = benchmarks.benchmarks(cohort, min_surgeons=2, min_cases=5)
     return rows.fillna({"surgeon_id": "nobody"}).set_index("surgeon_id")
 
 
@@ -57,7 +50,7 @@ def test_unknown_surgeons_cases_are_no_reference():
 
 
 def test_no_cutoff_rewards_doing_worse():
-    rows = judge(better=1)
+    rows = judge(times=-TIMES)
     assert set(rows.reason) == {benchmarks.WRONG_SIDE}
     assert rows.cutoff.isna().all()
 

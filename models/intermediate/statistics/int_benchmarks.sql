@@ -2,7 +2,7 @@
 {% set unacceptable = setting('statistics.learning.unacceptable_failure_rate') %}
 {% set score_limit = setting('statistics.learning.lc_cusum_limit') %}
 {% set band_columns = {
-    'varchar': ['procedure', 'surgeon_id', 'step', 'profile', 'metric', 'reason'],
+    'varchar': ['procedure', 'surgeon_id', 'step', 'profile', 'metric', 'better', 'reason'],
     'bigint': ['reference_cases', 'reference_surgeons'],
     'double': [
         'like_rate_hz', 'reference_mean', 'reference_sd', 'p10', 'p25', 'median', 'p75', 'p90', 'contrast_mean', 'cutoff'
@@ -22,24 +22,14 @@ stated as (
     {{ stated_targets() }}
 ),
 
-directions as (
-    select distinct
-        name as metric,
-        better
-    from {{ ref('int_metrics') }}
-    where better is not null and not is_name_taken
-),
-
 matched as (
     select
-        bands.*,
-        coalesce(stated.better, directions.better) as better,
+        bands.* replace (coalesce(stated.better, bands.better) as better),
         -- One number cannot be right for rates whose paths differ twofold.
         stated.value is not null and stated.rate_hz is null and bands.has_several_rates as lacks_rate,
         case when not lacks_rate then stated.value end as stated_target,
         bands.step = 'whole_recording' and stated.value is null as counts_still_time
     from bands
-    left join directions on bands.metric = directions.metric
     left join stated on {{ is_target_of('stated', 'bands') }}
     qualify
         row_number() over (

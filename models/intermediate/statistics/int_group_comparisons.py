@@ -1,17 +1,12 @@
 from typing import Any
 
-from opihouse.building.cohort_tables import analyse_cohorts
+from opihouse.building.cohort_tables import analyse, cases_of, with_metrics
 from opihouse_udfs.statistics.analyses import group_comparisons
 
 
 def model(dbt: Any, session: Any) -> Any:
-    return analyse_cohorts(
-        group_comparisons,
-        session,
-        dbt.ref("int_cases"),
-        dbt.ref("int_surgeons"),
-        dbt.ref("stg_study__outcomes"),
-        dbt.ref("int_recordings"),
-        dbt.ref("int_case_metrics"),
-        dbt.ref("int_metrics"),
+    cases = cases_of(session, dbt.ref("int_cases"), dbt.ref("int_surgeons"), dbt.ref("stg_study__outcomes"))
+    cohorts = with_metrics(
+        cases, dbt.ref("int_case_metrics"), dbt.ref("int_metrics"), dbt.ref("int_recordings")
     )
+    return analyse(group_comparisons, cohorts)

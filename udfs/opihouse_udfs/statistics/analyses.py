@@ -9,7 +9,7 @@ import pandas as pd
 from opihouse_udfs.statistics.columns import with_q_values
 from opihouse_udfs.statistics.comparison import compare_groups, compare_like_recordings
 from opihouse_udfs.statistics.correlation import correlate
-from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCohort
+from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCases, ProcedureCohort
 from opihouse_udfs.statistics.rates import among_like_recordings
 from opihouse_udfs.statistics.scores import expertise_indicator, scores_of_step
 from opihouse_udfs.statistics.summaries import describe_groups
@@ -54,7 +54,7 @@ def group_summaries(cohort: ProcedureCohort, comparisons: pd.DataFrame) -> Itera
         yield rows.merge(tests[[*METRIC_KEY, "grouping_column", "like_rate_hz"]], on=METRIC_KEY)
 
 
-def case_comparisons(cohort: ProcedureCohort) -> Iterator[pd.DataFrame]:
+def case_comparisons(cohort: ProcedureCases) -> Iterator[pd.DataFrame]:
     for name, labels in cohort.groupings.items():
         numbers, indicators = cohort.baseline_variables
         others = [column for column in indicators.columns if column.partition("=")[0] != name]
@@ -69,7 +69,7 @@ def case_comparisons(cohort: ProcedureCohort) -> Iterator[pd.DataFrame]:
 
 
 def _compare_variables(
-    cohort: ProcedureCohort, numbers: pd.DataFrame, indicators: pd.DataFrame, labels: pd.Series
+    cohort: ProcedureCases, numbers: pd.DataFrame, indicators: pd.DataFrame, labels: pd.Series
 ) -> pd.DataFrame:
     of_indicators = _compare(cohort, indicators, labels, binary=True)
     of_indicators["few_events"] = _are_few(
@@ -132,7 +132,7 @@ def _correlate(
 
 
 def _compare(
-    cohort: ProcedureCohort, values: pd.DataFrame, labels: pd.Series, binary: bool = False
+    cohort: ProcedureCases, values: pd.DataFrame, labels: pd.Series, binary: bool = False
 ) -> pd.DataFrame:
     first = group_order(labels, cohort.reference_groups)
     return compare_groups(values, labels, cohort.cases["surgeon_id"], first=first, binary=binary)

@@ -1,7 +1,7 @@
 """Bands and cut-offs from a study's reference group, without the surgeon whom they judge."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from opihouse_udfs.statistics.columns import as_matrix, count_surgeons, encode, moments, quantiles, ratio
 from opihouse_udfs.statistics.expertise import is_reference
-from opihouse_udfs.statistics.procedure_cohort import METRIC_KEY, ProcedureCohort
+from opihouse_udfs.statistics.procedure_cohort import ProcedureCohort
 from opihouse_udfs.statistics.variables import as_labels
 
 # A group's size and statistics, each with a value for every column.
@@ -32,66 +32,28 @@ WRONG_SIDE = "The reference group does worse than the trainees on this metric, s
 
 
 def benchmarks(cohort: ProcedureCohort, min_surgeons: int, min_cases: int) -> Iterator[pd.DataFrame]:
-    if cohort.metrics.empty:
-        return
-    expertise = as_labels(cohort.cases["expertise"])
-    levels = [level for level in expertise.dropna().unique() if is_reference(level, cohort.reference_groups)]
-    in_reference = expertise.isin(levels).to_numpy()
-    rates_hz = cohort.like_rates_hz.to_numpy(float, na_value=ANY_RATE)
-    steps, profiles, names = (cohort.metrics.columns.get_level_values(key) for key in METRIC_KEY)
-    other_hands = cohort.described("other_hand", names)
-    opposites = np.where(pd.isna(other_hands), names, other_hands)
-    rows = leave_one_out_benchmarks(
-        cohort.numbered_metrics,
-        cohort.cases["surgeon_id"],
-        in_reference,
-        expertise.notna().to_numpy() & ~in_reference,
-        np.array([SIGNS[side] for side in cohort.described("better", names)]),
-        min_surgeons=min_surgeons,
-        min_cases=min_cases,
-        is_left_handed=(cohort.cases["dominant_hand"] == "left").to_numpy(bool),
-        mirrored=cohort.metrics.reindex(columns=list(zip(steps, profiles, opposites, strict=True))),
-        like_rates_hz=np.outer(rates_hz, cohort.is_rate_dependent),
-        case_numbers=cohort.case_numbers.to_numpy(float, na_value=0),
-    )
-    yield cohort.named(rows)
-
-
-def leave_one_out_benchmarks(
-    values: pd.DataFrame,
-    surgeons: Iterable[Any],
-    in_reference: np.ndarray,
-    in_contrast: np.ndarray,
-    better: np.ndarray,
-    *,
-    min_surgeons: int,
-    min_cases: int,
-    is_left_handed: np.ndarray | None = None,
-    mirrored: pd.DataFrame | None = None,
-    like_rates_hz: np.ndarray | None = None,
-    case_numbers: np.ndarray | None = None,
-) -> pd.DataFrame:
     """A row per metric and surgeon who has a value of it, and one, with no surgeon, that leaves nobody out.
 
     The bands are the reference cases' percentiles, so a surgeon with many cases weighs more in them. The
     cut-off is that of the contrasting groups method, which takes both groups to be normal.
 
-    `better` is 1 for a column in which higher is better, -1 for lower and 0 for neither. An unknown
-    surgeon's case is in neither group, since it may be one of the judged surgeon's own.
-
-    `mirrored` is `values` with the hands exchanged. It stands for those whose dominant hand is not the judged
-    surgeon's, so that a leading hand is never judged against assisting ones.
-
-    `like_rates_hz` has the rate of each value, or `ANY_RATE` where that does not matter. A surgeon is judged
-    at the rate of their latest value, by `case_numbers`, which are 0 where the order is unknown.
+    An unknown surgeon's case is in neither group, since it may be one of the judged surgeon's own. The hands
+    of those whose dominant hand is not the judged surgeon's are exchanged, so that a leading hand is never
+    judged against assisting ones. A surgeon is judged at the rate of their latest value.
     """
-    matrix, (surgeon, names) = as_matrix(values), encode(surgeons)
-    known, defined = surgeon >= 0, np.isfinite(matrix)
-    references, trainees = known & in_reference, known & in_contrast
-    is_left = np.zeros(len(matrix), bool) if is_left_handed is None else is_left_handed
-    rates_hz = np.full(matrix.shape, ANY_RATE) if like_rates_hz is None else like_rates_hz
-    recency = np.zeros(len(matrix)) if case_numbers is None else case_numbers
-    opposite = matrix if mirrored is None else as_matrix(mirrored)
+    if cohort.metrics.empty:
+        return
+    matrix, (surgeon, names) = as_matrix(cohort.metrics), encode(cohort.cases["surgeon_id"])
+    defined, expertise = np.isfinite(matrix), as_labels(cohort.cases["expertise"])
+    levels = [level for level in expertise.dropna().unique() if is_reference(level, cohort.reference_groups)]
+    references = (surgeon >= 0) & expertise.isin(levels).to_numpy()
+    trainees = (surgeon >= 0) & expertise.notna().to_numpy() & ~references
+    better = cohort.described("better", cohort.metrics.columns.get_level_values("metric"))
+    signs = np.array([SIGNS[side] for side in better])
+    rates_hz = np.outer(cohort.like_rates_hz.to_numpy(float, na_value=ANY_RATE), cohort.is_rate_dependent)
+    recency = cohort.case_numbers.to_numpy(float, na_value=0)
+    is_left = (cohort.cases["dominant_hand"] == "left").to_numpy(bool)
+    opposite = as_matrix(cohort.mirrored_metrics())
     arranged = {side: np.where((is_left == side)[:, None], matrix, opposite) for side in (False, True)}
     columns_at = {hz: (defined & (rates_hz == hz)).any(axis=0) for hz in pd.unique(rates_hz[defined])}
 
@@ -104,7 +66,7 @@ def leave_one_out_benchmarks(
         described = _describe(like, surgeon[rows], min_surgeons, min_cases, with_bands)
         return described | {"other_rate_cases": (np.isfinite(found) & ~is_like).sum(axis=0)}
 
-    def judge(code: int, left_handed: bool, rate_hz: float) -> pd.DataFrame:
+    def judge(code: int, left_handed: bool, rate_hz: float) -> Description:
         reference, contrast = (
             describe(of_reference, code if members[surgeon == code].any() else -1, left_handed, rate_hz)
             for of_reference, members in ((True, references), (False, trainees))
@@ -112,7 +74,7 @@ def leave_one_out_benchmarks(
         # Whether a metric shows skill is a fact about the study, which leaving its weakest trainee out, or
         # one wild case, must not undo.
         everyone = [describe(of_reference, -1, left_handed, rate_hz) for of_reference in (True, False)]
-        sides = better[columns_at[rate_hz]]
+        sides = signs[columns_at[rate_hz]]
         does_worse = _is_worse(reference["mean"], contrast["mean"], sides)
         for average in ("mean", "median"):
             does_worse |= _is_worse(everyone[0][average], everyone[1][average], sides)
@@ -128,11 +90,11 @@ def leave_one_out_benchmarks(
         else:
             judged_hz = _latest_rates(rates_hz[own], defined[own], recency[own])
         for rate_hz in np.unique(judged_hz[np.isfinite(judged_hz)]):
-            rows = judge(code, name is not None and bool(is_left[own].any()), rate_hz)
-            columns = columns_at[rate_hz]
-            rows = rows.assign(metric=list(values.columns[columns]), surgeon_id=name)
+            found = judge(code, name is not None and bool(is_left[own].any()), rate_hz)
+            [columns] = np.nonzero(columns_at[rate_hz])
+            rows = pd.DataFrame({"metric": columns, "surgeon_id": name, "better": better[columns], **found})
             judged.append(rows[judged_hz[columns] == rate_hz])
-    return pd.concat(judged, ignore_index=True)
+    yield cohort.named(pd.concat(judged, ignore_index=True))
 
 
 def _latest_rates(rates_hz: np.ndarray, defined: np.ndarray, recency: np.ndarray) -> np.ndarray:
@@ -162,7 +124,7 @@ def _is_worse(average: np.ndarray, other: np.ndarray, better: np.ndarray) -> np.
 
 def _benchmark(
     reference: Description, contrast: Description, does_worse: np.ndarray, rate_hz: float, has_reference: bool
-) -> pd.DataFrame:
+) -> Description:
     mean = reference["mean"]
     cutoff = contrasting_groups_cutoff(mean, reference["sd"], contrast["mean"], contrast["sd"])
     reasons = {
@@ -173,8 +135,8 @@ def _benchmark(
         SMALL_CONTRAST: np.isnan(contrast["mean"]),
         NO_CROSSING: np.isnan(cutoff),
     }
-    columns = {
-        "like_rate_hz": np.nan if rate_hz == ANY_RATE else rate_hz,
+    return {
+        "like_rate_hz": np.full(len(mean), np.nan if rate_hz == ANY_RATE else rate_hz),
         **{f"reference_{name}": reference[name] for name in ("cases", "surgeons", "mean", "sd")},
         **{name: reference[name] for name in BANDS},
         "contrast_mean": contrast["mean"],
@@ -182,7 +144,6 @@ def _benchmark(
         "cutoff": np.where(does_worse, np.nan, cutoff),
         "reason": np.array([*reasons, None])[np.select(list(reasons.values()), range(len(reasons)), -1)],
     }
-    return pd.DataFrame(columns)
 
 
 def contrasting_groups_cutoff(mean_a: Any, sd_a: Any, mean_b: Any, sd_b: Any) -> np.ndarray:

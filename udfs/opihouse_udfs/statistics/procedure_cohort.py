@@ -16,51 +16,21 @@ NOT_CHARACTERISTICS = ["surgeon_id", "procedure", "performed_on", "case_order", 
 
 def metric_matrix(rows: pd.DataFrame, case_ids: pd.Index) -> pd.DataFrame:
     """From a row per case, step and profile to a row per case, without the columns that are all undefined."""
-    own = rows[rows["case_id"].isin(case_ids)]
-    names = own.columns.drop(["case_id", "step", "profile"]).sort_values()
-    values, places = own[names].to_numpy(float), case_ids.get_indexer(own["case_id"])
-    keys, blocks = [], [np.empty((len(case_ids), 0))]
-    for stratum, members in sorted(own.groupby(["step", "profile"]).indices.items()):
-        used = np.isfinite(values[members]).any(axis=0)
-        blocks.append(np.full((len(case_ids), used.sum()), np.nan))
-        blocks[-1][places[members]] = values[members][:, used]
-        keys += [(*stratum, name) for name in names[used]]
-    return pd.DataFrame(np.hstack(blocks), case_ids, pd.MultiIndex.from_tuples(keys, names=METRIC_KEY))
+    own = rows[rows["case_id"].isin(case_ids)].set_index(["case_id", "step", "profile"]).astype(float)
+    wide = own.rename_axis(columns="metric").unstack(["step", "profile"]).dropna(axis=1, how="all")
+    return wide.reorder_levels(METRIC_KEY, axis=1).sort_index(axis=1).reindex(case_ids)
 
 
 @dataclass(frozen=True)
-class ProcedureCohort:
-    """Every frame but the catalogue has a row for each of `cases`, under the same index.
-
-    `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics` by name.
-    `like_rates_hz` is NaN for a case without a recording.
-    """
+class ProcedureCases:
+    """What the study's tables say. Every frame has a row for each of `cases`, under the same index."""
 
     procedure: str | None
     cases: pd.DataFrame
     surgeon_columns: pd.DataFrame
     outcomes: pd.DataFrame
-    metrics: pd.DataFrame
-    catalogue: pd.DataFrame
     group_by: Sequence[str] | None
     reference_groups: Sequence[str] | None
-    case_numbers: pd.Series
-    like_rates_hz: pd.Series
-
-    @cached_property
-    def is_rate_dependent(self) -> np.ndarray:
-        """For each column of `metrics`."""
-        profiles = self.catalogue["rate_dependent_in"].to_dict()
-        return np.array([profile in profiles[name] for _, profile, name in self.metrics.columns], bool)
-
-    def described(self, column: str, names: pd.Series | pd.Index) -> np.ndarray:
-        """What a column of the catalogue says of each of these metrics."""
-        return self.catalogue[column].reindex(names).to_numpy(object, na_value=None)
-
-    def without_own_origin(self, rows: pd.DataFrame, origins: np.ndarray | str) -> pd.DataFrame:
-        """Without the rows that set a metric against the scale or the column that it comes from."""
-        own = self.described("derived_from", rows["metric"])
-        return rows[pd.isna(own) | (own != origins)]
 
     @cached_property
     def groupings(self) -> dict[str, pd.Series]:
@@ -84,6 +54,41 @@ class ProcedureCohort:
         left_out = [*NOT_CHARACTERISTICS, "expertise", "dominant_hand"]
         left_out += ["platform"] * (self.cases["platform"].nunique() < 2)
         return numbers_and_indicators(self.cases.drop(columns=left_out))
+
+
+@dataclass(frozen=True)
+class ProcedureCohort(ProcedureCases):
+    """The cases with their metrics.
+
+    `metrics` has a column per step, profile and metric, and `catalogue` is `dim_metrics` by name.
+    `like_rates_hz` is NaN for a case without a recording.
+    """
+
+    metrics: pd.DataFrame
+    catalogue: pd.DataFrame
+    case_numbers: pd.Series
+    like_rates_hz: pd.Series
+
+    @cached_property
+    def is_rate_dependent(self) -> np.ndarray:
+        """For each column of `metrics`."""
+        profiles = self.catalogue["rate_dependent_in"].to_dict()
+        return np.array([profile in profiles[name] for _, profile, name in self.metrics.columns], bool)
+
+    def described(self, column: str, names: pd.Series | pd.Index) -> np.ndarray:
+        """What a column of the catalogue says of each of these metrics."""
+        return self.catalogue[column].reindex(names).to_numpy(object, na_value=None)
+
+    def mirrored_metrics(self) -> pd.DataFrame:
+        """`metrics` with the other hand's values in the place of each hand's."""
+        other_hand = self.catalogue["other_hand"].dropna().to_dict()
+        keys = [(step, profile, other_hand.get(name, name)) for step, profile, name in self.metrics.columns]
+        return self.metrics.reindex(columns=keys)
+
+    def without_own_origin(self, rows: pd.DataFrame, origins: np.ndarray | str) -> pd.DataFrame:
+        """Without the rows that set a metric against the scale or the column that it comes from."""
+        own = self.described("derived_from", rows["metric"])
+        return rows[pd.isna(own) | (own != origins)]
 
     def metric_groupings(self) -> Iterator[tuple[str, pd.Series, bool]]:
         """Each grouping's name and labels, and whether it is an outcome."""
