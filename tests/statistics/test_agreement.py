@@ -4,12 +4,7 @@ import numpy as np
 import pytest
 from statsmodels.stats import inter_rater
 
-from opihouse_udfs.statistics.agreement import (
-    BELOW_CHANCE,
-    fleiss_kappa,
-    intraclass_correlation,
-    rater_agreement,
-)
+from opihouse_udfs.statistics import agreement
 
 # Shrout and Fleiss (1979), table 2: six targets and four judges.
 JUDGES = np.array(
@@ -22,6 +17,16 @@ VOTES = np.array(
         *([7, 7, 0, 0, 0], [3, 2, 6, 3, 0], [2, 5, 3, 2, 2], [6, 5, 2, 1, 0], [0, 2, 2, 3, 7]),
     ]
 )
+
+
+def by_item(method):
+    """With each item as a unit of its own."""
+    return lambda scores: method(scores, np.arange(len(scores)))
+
+
+fleiss_kappa = by_item(agreement.fleiss_kappa)
+intraclass_correlation = by_item(agreement.intraclass_correlation)
+rater_agreement = by_item(agreement.rater_agreement)
 
 
 def test_icc_gives_shrout_and_fleiss_values():
@@ -42,7 +47,7 @@ def test_icc_gives_shrout_and_fleiss_values():
 def test_no_small_table_gives_an_icc_beyond_one_either_way():
     found = rater_agreement(np.array([[3, 2], [1, 3], [2, 3]], float))
     assert np.isnan(found["icc_average"])
-    assert found["reason"] == BELOW_CHANCE
+    assert found["reason"] == agreement.BELOW_CHANCE
     for scores in itertools.product([1.0, 2, 3], repeat=5):
         found = rater_agreement(np.reshape([*scores, 3], (3, 2)))
         assert not any(abs(value) > 1 for name, value in found.items() if name.startswith("icc"))
@@ -68,7 +73,7 @@ def test_kappa_gives_the_worked_example_and_a_jackknife_over_surgeons():
     assert np.isnan(kappa.ci_low)
 
     # Ten surgeons, whose two items are alike.
-    _, low, high = fleiss_kappa(np.tile(classes, (2, 1)), np.tile(range(10), 2))
+    _, low, high = agreement.fleiss_kappa(np.tile(classes, (2, 1)), np.tile(range(10), 2))
     left_out = np.array([inter_rater.fleiss_kappa(np.delete(VOTES, item, axis=0)) for item in range(10)])
     margin = 2.262157 * np.sqrt(0.9 * np.sum((left_out - kappa.value) ** 2))
     ends = np.array([low, kappa.value, high, kappa.value + 1e-7])

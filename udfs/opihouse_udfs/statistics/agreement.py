@@ -54,13 +54,10 @@ def agreement_by_domain(ratings: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict[str, Any]:
-    """The columns of `fct_rater_agreement`, from the items that two raters or more have scored.
-
-    Without `units`, each item is its own.
-    """
+def rater_agreement(scores: np.ndarray, units: np.ndarray) -> dict[str, Any]:
+    """The columns of `fct_rater_agreement`, from the items that two raters or more have scored."""
     is_shared = np.isfinite(scores).sum(axis=1) >= 2
-    scores, units = scores[is_shared], None if units is None else units[is_shared]
+    scores, units = scores[is_shared], units[is_shared]
     scores = scores[:, np.isfinite(scores).any(axis=0)]
     scores = tie_rounding_error(scores.reshape(-1, 1)).reshape(scores.shape)
     given = scores[np.isfinite(scores)]
@@ -85,9 +82,7 @@ def rater_agreement(scores: np.ndarray, units: np.ndarray | None = None) -> dict
     return found | {"reason": next((reason for reason, applies in reasons.items() if applies), None)}
 
 
-def intraclass_correlation(
-    scores: np.ndarray, units: np.ndarray | None = None
-) -> tuple[Coefficient, Coefficient] | None:
+def intraclass_correlation(scores: np.ndarray, units: np.ndarray) -> tuple[Coefficient, Coefficient] | None:
     """ICC(2,1) and ICC(2,k): two-way random effects, absolute agreement. None if the raters barely overlap.
 
     Mean squares come from fitting constants (Henderson's method 3). On a complete table that is the usual
@@ -124,7 +119,7 @@ def intraclass_correlation(
     values = iccs((item_ss / item_df - error_ss / error_df) / k, rater_ss / rater_df, error_ss / error_df)
     values = np.where(values >= -1 - ROUNDING_SHARE, values.round(12).clip(-1), np.nan)
 
-    unit = np.arange(items) if units is None else np.unique(units, return_inverse=True)[1]
+    unit = np.unique(units, return_inverse=True)[1]
     sizes = np.bincount(unit)
     if len(sizes) < 2:
         return Coefficient(values[0]), Coefficient(values[1])
@@ -151,13 +146,12 @@ def _pivots(freedom: float, source: str) -> np.ndarray:
     return 1 / rng.chisquare(freedom, PIVOT_DRAWS) if freedom else np.zeros(PIVOT_DRAWS)
 
 
-def fleiss_kappa(classes: np.ndarray, units: np.ndarray | None = None) -> Coefficient:
+def fleiss_kappa(classes: np.ndarray, units: np.ndarray) -> Coefficient:
     """Fleiss' kappa of these raters, with a jackknife interval over units.
 
     Items may have different numbers of raters. With few units kappa is a little low, since their items use
     fewer of the classes than everyone's would.
     """
-    units = np.arange(len(classes)) if units is None else units
     counts = (classes[:, :, None] == np.unique(classes[np.isfinite(classes)])).sum(axis=1)
     votes = counts.sum(axis=1, keepdims=True)
     agreeing = (counts * (counts - 1) / (votes * (votes - 1))).sum(axis=1)
