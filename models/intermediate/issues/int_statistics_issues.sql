@@ -31,77 +31,58 @@ levels as (
         and count(*) > {{ setting('statistics.min_reference_cases') }} as is_large_enough
     from {{ ref('int_cases') }}
     where surgeon_id is not null
+),
+
+of_settings as (
+    select
+        format('statistics.group_by names "{}", which is not a column of cases or surgeons.', name) as cause,
+        'Correct the name, or remove it.' as remedy
+    from unnest({{ setting('statistics.group_by', 'json') }}::varchar[]) as named (name)
+    where name not in (select column_name from grouping_columns)
+
+    union all
+
+    select
+        format(
+            'No case has the value that a target names: {} in step {}, profile {}{}.',
+            metric, step, profile, coalesce(printf(', at %g Hz', rate_hz), '')
+        ),
+        'Check the procedure, step, profile, metric and rate_hz under statistics.targets.'
+    from stated
+    anti join {{ ref('int_benchmarks') }} as benchmarks on {{ is_target_of('stated', 'benchmarks') }}
+
+    union all
+
+    select
+        format(
+            'The target for {} in step {} is not used, because the metric depends on the recording''s rate and '
+            || 'the recordings have several.',
+            metric, step
+        ),
+        'Give it a rate_hz under statistics.targets, with one target for each rate.'
+    from stated
+    semi join {{ ref('int_benchmarks') }} as benchmarks
+        on {{ is_target_of('stated', 'benchmarks') }} and benchmarks.target is null
+
+    union all
+
+    select
+        'There is no reference group, and so no benchmark, because ' || case
+            when found is null then 'no surgeon or case has an expertise.'
+            when reference_groups is null then format('none of the levels of expertise ({}) is known as senior.', found)
+            else format('statistics.reference_groups names none of the levels of expertise ({}).', found)
+        end,
+        if(found is null, 'Add an expertise column to surgeons, and name', 'Name')
+        || ' the levels that set the standard under statistics.reference_groups, or set it to [] to do without.'
+    from levels
+    where
+        not has_reference
+        and reference_groups is distinct from []
+        and (found is not null or is_large_enough)
+        and exists (select 1 from measured)
 )
 
-select
-    'warning' as severity,
-    'study.yml' as file,
-    null::bigint as line,
-    null::varchar as case_id,
-    format('statistics.group_by names "{}", which is not a column of cases or surgeons.', name) as cause,
-    'Correct the name, or remove it.' as remedy
-from unnest({{ setting('statistics.group_by', 'json') }}::varchar[]) as named (name)
-where name not in (select column_name from grouping_columns)
-
-union all
-
-select
-    'warning',
-    'study.yml',
-    null,
-    null,
-    format(
-        'No case has the value that a target names: {} in step {}, profile {}{}.',
-        metric, step, profile, coalesce(printf(', at %g Hz', rate_hz), '')
-    ),
-    'Check the procedure, step, profile, metric and rate_hz under statistics.targets.'
-from stated
-where
-    not exists (
-        select 1 from {{ ref('int_benchmarks') }} as benchmarks
-        where {{ is_target_of('stated', 'benchmarks') }}
-    )
-
-union all
-
-select
-    'warning',
-    'study.yml',
-    null,
-    null,
-    format(
-        'The target for {} in step {} is not used, because the metric depends on the recording''s rate and '
-        || 'the recordings have several.',
-        stated.metric, stated.step
-    ),
-    'Give it a rate_hz under statistics.targets, with one target for each rate.'
-from stated
-where
-    exists (
-        select 1 from {{ ref('int_benchmarks') }} as benchmarks
-        where {{ is_target_of('stated', 'benchmarks') }} and benchmarks.target is null
-    )
-
-union all
-
-select
-    'warning',
-    'study.yml',
-    null,
-    null,
-    'There is no reference group, and so no benchmark, because ' || case
-        when found is null then 'no surgeon or case has an expertise.'
-        when reference_groups is null then format('none of the levels of expertise ({}) is known as senior.', found)
-        else format('statistics.reference_groups names none of the levels of expertise ({}).', found)
-    end,
-    if(found is null, 'Add an expertise column to surgeons, and name', 'Name')
-    || ' the levels that set the standard under statistics.reference_groups, or set it to [] to do without.'
-from levels
-where
-    not has_reference
-    and reference_groups is distinct from []
-    and (found is not null or is_large_enough)
-    and exists (select 1 from measured)
+select 'warning' as severity, 'study.yml' as file, null::bigint as line, null::varchar as case_id, * from of_settings
 
 union all
 
