@@ -97,7 +97,8 @@ unit_tests:
     overrides:
       macros:
         study_settings: >
-          '{"metrics": {"age": {"better": "lower"}, "duration_s": {"better": "higher"}}, "rating_scales": {"tlx": {}}}'
+          '{"rating_scales": {"tlx": {}}, "metrics": {
+          "age": {"better": "lower"}, "duration_s": {"better": "higher"}, "left_zone_s": {"depends_on_rate": true}}}'
     given:
       - input: ref('int_profiles')
         format: sql
@@ -134,21 +135,21 @@ unit_tests:
     expect:
       format: csv
       rows: |
-        kind,name,better,other_hand,is_name_taken
-        feature,duration_s,lower,,false
-        opi,tool_left_movements,,tool_right_movements,false
-        opi,left_pedal_count,,,false
-        rating,gears,higher,,false
-        rating,tlx,,,false
-        own,duration_s,higher,,true
-        own,step,,,true
-        own,left_zone_s,,right_zone_s,false
-        own,right_zone_s,,left_zone_s,false
-        own,left_alone_s,,,false
-        outcome,age,lower,,false
-        case_column,age,lower,,true
-        case_column,left_kidney_ml,,,false
-        case_column,right_kidney_ml,,,false
+        kind,name,better,other_hand,is_name_taken,rate_dependent_in
+        feature,duration_s,lower,,false,[]
+        opi,tool_left_movements,,tool_right_movements,false,[]
+        opi,left_pedal_count,,,false,[]
+        rating,gears,higher,,false,[]
+        rating,tlx,,,false,[]
+        own,duration_s,higher,,true,[]
+        own,step,,,true,[]
+        own,left_zone_s,,right_zone_s,false,[as_recorded]
+        own,right_zone_s,,left_zone_s,false,[as_recorded]
+        own,left_alone_s,,,false,[]
+        outcome,age,lower,,false,[]
+        case_column,age,lower,,true,[]
+        case_column,left_kidney_ml,,,false,[]
+        case_column,right_kidney_ml,,,false,[]
 
   - name: each_hold_keeps_out_only_what_it_casts_doubt_on
     model: int_sound_values

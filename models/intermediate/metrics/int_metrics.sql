@@ -130,7 +130,10 @@ select
     ) as definition,
     source,
     hand,
-    coalesce(rate_dependent_in, if(is_rate_dependent, ['as_recorded'], [])) as rate_dependent_in,
+    -- Each hand is judged against the other for a left-hander, so what one depends on, both do.
+    coalesce(
+        rate_dependent_in, if(bool_or(is_rate_dependent) over (partition by kind, least(name, twin)), ['as_recorded'], [])
+    ) as rate_dependent_in,
     case when kind != 'own' or twin in (select name from own where kind = 'own') then twin end as other_hand,
     derived_from,
     precedence is not null and (
