@@ -13,11 +13,9 @@ models:
             nullable: [procedure]
     columns:
       - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
-      - name: profile
-        data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
-      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
+      - {name: profile, data_type: varchar, description: "The metric's profile, as in fct_case_metrics; never pool two."}
+      - {name: metric, data_type: varchar, description: "The metric, as dim_metrics names it."}
       - {name: target_kind, data_type: varchar, description: "metric, outcome, rating or expertise."}
       - name: target
         data_type: varchar

@@ -14,17 +14,15 @@ models:
             nullable: [procedure]
     columns:
       - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
-      - name: profile
-        data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
+      - {name: profile, data_type: varchar, description: "The metric's profile, as in fct_case_metrics; never pool two."}
       - name: grouping_column
         data_type: varchar
         description: "The column of cases or surgeons, or the yes-or-no outcome, that forms the groups."
       - name: is_outcome
         data_type: boolean
         description: "Whether the groups are the cases with and without an outcome."
-      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: metric, data_type: varchar, description: "The metric, as dim_metrics names it."}
       - {name: group_count, data_type: bigint, description: "Groups with values (count)."}
       - name: group_a
         data_type: varchar

@@ -12,15 +12,13 @@ models:
             nullable: [procedure, group_label]
     columns:
       - {name: procedure, data_type: varchar, description: "The operation or task; NULL if not stated."}
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
-      - name: profile
-        data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
+      - {name: profile, data_type: varchar, description: "The metric's profile, as in fct_case_metrics; never pool two."}
       - name: grouping_column
         data_type: varchar
         description: "The column of cases or surgeons, or the yes-or-no outcome, that forms the groups."
       - {name: group_label, data_type: varchar, description: "The group; NULL for the cases that have none."}
-      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: metric, data_type: varchar, description: "The metric, as dim_metrics names it."}
       - {name: cases, data_type: bigint, description: "Cases with a value (count)."}
       - {name: surgeons, data_type: bigint, description: "Known surgeons among them (count)."}
       - {name: mean, data_type: double, description: "Mean (the metric's unit)."}

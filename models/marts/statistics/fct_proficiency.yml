@@ -21,11 +21,9 @@ models:
       - name: case_number
         data_type: bigint
         description: "Its place among the surgeon's cases of the procedure, from 1; NULL without a date or case_order."
-      - {name: step, data_type: varchar, description: "The step's name, or whole_recording."}
-      - name: profile
-        data_type: varchar
-        description: "The features' grid and filter, or as_recorded for OPIs; never pool two."
-      - {name: metric, data_type: varchar, description: "The feature or OPI, as dim_metrics names it."}
+      - {name: step, data_type: varchar, description: "The step's name, active, whole_recording or whole_case."}
+      - {name: profile, data_type: varchar, description: "The metric's profile, as in fct_case_metrics; never pool two."}
+      - {name: metric, data_type: varchar, description: "The metric, as dim_metrics names it."}
       - {name: value, data_type: double, description: "The case's value (the metric's unit)."}
       - name: is_like_rate
         data_type: boolean
