@@ -337,3 +337,23 @@ def test_any_small_cohort_is_ranked_among_like_cases_of_other_surgeons(seed):
     counted = "select coalesce(sum(cases + undated_cases + other_rate_cases), 0) from fct_learning_summaries"
     known = given[given.surgeon_id.notna()]
     assert connection.execute(counted).fetchone() == (known[["left_mm", "right_mm", "time_s"]].count().sum(),)
+
+
+@pytest.mark.parametrize(
+    ("step", "metric", "pattern"),
+    [
+        ("task", "year_count", "immediate_transfer"),
+        ("whole_case", "time_s", "immediate_transfer"),
+        ("whole_case", "year_count", "no_clear_change"),
+    ],
+)
+def test_level_patients_are_no_transfer_of_skill(step, metric, pattern):
+    given = cases(*FACULTY, *RESIDENTS, ("e3", np.full(8, 101.0))).assign(step=step, year_count=60.0)
+    assert rows(judge(given), "learning_summaries", "e3", metric).pattern[0] == pattern
+
+
+def test_the_cusum_of_a_level_curve_is_zero_without_rounding_error():
+    connection = judge(cases(("level", np.full(40, 12345678.91)), ("varied", 1e7 / np.arange(1, 41))))
+    assert set(rows(connection, "learning_curves", "level", "time_s").cusum) == {0}
+    varied = rows(connection, "learning_curves", "varied", "time_s")
+    assert (varied.cusum == 0).tolist() == [False] * 39 + [True]

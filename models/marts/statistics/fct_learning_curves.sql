@@ -22,7 +22,8 @@ running as (
         * exclude (evidence),
         avg(value) over recent as moving_mean,
         median(value) over recent as moving_median,
-        sum(value) over so_far - count(*) over so_far * avg(value) over ({{ curve }}) as cusum,
+        sum(value) over so_far - count(*) over so_far * avg(value) over ({{ curve }}) as noisy_cusum,
+        1e-13 * sum(abs(value)) over ({{ curve }}) as rounding_error,
         sum(evidence) over so_far as total_evidence
     from attempts
     window
@@ -31,7 +32,9 @@ running as (
 )
 
 select
-    * exclude (total_evidence),
+    * exclude (noisy_cusum, rounding_error, total_evidence),
+    -- Where the two sums cancel, as in the last case, what is left depends on the order of addition.
+    case when abs(noisy_cusum) > rounding_error then noisy_cusum else 0 end as cusum,
     -- A score that is held at zero from below is the total less its lowest point so far.
     total_evidence - least(0, min(total_evidence) over ({{ curve }} order by case_number)) as lc_cusum
 from running

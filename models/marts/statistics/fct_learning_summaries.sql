@@ -4,7 +4,8 @@
 with attempts as (
     select
         metrics.*,
-        {{ is_like_rate('metrics', 'benchmarks') }} as is_like_rate
+        {{ is_like_rate('metrics', 'benchmarks') }} as is_like_rate,
+        case when is_like_rate then case_number end as curve_number
     from {{ ref('fct_case_metrics') }} as metrics
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('metrics', 'benchmarks') }}
     where metrics.surgeon_id is not null
@@ -16,52 +17,24 @@ curves as (
         count(*) filter (where is_like_rate and case_number is null) as undated_cases,
         count(*) filter (where not is_like_rate) as other_rate_cases,
         coalesce(arg_min(is_reference, case_number) filter (where is_like_rate), false) as began_in_reference,
-        -- Sorted lists, so that the sums below do not depend on the order in which threads deliver rows.
-        list_sort(list((case_number::double, value)) filter (where is_like_rate and case_number is not null)) as points
+        count(curve_number) as cases,
+        -- In order, so that no sum depends on the order in which threads deliver rows.
+        list(value order by curve_number) filter (where curve_number is not null) as ordered_values,
+        case when cases >= 3 then regr_slope(value, curve_number order by curve_number) end as slope_per_case,
+        var_pop(curve_number order by curve_number) as number_variance,
+        t_quantile(0.975, if(cases >= 3, cases - 2, null)) as critical_t
     from attempts
     group by {{ key }}
-),
-
-described as (
-    select
-        * exclude (points),
-        coalesce(len(points), 0) as cases,
-        list_transform(points, lambda point: point[1]) as xs,
-        list_transform(points, lambda point: point[2]) as ys,
-        least({{ setting('statistics.learning.window_cases', 'bigint') }}, cases // 2) as window_cases
-    from curves
-),
-
-sums as (
-    select
-        *,
-        list_avg(xs) as mean_x,
-        list_avg(ys) as mean_y,
-        list_var_pop(xs) as variance_x,
-        list_var_pop(ys) as variance_y,
-        case when window_cases >= 2 then list_avg(ys[:window_cases]) end as early_mean,
-        case when window_cases >= 2 then list_avg(ys[-window_cases:]) end as late_mean
-    from described
-),
-
-fitted as (
-    select
-        *,
-        case
-            when cases >= 3
-                then list_dot_product(
-                    list_transform(xs, lambda x: x - mean_x), list_transform(ys, lambda y: y - mean_y)
-                ) / (cases * variance_x)
-        end as slope_per_case,
-        t_quantile(0.975, if(cases >= 3, cases - 2, null)) as critical_t
-    from sums
 ),
 
 trends as (
     select
         *,
-        critical_t * sqrt(greatest(variance_y / variance_x - slope_per_case ** 2, 0) / greatest(cases - 2, 1))
-            as margin,
+        least({{ setting('statistics.learning.window_cases', 'bigint') }}, cases // 2) as window_cases,
+        case when window_cases >= 2 then list_avg(ordered_values[:window_cases]) end as early_mean,
+        case when window_cases >= 2 then list_avg(ordered_values[-window_cases:]) end as late_mean,
+        greatest(list_var_pop(ordered_values) / number_variance - slope_per_case ** 2, 0) as scatter,
+        critical_t * sqrt(scatter / greatest(cases - 2, 1)) as margin,
         late_mean - early_mean as change,
         {{ finite('100 * change / abs(early_mean)') }} as change_percent,
         abs(change) <= case
@@ -70,7 +43,7 @@ trends as (
             else {{ min_change }} * abs(early_mean)
         end as is_level,
         not is_level and abs(slope_per_case) > margin and sign(slope_per_case) = sign(change) as has_changed
-    from fitted
+    from curves
 ),
 
 signals as (
@@ -84,12 +57,7 @@ judged as (
     select
         trends.*,
         signals.proficient_at_case,
-        benchmarks.target,
-        benchmarks.better,
-        benchmarks.shows_skill,
-        benchmarks.like_rate_hz,
-        benchmarks.lc_cusum_power,
-        benchmarks.lc_cusum_false_signal_rate
+        benchmarks.* exclude ({{ key }})
     from trends
     inner join {{ ref('fct_benchmarks') }} as benchmarks on {{ own_benchmark('trends', 'benchmarks') }}
     left join signals on {{ own_benchmark('trends', 'signals') }}
@@ -120,6 +88,8 @@ select
         when has_changed then 'declining'
         when not is_level then 'no_clear_change'
         when {{ meets('early_mean', 'target', 'better') }} then 'immediate_transfer'
+        -- What a whole case has without a direction, such as the patient's age, may not be the surgeon's doing.
+        when better is null and step = '{{ whole_case() }}' then 'no_clear_change'
         when began_in_reference and if(better is null, step != 'whole_recording', shows_skill) then 'immediate_transfer'
         else 'no_clear_change'
     end as pattern
