@@ -1,6 +1,7 @@
 """What every page has: the navigation, the study's name and whether it is synthetic."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def show(study: Study) -> None:
 
 def _draw(study: Study, title: str, view: Callable[[Warehouse], None]) -> None:
     try:
-        with open_warehouse(study) as warehouse:
+        with open_warehouse(study) as warehouse, suppress(ui.NothingMoreToShowError):
             st.session_state[ui.SYNTHETIC] = warehouse.is_synthetic
             ui.page_header(title, study.root.name)
             view(warehouse)

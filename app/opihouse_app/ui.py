@@ -14,11 +14,17 @@ from opihouse.exports import write_csv
 from opihouse_app.warehouse import Row
 from opihouse_app.wording import MISSING, words
 
+NoteKind = Literal["finding", "info", "warning"]
+
 # Keys of the session's state.
 GO_TO, SYNTHETIC = "go_to", "synthetic"
 ROW_PX, MOST_ROWS_IN_SIGHT = 33, 14
 INTERVAL = {"ci_low": "95% from", "ci_high": "95% to"}
 EFFECT_INTERVAL = {f"effect_{column}": header for column, header in INTERVAL.items()}
+
+
+class NothingMoreToShowError(Exception):
+    """Ends a page whose last note says what it lacks."""
 
 
 def is_synthetic() -> bool:
@@ -45,10 +51,17 @@ def caption(text: str, width: Literal["stretch", "content"] = "stretch") -> None
     st.html(f'<p class="caption">{escape(text)}</p>', width=width)
 
 
-def note(text: str, kind: Literal["finding", "info", "warning"] = "info") -> None:
+def note(text: str, kind: NoteKind = "info") -> None:
     """A boxed message. Text between backticks is set as code."""
     body = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
     st.html(f'<p class="note {kind}">{body}</p>')
+
+
+def require(needed: object, otherwise: str, kind: NoteKind = "info") -> None:
+    """End the page with a note, unless what it needs is there."""
+    if not needed:
+        note(otherwise, kind)
+        raise NothingMoreToShowError
 
 
 def facts(pairs: Mapping[str, str]) -> None:

@@ -29,12 +29,11 @@ FLAGS = {
 
 
 def show(warehouse: Warehouse) -> None:
-    if not warehouse.rows("select 1 from fct_annotations limit 1"):
-        ui.note(
-            "No step is annotated. Add `annotations.csv`, with `case_id, step, start_s, stop_s`, or use "
-            "`opihouse import` on an ANVIL, BORIS or ELAN export. Then run `opihouse build`."
-        )
-        return
+    ui.require(
+        warehouse.rows("select 1 from fct_annotations limit 1"),
+        "No step is annotated. Add `annotations.csv`, with `case_id, step, start_s, stop_s`, or use "
+        "`opihouse import` on an ANVIL, BORIS or ELAN export. Then run `opihouse build`.",
+    )
     steps = warehouse.rows(
         """
         select procedure, step from (from fct_segments where source = 'annotation')
@@ -55,9 +54,7 @@ def show(warehouse: Warehouse) -> None:
 
 
 def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
-    if not steps:
-        ui.note("No annotated step has OPIs. The Data page has the reasons.")
-        return
+    ui.require(steps, "No annotated step has OPIs. The Data page has the reasons.")
     columns = st.columns(3)
     with columns[0]:
         procedure = choices.one("Procedure", "procedure", distinct(steps, "procedure"), wording.words)
@@ -79,9 +76,7 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
         """,
         *(procedure, step),
     )
-    if not spreads:
-        ui.note("No OPI is defined in this step.")
-        return
+    ui.require(spreads, "No OPI is defined in this step.")
     metrics = catalogue.metrics(warehouse)
     with columns[2]:
         names = sorted(distinct(spreads, "opi"), key=lambda name: metrics[name]["label"])

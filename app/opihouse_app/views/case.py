@@ -22,9 +22,7 @@ OPI_COLUMNS = {
 
 def show(warehouse: Warehouse) -> None:
     cases = {row["case_id"]: row for row in warehouse.rows("from dim_cases order by case_id")}
-    if not cases:
-        ui.note(scope.NO_METRICS)
-        return
+    ui.require(cases, scope.NO_METRICS)
     if (asked := st.query_params.get("case")) not in (None, *cases):
         ui.note(f"This study has no case {asked}, so another is shown.", "warning")
     columns = st.columns(4)
@@ -40,10 +38,8 @@ def show(warehouse: Warehouse) -> None:
         )
     case = cases[case_id]
     segments = sorted(warehouse.table("fct_segments", case_id=case_id), key=lambda row: row["start_s"])
-    if not segments:
-        reason = case["left_out_reason"] or "This case has no recording and no annotated step."
-        ui.note(f"{reason} The Data page has the details.", "warning")
-        return
+    reason = case["left_out_reason"] or "This case has no recording and no annotated step."
+    ui.require(segments, f"{reason} The Data page has the details.", "warning")
     with columns[1]:
         steps = sorted(distinct(segments, "step"), key=lambda step: step != catalogue.WHOLE)
         default = catalogue.default_step(warehouse, case["procedure"], steps)
@@ -122,9 +118,8 @@ def _timeline(warehouse: Warehouse, segments: list[Row], segment: Row, profile: 
     if (start_s, stop_s) == (segment["start_s"], segment["stop_s"]):
         # Room for the doubt about each boundary.
         start_s, stop_s = start_s - 3 * segment["start_sigma_s"], stop_s + 3 * segment["stop_sigma_s"]
-    if profile is None and distinct(segments, "step") == [catalogue.WHOLE]:
-        ui.note("There are no steps or speeds to draw. Steps come from `annotations.csv`.")
-        return
+    has_lines = profile or distinct(segments, "step") != [catalogue.WHOLE]
+    ui.require(has_lines, "There are no steps or speeds to draw. Steps come from `annotations.csv`.")
     timeline.draw(warehouse, segments, segment, profile, (start_s, max(stop_s, start_s + 1)))
     if profile:
         ui.caption(

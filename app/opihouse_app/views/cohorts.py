@@ -37,9 +37,7 @@ COLUMNS = {
 
 def show(warehouse: Warehouse) -> None:
     strata = catalogue.strata(warehouse)
-    if not strata:
-        ui.note(scope.NO_METRICS)
-        return
+    ui.require(strata, scope.NO_METRICS)
     chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
     pooled = chosen.procedure == scope.ANY_PROCEDURE
     case_ids = cohort_selection.cases_in_scope(warehouse, *chosen, pooled=pooled)
@@ -59,19 +57,20 @@ def show(warehouse: Warehouse) -> None:
     for letter, place, levels in zip(COLOURS, st.columns(2), sides, strict=True):
         with place:
             sides_chosen.append(cohort_editor.edit(letter, cases, [(column, level) for level in levels]))
-    if len(case_ids) < 2:
-        ui.note("A comparison needs two cases with this step. Add more to `cases.csv` and `kinematics/`.")
-        return
+    ui.require(
+        len(case_ids) >= 2,
+        "A comparison needs two cases with this step. Add more to `cases.csv` and `kinematics/`.",
+    )
 
     (a, columns_a), (b, columns_b) = sides_chosen
     comparison = cohort_selection.compare(warehouse, chosen.step, chosen.profile, a, b, columns_a | columns_b)
     _cautions(comparison, a, b)
-    if comparison.cases["cohort"].nunique() == 2 and not comparison.results:
-        ui.note("These cohorts are defined by the only metrics here, so there is nothing to compare.")
-        return
-    if not comparison.results:
-        ui.note("Each cohort needs a case of its own. Change the conditions above.")
-        return
+    has_both = comparison.cases["cohort"].nunique() == 2
+    ui.require(has_both, "Each cohort needs a case of its own. Change the conditions above.")
+    ui.require(
+        comparison.results,
+        "These cohorts are defined by the only metrics here, so there is nothing to compare.",
+    )
     ui.note(_finding(warehouse, comparison.results), "finding")
     if limited := [row for row in comparison.results if row["cases_at_other_rates"]]:
         untested = len(limited) - len(defined(limited, "p_value"))
@@ -216,9 +215,7 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
         for name in results
         if metrics[name]["hand"] == "left" and metrics[name]["other_hand"] in results
     }
-    if not pairs:
-        ui.note("None of these measures is taken for each hand.")
-        return
+    ui.require(pairs, "None of these measures is taken for each hand.")
     left, right = st.columns(2, gap="large")
     with right:
         asked = next((name for name in pairs if pairs[name] == st.query_params.get("metric")), None)

@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 import streamlit as st
 
-from opihouse.errors import OpihouseError
 from opihouse_app import choices, sql_box, ui, wording
 from opihouse_app.queries import holds, inventory
 from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
@@ -90,10 +89,9 @@ def _coverage(warehouse: Warehouse) -> None:
 
 
 def _cases(warehouse: Warehouse) -> None:
-    if cases := warehouse.rows(inventory.CASES):
-        ui.table(cases, "Cases")
-    else:
-        ui.note("There are no cases. List them in `cases.csv`, then run `opihouse build`.")
+    cases = warehouse.rows(inventory.CASES)
+    ui.require(cases, "There are no cases. List them in `cases.csv`, then run `opihouse build`.")
+    ui.table(cases, "Cases")
 
 
 def _sql(warehouse: Warehouse) -> None:
@@ -107,11 +105,7 @@ def _sql(warehouse: Warehouse) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Run", type="primary")  # leaving the box is what sends its text
             ui.caption(f"Read-only, up to {sql_box.MOST_ROWS:,} rows and {sql_box.SECONDS:g} s.")
-    try:
-        result = _run(warehouse, query)
-    except OpihouseError as error:
-        ui.note(str(error), "warning")
-        return
+    result = _run(warehouse, query)
     if result.is_cut:
         ui.note(
             f"Only the first {sql_box.MOST_ROWS:,} rows are here. `opihouse sql` gives them all.", "warning"

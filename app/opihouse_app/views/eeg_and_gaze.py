@@ -30,12 +30,11 @@ GAZE = {
 
 def show(warehouse: Warehouse) -> None:
     recordings = warehouse.table("fct_physiology_recordings")
-    if not recordings:
-        ui.note(
-            "There is no EEG or gaze yet. Put the devices' exports in `eeg/` and `gaze/`, each named after "
-            "its case, then run `opihouse build`."
-        )
-        return
+    ui.require(
+        recordings,
+        "There is no EEG or gaze yet. Put the devices' exports in `eeg/` and `gaze/`, each named after "
+        "its case, then run `opihouse build`.",
+    )
     sections = {
         "Scalp maps": lambda: _scalp(warehouse),
         "Gaze": lambda: _gaze(warehouse),
@@ -64,9 +63,10 @@ def _choose_segments(warehouse: Warehouse, mart: str, columns: Sequence[DeltaGen
 
 
 def _scalp(warehouse: Warehouse) -> None:
-    if not warehouse.rows("select 1 from fct_eeg_channel_power where scalp_x is not null limit 1"):
-        ui.note("A map needs recordings in `eeg/` whose channels have their names in the 10-05 system.")
-        return
+    ui.require(
+        warehouse.rows("select 1 from fct_eeg_channel_power where scalp_x is not null limit 1"),
+        "A map needs recordings in `eeg/` whose channels have their names in the 10-05 system.",
+    )
     columns = st.columns(4)
     cases = _choose_segments(warehouse, "fct_eeg_channel_power", columns)
     groups = {"all": ("Every case", cases)}
@@ -108,9 +108,10 @@ def _scalp(warehouse: Warehouse) -> None:
 
 
 def _gaze(warehouse: Warehouse) -> None:
-    if not warehouse.rows("select 1 from fct_gaze_features limit 1"):
-        ui.note("There is no gaze yet. Put the tracker's exports in `gaze/`, then run `opihouse build`.")
-        return
+    ui.require(
+        warehouse.rows("select 1 from fct_gaze_features limit 1"),
+        "There is no gaze yet. Put the tracker's exports in `gaze/`, then run `opihouse build`.",
+    )
     columns = st.columns(3)
     chosen = _choose_segments(warehouse, "fct_gaze_features", columns)
     with columns[2]:
@@ -142,9 +143,7 @@ def _gaze(warehouse: Warehouse) -> None:
 
 def _with_run(warehouse: Warehouse, draw: Callable[[Warehouse, Row, list[Row]], None]) -> None:
     runs = having(run_details.runs(warehouse), kind="multimodal")
-    if not runs:
-        ui.note("No model has been trained on these signals. Run `opihouse train multimodal STUDY`.")
-        return
+    ui.require(runs, "No model has been trained on these signals. Run `opihouse train multimodal STUDY`.")
     run = run_details.choose_run(runs)
     scores = run_details.overall_scores(warehouse, run)
     run_details.verdict(run, scores)
@@ -180,9 +179,7 @@ def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
 
 def _attention(warehouse: Warehouse, run: Row, _: list[Row]) -> None:
     points = warehouse.table("fct_model_curves", run_id=run["run_id"], curve="attention")
-    if not points:
-        ui.note("This run trained no network, so it has no attention weights.")
-        return
+    ui.require(points, "This run trained no network, so it has no attention weights.")
     with st.columns(3)[0]:
         signals = choices.one(
             "Signals", "signals", distinct(points, "feature_set"), lambda key: wording.words(name(key))

@@ -26,12 +26,10 @@ IMPORTANCES = {
 
 def show(warehouse: Warehouse) -> None:
     runs = run_details.runs(warehouse)
-    if not runs:
-        ui.note(
-            "No model has been trained. Run `opihouse train skill STUDY`, or `opihouse train multimodal "
-            "STUDY`."
-        )
-        return
+    ui.require(
+        runs,
+        "No model has been trained. Run `opihouse train skill STUDY`, or `opihouse train multimodal STUDY`.",
+    )
     run = run_details.choose_run(runs)
     scores = run_details.overall_scores(warehouse, run)
     run_details.verdict(run, scores)
@@ -89,9 +87,7 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     points = [
         row for row in warehouse.table("fct_model_curves", run_id=run["run_id"]) if row["curve"] in CURVES
     ]
-    if not points:
-        ui.note("This run stored no curves. Those come from `opihouse train skill` on classes.")
-        return
+    ui.require(points, "This run stored no curves. Those come from `opihouse train skill` on classes.")
     first, second, _ = st.columns(3)
     with first:
         points = having(points, **_choose_model(points, scores))
@@ -130,12 +126,8 @@ def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         run["run_id"],
     )
     # Case-wise predictions alone would flatter the model.
-    if NO_PREDICTIONS in run["notes"]:
-        ui.note(NO_PREDICTIONS)
-        return
-    if not stored:
-        ui.note("The cases of this run are no longer in the study.")
-        return
+    ui.require(NO_PREDICTIONS not in run["notes"], NO_PREDICTIONS)
+    ui.require(stored, "The cases of this run are no longer in the study.")
     first, second, _ = st.columns(3)
     with first:
         model = _choose_model(stored, scores)
@@ -216,9 +208,7 @@ def _confusion(predictions: list[Row], classes: list[str]) -> None:
 
 def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     rows = defined(warehouse.table("fct_model_importances", run_id=run["run_id"]), "importance")
-    if not rows:
-        ui.note("This run stored no importances.")
-        return
+    ui.require(rows, "This run stored no importances.")
     first, second, _ = st.columns(3)
     with first:
         rows = having(rows, **_choose_model(rows, scores))

@@ -35,15 +35,15 @@ TESTS = {
 }
 
 
-def _choose(warehouse: Warehouse, is_sweep: bool) -> tuple[list[Row], str] | None:
+def _choose(warehouse: Warehouse, is_sweep: bool) -> tuple[list[Row], str]:
     """The rows of one design and procedure, and the measure to draw."""
     rows = [
         row for row in warehouse.table("fct_opi_validation") if row["design"].startswith("sweep") == is_sweep
     ]
-    if not rows:
-        command = "opihouse validate-opis STUDY" + " --sweep" * is_sweep
-        ui.note(f"Run `{command}` to see how the OPIs change when the boundaries are drawn again at random.")
-        return None
+    command = "opihouse validate-opis STUDY" + " --sweep" * is_sweep
+    ui.require(
+        rows, f"Run `{command}` to see how the OPIs change when the boundaries are drawn again at random."
+    )
     first, second, third = st.columns(3)
     with first:
         rows = having(
@@ -59,9 +59,7 @@ def _choose(warehouse: Warehouse, is_sweep: bool) -> tuple[list[Row], str] | Non
 
 
 def tables(warehouse: Warehouse) -> None:
-    if not (chosen := _choose(warehouse, is_sweep=False)):
-        return
-    rows, measure = chosen
+    rows, measure = _choose(warehouse, is_sweep=False)
     left, right = st.columns(2, gap="large")
     with left:
         ui.heading(
@@ -88,9 +86,7 @@ def tables(warehouse: Warehouse) -> None:
 
 
 def sweep(warehouse: Warehouse) -> None:
-    if not (chosen := _choose(warehouse, is_sweep=True)):
-        return
-    rows, measure = chosen
+    rows, measure = _choose(warehouse, is_sweep=True)
     left, right = st.columns([5, 2], gap="large")
     with right:
         labels = {row["opi"]: row["label"] for row in rows}

@@ -44,9 +44,7 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
         for row in catalogue.strata(warehouse)
         if (row["procedure"], row["step"], row["profile"]) in present
     ]
-    if not strata:
-        ui.note(EMPTY[kind])
-        return
+    ui.require(strata, EMPTY[kind])
     columns = st.columns([4, 4, 5, 4, 4])
     chosen = scope.choose(warehouse, strata, columns)
     rows = warehouse.table("fct_correlations", target_kind=kind, **chosen._asdict())
@@ -141,11 +139,10 @@ def _finding(rows: list[Row], target: str) -> None:
 
 def _by_group(warehouse: Warehouse) -> None:
     rows = warehouse.table("fct_case_comparisons")
-    if not rows:
-        ui.note(
-            "This compares the columns of `outcomes.csv` and your own columns of `cases.csv`. There are none."
-        )
-        return
+    ui.require(
+        rows,
+        "This compares the columns of `outcomes.csv` and your own columns of `cases.csv`. There are none.",
+    )
     first, second, _ = st.columns(3)
     with first:
         default = (having(rows, role="outcome") or rows)[0]["procedure"]
@@ -167,11 +164,10 @@ def _by_group(warehouse: Warehouse) -> None:
 
 def _agreement(warehouse: Warehouse) -> None:
     rows = warehouse.table("fct_rater_agreement")
-    if not defined(rows, "icc"):
-        ui.note(
-            "Agreement needs two raters of the same cases, named in the `rater_id` column of `ratings.csv`."
-        )
-        return
+    ui.require(
+        defined(rows, "icc"),
+        "Agreement needs two raters of the same cases, named in the `rater_id` column of `ratings.csv`.",
+    )
     with st.columns(3)[0]:
         procedures = distinct(defined(rows, "icc"), "procedure")
         rows = having(rows, procedure=choices.one("Procedure", "procedure", procedures, wording.words))

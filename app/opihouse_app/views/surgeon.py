@@ -25,9 +25,7 @@ TREND_COLUMNS = {
 
 def show(warehouse: Warehouse) -> None:
     surgeons = {row["surgeon_id"]: row for row in report_card.surgeons(warehouse)}
-    if not surgeons:
-        ui.note(f"A report card needs cases with a `surgeon_id` and metrics. {scope.NO_METRICS}")
-        return
+    ui.require(surgeons, f"A report card needs cases with a `surgeon_id` and metrics. {scope.NO_METRICS}")
     first, *others = st.columns(4)
     with first:
         # A report card matters most to those still in training.
@@ -41,9 +39,8 @@ def show(warehouse: Warehouse) -> None:
         )
     if held := having(holds.holds(warehouse), surgeon_id=surgeon_id):
         st.html(report_html.piece("holds", held))
-    if not (strata := catalogue.strata(warehouse, surgeon_id)):
-        ui.note("Every case of this surgeon is held, so there is nothing to judge yet.")
-        return
+    strata = catalogue.strata(warehouse, surgeon_id)
+    ui.require(strata, "Every case of this surgeon is held, so there is nothing to judge yet.")
     chosen = scope.choose(warehouse, strata, others)
     card = report_card.card(warehouse, surgeon_id, chosen.procedure, chosen.profile)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -88,9 +85,7 @@ def _card(warehouse: Warehouse, card: Card, step: str) -> None:
 def _learning(warehouse: Warehouse, card: Card, chosen: scope.Scope) -> None:
     key = {"surgeon_id": card.surgeon_id, **chosen._asdict()}
     summaries = warehouse.table("fct_learning_summaries", **key)
-    if not summaries:
-        ui.note("No metric is defined in this step.")
-        return
+    ui.require(summaries, "No metric is defined in this step.")
     left, right = st.columns([1, 3], vertical_alignment="bottom")
     with left:
         metric = scope.choose_metric(warehouse, distinct(summaries, "metric"), "duration_s")
