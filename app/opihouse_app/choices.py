@@ -4,36 +4,61 @@ The URL is the only state: a control shows what it says, or the default where th
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-Value = TypeVar("Value")
+from opihouse_app import wording
+from opihouse_app.warehouse import Row
+
 RANGE = ".."
 
 
 def one(
     label: str,
     name: str,
-    options: Sequence[Value],
-    describe: Callable[[Value], str] = str,
+    options: Mapping[str, str],
+    default: object = None,
     *,
-    default: Value | None = None,
+    at: DeltaGenerator | None = None,
     resets: Sequence[str] = (),
     hint: str | None = None,
-) -> Value:
-    """One of at least one option. A change forgets the selections that `resets` names."""
-    by_text = {str(option): option for option in options}
-    chosen = next(text for text in (st.query_params.get(name), str(default), *by_text) if text in by_text)
-    st.selectbox(
+) -> str:
+    """A key of `options`, whose values are their labels. A change forgets the selections in `resets`."""
+    chosen = next(text for text in (st.query_params.get(name), str(default), *options) if text in options)
+    (at or st).selectbox(
         label,
-        list(by_text),
-        format_func=_labels(by_text, describe).__getitem__,
+        list(options),
+        format_func=wording.told_apart(options).__getitem__,
         help=hint,
         filter_mode="contains",
         **_bound(name, chosen, resets=resets),
     )
-    return by_text[chosen]
+    return chosen
+
+
+def narrow(
+    rows: list[Row],
+    label: str,
+    name: str,
+    describe: Callable[[Row], str] | None = None,
+    by: Sequence[str] = (),
+    **control: Any,
+) -> list[Row]:
+    """The rows with the chosen value of the column `name`, or of the columns `by`.
+
+    An option is labelled by `describe` of its first row, or else with its value in words.
+    """
+    by = by or [name]
+    groups: dict[tuple[Any, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[column] for column in by), []).append(row)
+    by_text = {".".join(map(str, values)): own for values, own in groups.items()}
+    options = {
+        text: describe(own[0]) if describe else wording.words(own[0][by[0]]) for text, own in by_text.items()
+    }
+    return by_text[one(label, name, options, **control)]
 
 
 def several(
@@ -45,7 +70,7 @@ def several(
     st.multiselect(
         label,
         list(options),
-        format_func=_labels(options, str).__getitem__,
+        format_func=wording.told_apart(options).__getitem__,
         placeholder=empty,
         label_visibility="collapsed",
         filter_mode="contains",
@@ -76,9 +101,9 @@ def span(
     return first, last
 
 
-def level(label: str, name: str, levels: range, default: int) -> int:
+def level(label: str, name: str, levels: range, default: int, at: DeltaGenerator) -> int:
     chosen = {str(value): value for value in levels}.get(st.query_params.get(name, ""), default)
-    st.slider(label, levels[0], levels[-1], step=levels.step, **_bound(name, chosen))
+    at.slider(label, levels[0], levels[-1], step=levels.step, **_bound(name, chosen))
     return chosen
 
 
@@ -122,9 +147,3 @@ def _bound(
         st.query_params[name] = to_url(st.session_state[key])
 
     return {"key": key, "on_change": remember}
-
-
-def _labels(options: Mapping[str, Any], describe: Callable[[Any], str]) -> dict[str, str]:
-    """Streamlit identifies an option by its label, so labels that clash give way to the options' own text."""
-    labels = {text: describe(option) for text, option in options.items()}
-    return labels if len(set(labels.values())) == len(labels) else {text: text for text in options}

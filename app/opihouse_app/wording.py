@@ -1,6 +1,7 @@
 """Numbers and names as people read them."""
 
 import math
+from collections.abc import Mapping
 
 from opihouse_app.warehouse import Row
 from opihouse_udfs.statistics.columns import ALPHA
@@ -44,6 +45,11 @@ def words(name: str | None) -> str:
     """A name such as `needle_driving` as `Needle driving`."""
     text = "not stated" if name is None else name.replace("_", " ")
     return text[:1].upper() + text[1:]
+
+
+def told_apart(labels: Mapping[str, str]) -> Mapping[str, str]:
+    """Streamlit identifies an option or a column by its label, so labels that clash give way to the keys."""
+    return labels if len(set(labels.values())) == len(labels) else {key: key for key in labels}
 
 
 def in_sentence(label: str) -> str:

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from opihouse_app import charts, choices, figures, palette, ui, wording
+from opihouse_app import charts, choices, figures, metric_controls, palette, ui, wording
 from opihouse_app.queries import catalogue
 from opihouse_app.views import opi_validation
-from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped, having
+from opihouse_app.warehouse import Row, Warehouse, defined, distinct, grouped
 
 # More dots than this hide each other and slow the page, so the rest are thinned.
 MOST_DOTS = 1500
@@ -56,12 +56,9 @@ def show(warehouse: Warehouse) -> None:
 def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
     ui.require(steps, "No annotated step has OPIs. The Data page has the reasons.")
     columns = st.columns(3)
-    with columns[0]:
-        procedure = choices.one("Procedure", "procedure", distinct(steps, "procedure"), wording.words)
-    with columns[1]:
-        step = choices.one(
-            "Step", "step", distinct(having(steps, procedure=procedure), "step"), wording.words
-        )
+    steps = choices.narrow(steps, "Procedure", "procedure", at=columns[0])
+    [chosen] = choices.narrow(steps, "Step", "step", at=columns[1])
+    procedure, step = chosen["procedure"], chosen["step"]
     source = """
         fct_opis inner join (select case_id, surgeon_id, procedure from dim_cases) using (case_id)
         where procedure is not distinct from ? and step = ?
@@ -77,12 +74,10 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
         *(procedure, step),
     )
     ui.require(spreads, "No OPI is defined in this step.")
-    metrics = catalogue.metrics(warehouse)
-    with columns[2]:
-        names = sorted(distinct(spreads, "opi"), key=lambda name: metrics[name]["label"])
-        opi = choices.one(
-            "Indicator", "opi", names, lambda name: metrics[name]["label"], default="hand_path_length_mm"
-        )
+    metric = metric_controls.choose_metric(
+        warehouse, spreads, "Indicator", "opi", default="hand_path_length_mm", at=columns[2]
+    )
+    opi = metric["name"]
     instances = warehouse.rows(
         f"from {source} and opi = ? order by abs(hard_value - expected_value) desc, case_id, start_s",
         procedure,
@@ -96,7 +91,9 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
             "The median over this step's instances, with their middle half. Click one to see them.",
         )
         estimates = [
-            figures.Estimate(metrics[row["opi"]]["label"], median, low, high, target=row["opi"])
+            figures.Estimate(
+                catalogue.metric_label(warehouse, row["opi"]), median, low, high, target=row["opi"]
+            )
             for row in defined(spreads, "quartiles")[: figures.SHOWN_ROWS]
             for low, median, high in [row["quartiles"]]
         ]
@@ -107,14 +104,14 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
         shown = instances[:half] + instances[half :: max(1, len(instances) // half)]
         thinned = f" Of {len(instances):,}, those that differ most are here with a sample of the rest."
         ui.heading(
-            wording.with_unit(metrics[opi]),
+            wording.with_unit(metric),
             "A dot is an instance: click it to open its case." + thinned * (len(shown) < len(instances)),
         )
         dots = figures.case_dots(warehouse, figures.placed(shown, "hard_value", "expected_value"))
         figures.scatter(dots, "Hard against expected", "Hard value", "Expected value", step, diagonal=True)
     ui.caption(
         "The hard value trusts the annotated boundaries. The expected one weights each moment by the "
-        f"probability that it is in the step. {wording.explained(metrics[opi])}"
+        f"probability that it is in the step. {wording.explained(metric)}"
     )
     headers = {"case_id": "Case", "start_s": "Start (s)", "stop_s": "Stop (s)", "hard_value": "Hard"}
     headers |= {"expected_value": "Expected", "boundary_sd": "Boundary SD", "is_short": "Too short"}

@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from opihouse_app import choices, figures, palette, scope, ui, wording
+from opihouse_app import choices, figures, metric_controls, palette, ui, wording
 from opihouse_app.queries import catalogue, holds
 from opihouse_app.views import timeline, trajectories
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
@@ -22,50 +22,33 @@ OPI_COLUMNS = {
 
 def show(warehouse: Warehouse) -> None:
     cases = {row["case_id"]: row for row in warehouse.rows("from dim_cases order by case_id")}
-    ui.require(cases, scope.NO_METRICS)
+    ui.require(cases, metric_controls.NO_METRICS)
     if (asked := st.query_params.get("case")) not in (None, *cases):
         ui.note(f"This study has no case {asked}, so another is shown.", "warning")
     columns = st.columns(4)
-    with columns[0]:
-        usable = having(list(cases.values()), left_out_reason=None)
-        case_id = choices.one(
-            "Case",
-            "case",
-            list(cases),
-            lambda key: wording.case_name(cases[key]),
-            default=usable[0]["case_id"] if usable else None,
-            resets=["instance", "time", "beside"],
-        )
+    usable = next((key for key, case in cases.items() if not case["left_out_reason"]), None)
+    labels = {key: wording.case_name(case) for key, case in cases.items()}
+    case_id = choices.one(
+        "Case", "case", labels, usable, resets=["instance", "time", "beside"], at=columns[0]
+    )
     case = cases[case_id]
     segments = sorted(warehouse.table("fct_segments", case_id=case_id), key=lambda row: row["start_s"])
     reason = case["left_out_reason"] or "This case has no recording and no annotated step."
     ui.require(segments, f"{reason} The Data page has the details.", "warning")
-    with columns[1]:
-        steps = sorted(distinct(segments, "step"), key=lambda step: step != catalogue.WHOLE)
-        default = catalogue.default_step(warehouse, case["procedure"], steps)
-        step = choices.one("Step", "step", steps, wording.words, default=default, resets=["instance", "time"])
-    with columns[2]:
-        instances = {row["instance_number"]: row for row in having(segments, step=step)}
-        segment = instances[
-            choices.one(
-                "Instance",
-                "instance",
-                list(instances),
-                lambda key: _described(instances[key]),
-                resets=["time"],
-            )
-        ]
+    default = catalogue.default_step(warehouse, case["procedure"], distinct(segments, "step"))
+    whole_first = sorted(segments, key=lambda row: row["step"] != catalogue.WHOLE)
+    instances = choices.narrow(
+        whole_first, "Step", "step", default=default, resets=["instance", "time"], at=columns[1]
+    )
+    [segment] = choices.narrow(
+        instances, "Instance", "instance", _described, ["instance_number"], resets=["time"], at=columns[2]
+    )
     profiles = warehouse.rows(
         "from dim_profiles where profile in (select profile from fct_kinematic_features where case_id = ?) "
         "order by rate_hz desc",
         case_id,
     )
-    profile = None
-    if profiles:
-        with columns[3]:
-            [profile] = having(
-                profiles, profile=scope.choose_profile(warehouse, distinct(profiles, "profile"))
-            )
+    profile = metric_controls.choose_profile(warehouse, profiles, columns[3]) if profiles else None
     recording = next(iter(warehouse.table("fct_recordings", case_id=case_id)), None)
     _facts(case, recording)
     for hold in having(holds.holds(warehouse), case_id=case_id):
@@ -77,7 +60,7 @@ def show(warehouse: Warehouse) -> None:
         sections["Trajectories"] = lambda: trajectories.show(
             warehouse, case, segment, tracks, _window(segments, segment)
         )
-    if warehouse.table("fct_step_opis", case_id=case_id, step=step, opi="duration_s"):
+    if warehouse.table("fct_step_opis", case_id=case_id, step=segment["step"], opi="duration_s"):
         sections["OPIs"] = lambda: _opis(warehouse, segment)
     if profile:
         sections["Motion features"] = lambda: _features(warehouse, segment, profile["profile"])

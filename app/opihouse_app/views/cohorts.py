@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from opihouse_app import charts, choices, figures, palette, scope, ui, wording
+from opihouse_app import charts, choices, figures, metric_controls, palette, ui, wording
 from opihouse_app.queries import catalogue, cohort_selection
 from opihouse_app.queries.cohort_selection import Comparison
 from opihouse_app.views import cohort_editor
@@ -37,9 +37,9 @@ COLUMNS = {
 
 def show(warehouse: Warehouse) -> None:
     strata = catalogue.strata(warehouse)
-    ui.require(strata, scope.NO_METRICS)
-    chosen = scope.choose(warehouse, strata, st.columns(3), any_procedure=True)
-    pooled = chosen.procedure == scope.ANY_PROCEDURE
+    ui.require(strata, metric_controls.NO_METRICS)
+    chosen = metric_controls.choose_stratum(warehouse, strata, st.columns(3), any_procedure=True)
+    pooled = chosen.procedure == metric_controls.ANY_PROCEDURE
     case_ids = cohort_selection.cases_in_scope(warehouse, *chosen, pooled=pooled)
     dropped = cohort_selection.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(
         case_ids
@@ -155,10 +155,10 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
     ranked = defined(comparison.results, "effect_size")
     left, right = st.columns(2, gap="large")
     with right:
-        by_metric = {row["metric"]: row for row in comparison.results}
         clear = [row for row in comparison.results if wording.is_significant(row)]
-        metric = scope.choose_metric(warehouse, list(by_metric), (clear or comparison.results)[0]["metric"])
-        _distribution(warehouse, comparison.cases, metric, by_metric[metric["name"]], step)
+        first = (clear or comparison.results)[0]["metric"]
+        metric = metric_controls.choose_metric(warehouse, comparison.results, default=first)
+        _distribution(warehouse, comparison.cases, metric, step)
         ui.caption(
             "A dot is a case: click it to open it. The line is the cohort's median and the band its middle "
             "half. " + wording.explained(metric)
@@ -173,7 +173,7 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
             choices.switch("Show every metric", "effects")
 
 
-def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result: Row, step: str) -> None:
+def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, step: str) -> None:
     """Each surgeon has a column of dots within their cohort, so that colour is not the only clue."""
     frame = cases[["surgeon_id", "cohort"]].assign(y=cases[metric["name"]]).dropna(subset="y")
     rows = cohort_selection.as_rows(frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"]))
@@ -188,9 +188,9 @@ def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result
                 placed.append(row | {"x": x, "tip": wording.quantity(row["y"], metric)})
             labels.append(surgeon or "?")
         first, last, colour = start - 0.45, len(labels) - 0.55, COLOURS[letter]
-        median = result[f"{side}_median"]
+        median = metric[f"{side}_median"]
         series += [
-            charts.band((first, result[f"{side}_p25"]), (last, result[f"{side}_p75"]), colour),
+            charts.band((first, metric[f"{side}_p25"]), (last, metric[f"{side}_p75"]), colour),
             charts.line([(first, median), (last, median)], colour, f"Cohort {letter}"),
         ]
     option = {
@@ -204,8 +204,8 @@ def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, result
         "series": series + figures.case_dots(warehouse, placed),
     }
     charts.show(option, "Distribution", 370, figures.case_opener(step))
-    if result["cases_at_other_rates"]:
-        ui.caption(only_at(result["like_rate_hz"]))
+    if metric["cases_at_other_rates"]:
+        ui.caption(only_at(metric["like_rate_hz"]))
 
 
 def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
@@ -220,7 +220,7 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
     with right:
         asked = next((name for name in pairs if pairs[name] == st.query_params.get("metric")), None)
         labels = {name: metrics[name]["label"].removesuffix(", left hand") for name in pairs}
-        metric = metrics[choices.one("Metric", "metric", list(pairs), labels.__getitem__, default=asked)]
+        metric = metrics[choices.one("Metric", "metric", labels, asked)]
         names = [metric["name"], pairs[metric["name"]]]
         rows = cohort_selection.as_rows(comparison.cases[["surgeon_id", "cohort", *names]].reset_index())
         x_title, y_title = (wording.with_unit(metrics[name]) for name in names)

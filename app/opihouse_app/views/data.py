@@ -8,7 +8,7 @@ import streamlit as st
 
 from opihouse_app import choices, sql_box, ui, wording
 from opihouse_app.queries import holds, inventory
-from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
+from opihouse_app.warehouse import Row, Warehouse, distinct, grouped
 
 ISSUE_COLUMNS = {name: wording.words(name) for name in ("severity", "file", "line", "cause", "remedy")}
 HOLD_COLUMNS = {
@@ -100,7 +100,9 @@ def _sql(warehouse: Warehouse) -> None:
         _dictionary(warehouse)
     with left:
         examples = inventory.examples(warehouse)
-        example = choices.one("Start from an example", "example", list(examples), resets=["sql"])
+        example = choices.one(
+            "Start from an example", "example", {title: title for title in examples}, resets=["sql"]
+        )
         query = choices.text("Query", "sql", examples[example], height=210)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Run", type="primary")  # leaving the box is what sends its text
@@ -138,10 +140,14 @@ def _shown(values: tuple[Any, ...]) -> pa.Array:
 
 def _dictionary(warehouse: Warehouse) -> None:
     columns = warehouse.rows(inventory.DICTIONARY)
-    name = choices.one(
-        "Look up a table", "table", distinct(columns, "table_name"), default="fct_case_metrics"
+    own = choices.narrow(
+        columns,
+        "Look up a table",
+        "table",
+        lambda row: row["table_name"],
+        ["table_name"],
+        default="fct_case_metrics",
     )
-    own = having(columns, table_name=name)
     with st.container(height=290, gap="xsmall"):
         ui.caption(own[0]["grain"] or "")
         ui.glossary(

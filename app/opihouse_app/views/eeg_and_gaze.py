@@ -1,6 +1,6 @@
 """What do the brain and the eyes add?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,6 +12,7 @@ from opihouse_app.views.run_details import model_name, name
 from opihouse_app.views.scalp import scalp_map
 from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
 
+NO_RUN = "No model has been trained on these signals. Run `opihouse train multimodal STUDY`."
 BANDS = ("delta", "theta", "alpha", "beta", "gamma")
 POWERS = {"relative_power": "Share of the channel's power", "power_uv2": "Power (µV²)"}
 GAZE = {
@@ -38,8 +39,8 @@ def show(warehouse: Warehouse) -> None:
     sections = {
         "Scalp maps": lambda: _scalp(warehouse),
         "Gaze": lambda: _gaze(warehouse),
-        "Modalities": lambda: _with_run(warehouse, _modalities),
-        "Attention": lambda: _with_run(warehouse, _attention),
+        "Modalities": lambda: _modalities(warehouse),
+        "Attention": lambda: _attention(warehouse),
         "Recordings": lambda: _recordings(warehouse, recordings),
     }
     choices.tabs(sections, None if having(recordings, signal="eeg") else "Gaze")
@@ -51,15 +52,9 @@ def _choose_segments(warehouse: Warehouse, mart: str, columns: Sequence[DeltaGen
         f"select distinct procedure, step, expertise, case_id from {mart} inner join "
         "(select case_id, procedure, expertise from dim_cases) using (case_id) order by all"
     )
-    with columns[0]:
-        cases = having(
-            cases,
-            procedure=choices.one("Procedure", "procedure", distinct(cases, "procedure"), wording.words),
-        )
-    with columns[1]:
-        steps = distinct(cases, "step")
-        default = default_step(warehouse, cases[0]["procedure"], steps)
-        return having(cases, step=choices.one("Step", "step", steps, wording.words, default=default))
+    cases = choices.narrow(cases, "Procedure", "procedure", at=columns[0])
+    default = default_step(warehouse, cases[0]["procedure"], distinct(cases, "step"))
+    return choices.narrow(cases, "Step", "step", default=default, at=columns[1])
 
 
 def _scalp(warehouse: Warehouse) -> None:
@@ -76,10 +71,9 @@ def _scalp(warehouse: Warehouse) -> None:
         if level
     }
     groups |= {f"case:{row['case_id']}": (f"Case {row['case_id']}", [row]) for row in cases}
-    with columns[2]:
-        chosen = groups[choices.one("Cases", "cases", list(groups), lambda key: groups[key][0])][1]
-    with columns[3]:
-        power = choices.one("Measure", "power", list(POWERS), POWERS.__getitem__)
+    labels = {key: label for key, (label, _) in groups.items()}
+    _, chosen = groups[choices.one("Cases", "cases", labels, at=columns[2])]
+    power = choices.one("Measure", "power", POWERS, at=columns[3])
     electrodes = warehouse.rows(
         f"""
         select band, channel, scalp_x, scalp_y, count(*) as cases, avg(value) as value
@@ -114,8 +108,7 @@ def _gaze(warehouse: Warehouse) -> None:
     )
     columns = st.columns(3)
     chosen = _choose_segments(warehouse, "fct_gaze_features", columns)
-    with columns[2]:
-        measure = choices.one("Measure", "measure", list(GAZE), GAZE.__getitem__)
+    measure = choices.one("Measure", "measure", GAZE, at=columns[2])
     cases = warehouse.rows(
         f"""
         select case_id, surgeon_id, expertise, avg(columns({[*GAZE]}))
@@ -141,16 +134,8 @@ def _gaze(warehouse: Warehouse) -> None:
     )
 
 
-def _with_run(warehouse: Warehouse, draw: Callable[[Warehouse, Row, list[Row]], None]) -> None:
-    runs = having(run_details.runs(warehouse), kind="multimodal")
-    ui.require(runs, "No model has been trained on these signals. Run `opihouse train multimodal STUDY`.")
-    run = run_details.choose_run(runs)
-    scores = run_details.overall_scores(warehouse, run)
-    run_details.verdict(run, scores)
-    draw(warehouse, run, scores)
-
-
-def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
+def _modalities(warehouse: Warehouse) -> None:
+    _, scores = run_details.choose_run(warehouse, ("multimodal",), NO_RUN)
     left, right = st.columns([5, 2], gap="large")
     with right:
         chosen = run_details.choose_score(scores)
@@ -177,13 +162,12 @@ def _modalities(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         ui.table(rows, "Modality tests", headers | {"p_value": "p", "adjusted_p_value": "Holm's p"})
 
 
-def _attention(warehouse: Warehouse, run: Row, _: list[Row]) -> None:
+def _attention(warehouse: Warehouse) -> None:
+    run, _ = run_details.choose_run(warehouse, ("multimodal",), NO_RUN)
     points = warehouse.table("fct_model_curves", run_id=run["run_id"], curve="attention")
     ui.require(points, "This run trained no network, so it has no attention weights.")
-    with st.columns(3)[0]:
-        signals = choices.one(
-            "Signals", "signals", distinct(points, "feature_set"), lambda key: wording.words(name(key))
-        )
+    labels = {key: wording.words(name(key)) for key in distinct(points, "feature_set")}
+    signals = choices.one("Signals", "signals", labels, at=st.columns(3)[0])
     points = sorted(having(points, feature_set=signals), key=lambda row: row["point"])
     left, right = st.columns([3, 1], gap="large")
     with left:

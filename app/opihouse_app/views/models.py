@@ -1,8 +1,10 @@
 """Does a skill model hold up on surgeons that it has not seen?"""
 
 from collections import Counter
+from statistics import fmean
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
 from opihouse_app.queries import catalogue
@@ -25,14 +27,11 @@ IMPORTANCES = {
 
 
 def show(warehouse: Warehouse) -> None:
-    runs = run_details.runs(warehouse)
-    ui.require(
-        runs,
+    run, scores = run_details.choose_run(
+        warehouse,
+        ("skill", "multimodal"),
         "No model has been trained. Run `opihouse train skill STUDY`, or `opihouse train multimodal STUDY`.",
     )
-    run = run_details.choose_run(runs)
-    scores = run_details.overall_scores(warehouse, run)
-    run_details.verdict(run, scores)
     sections = {
         "Scores": lambda: _scores(warehouse, run, scores),
         "Curves": lambda: _curves(warehouse, run, scores),
@@ -71,16 +70,14 @@ def _scores(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     ui.folded_table(warehouse.table("fct_model_scores", run_id=run["run_id"]), "All scores", headers)
 
 
-def _choose_model(rows: list[Row], scores: list[Row]) -> Row:
-    """The `model` and `feature_set` of one of the rows: at first, the headline's."""
-    keys = {
-        f"{row['model']}.{row['feature_set']}": {key: row[key] for key in ("model", "feature_set")}
-        for row in rows
-    }
+def _choose_model(rows: list[Row], scores: list[Row]) -> tuple[list[Row], DeltaGenerator]:
+    """The rows of one model, at first the headline's, and a place for another control beside it."""
+    first, second, _ = st.columns(3)
     headline = f"{scores[0]['model']}.{scores[0]['feature_set']}"
-    return keys[
-        choices.one("Model", "model", list(keys), lambda key: model_name(keys[key]), default=headline)
-    ]
+    rows = choices.narrow(
+        rows, "Model", "model", model_name, ["model", "feature_set"], default=headline, at=first
+    )
+    return rows, second
 
 
 def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
@@ -88,14 +85,9 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         row for row in warehouse.table("fct_model_curves", run_id=run["run_id"]) if row["curve"] in CURVES
     ]
     ui.require(points, "This run stored no curves. Those come from `opihouse train skill` on classes.")
-    first, second, _ = st.columns(3)
-    with first:
-        points = having(points, **_choose_model(points, scores))
-    with second:
-        positive = choices.one(
-            "Class set against the rest", "class", distinct(points, "class_name"), wording.words
-        )
-    points = sorted(having(points, class_name=positive), key=lambda row: row["point"])
+    points, beside = _choose_model(points, scores)
+    points = choices.narrow(points, "Class set against the rest", "class", by=["class_name"], at=beside)
+    points.sort(key=lambda row: row["point"])
     validations = sorted(distinct(points, "validation"), key=lambda key: (key.startswith("casewise"), key))
     for place, (curve, (title, x_title, y_title)) in zip(st.columns(3), CURVES.items(), strict=True):
         series = [charts.line([(0, 0), (1, 1)], palette.FAINT, width=1)] * (curve != "precision_recall")
@@ -128,15 +120,10 @@ def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     # Case-wise predictions alone would flatter the model.
     ui.require(NO_PREDICTIONS not in run["notes"], NO_PREDICTIONS)
     ui.require(stored, "The cases of this run are no longer in the study.")
-    first, second, _ = st.columns(3)
-    with first:
-        model = _choose_model(stored, scores)
-    with second:
-        tests = {f"{row['validation']}.{row['level']}": row for row in having(stored, **model)}
-        describe = {
-            key: f"{wording.words(name(row['validation']))}, by {row['level']}" for key, row in tests.items()
-        }
-        test = tests[choices.one("Validation", "validation", list(tests), describe.__getitem__)]
+    stored, beside = _choose_model(stored, scores)
+    [test] = choices.narrow(
+        stored, "Validation", "validation", _test_name, ["validation", "level"], at=beside
+    )
     predictions = warehouse.table("fct_model_predictions", run_id=run["run_id"], **test)
     left, right = st.columns([2, 3], gap="large")
     with left:
@@ -156,10 +143,11 @@ def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         ui.table(sorted(rows, key=lambda row: row["surgeon"] or ""), "Results by surgeon")
 
 
-def _surgeon_result(run: Row, own: list[Row]) -> Row:
-    def mean(values: list[float]) -> float:
-        return sum(values) / len(values)
+def _test_name(row: Row) -> str:
+    return f"{wording.words(name(row['validation']))}, by {row['level']}"
 
+
+def _surgeon_result(run: Row, own: list[Row]) -> Row:
     result = {
         "surgeon": own[0]["surgeon_id"],
         "cases": len(distinct(own, "case_id")),
@@ -167,12 +155,12 @@ def _surgeon_result(run: Row, own: list[Row]) -> Row:
     }
     if not run["classes"]:
         return result | {
-            f"mean_{side}": mean([row[f"{side}_value"] for row in own]) for side in ("actual", "predicted")
+            f"mean_{side}": fmean([row[f"{side}_value"] for row in own]) for side in ("actual", "predicted")
         }
     return result | {
         "actual": ", ".join(sorted(distinct(own, "actual_class"))),
-        "right (%)": 100 * mean([row["actual_class"] == row["predicted_class"] for row in own]),
-        "mean probability of the actual": mean(
+        "right (%)": 100 * fmean([row["actual_class"] == row["predicted_class"] for row in own]),
+        "mean probability of the actual": fmean(
             [row["probabilities"][run["classes"].index(row["actual_class"])] for row in own]
         ),
     }
@@ -209,16 +197,8 @@ def _confusion(predictions: list[Row], classes: list[str]) -> None:
 def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     rows = defined(warehouse.table("fct_model_importances", run_id=run["run_id"]), "importance")
     ui.require(rows, "This run stored no importances.")
-    first, second, _ = st.columns(3)
-    with first:
-        rows = having(rows, **_choose_model(rows, scores))
-    with second:
-        measures = grouped(
-            [row | {"measure": f"{row['method']}.{row['class_name']}"} for row in rows], "measure"
-        )
-        rows = measures[
-            choices.one("Measure", "measure", list(measures), lambda key: _measure(measures[key][0]))
-        ]
+    rows, beside = _choose_model(rows, scores)
+    rows = choices.narrow(rows, "Measure", "measure", _measure, ["method", "class_name"], at=beside)
     rows = [{"label": catalogue.feature_label(warehouse, row["feature"])} | row for row in rows]
     rows.sort(key=lambda row: -abs(row["importance"]))
     estimates = [

@@ -6,7 +6,7 @@ import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
 from opihouse_app.queries import catalogue
-from opihouse_app.warehouse import Row, Warehouse, distinct, grouped, having
+from opihouse_app.warehouse import Row, Warehouse, grouped
 
 DESIGNS = {
     "paper": "Steps that occur once",
@@ -45,16 +45,9 @@ def _choose(warehouse: Warehouse, is_sweep: bool) -> tuple[list[Row], str]:
         rows, f"Run `{command}` to see how the OPIs change when the boundaries are drawn again at random."
     )
     first, second, third = st.columns(3)
-    with first:
-        rows = having(
-            rows, procedure=choices.one("Procedure", "procedure", distinct(rows, "procedure"), wording.words)
-        )
-    with second:
-        rows = having(
-            rows, design=choices.one("Design", "design", distinct(rows, "design"), DESIGNS.__getitem__)
-        )
-    with third:
-        measure = choices.one("Measure", "measure", list(MEASURES), MEASURES.__getitem__)
+    rows = choices.narrow(rows, "Procedure", "procedure", at=first)
+    rows = choices.narrow(rows, "Design", "design", lambda row: DESIGNS[row["design"]], at=second)
+    measure = choices.one("Measure", "measure", MEASURES, at=third)
     return catalogue.labelled(warehouse, rows, "opi"), measure
 
 
@@ -75,9 +68,8 @@ def tables(warehouse: Warehouse) -> None:
         legend = {wording.words(method): colour for method, colour in METHODS.items()}
         figures.forest(estimates, "Validation", MEASURES[measure], (0, ""), legend)
     with right:
-        title = choices.one(
-            "The tables of Li et al., for this study", "table", list(TABLES), default=list(TABLES)[-1]
-        )
+        titles = {title: title for title in TABLES}
+        title = choices.one("The tables of Li et al., for this study", "table", titles, list(TABLES)[-1])
         headers = {"label": "Indicator", "steps": "Steps"}
         for suffix, name in TABLES[title].items():
             headers |= {f"{method}_{suffix}": f"{wording.words(method)} {name}".strip() for method in METHODS}
@@ -88,14 +80,9 @@ def tables(warehouse: Warehouse) -> None:
 def sweep(warehouse: Warehouse) -> None:
     rows, measure = _choose(warehouse, is_sweep=True)
     left, right = st.columns([5, 2], gap="large")
-    with right:
-        labels = {row["opi"]: row["label"] for row in rows}
-        own = having(
-            rows,
-            opi=choices.one(
-                "Indicator", "opi", list(labels), labels.__getitem__, default="tool_path_length_mm"
-            ),
-        )
+    own = choices.narrow(
+        rows, "Indicator", "opi", lambda row: row["label"], default="tool_path_length_mm", at=right
+    )
     own.sort(key=lambda row: (row["assumed_sigma_s"], row["true_sigma_s"]))
     by_assumption = grouped(own, "assumed_sigma_s")
 

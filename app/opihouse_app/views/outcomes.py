@@ -1,10 +1,8 @@
 """Do the metrics go with what happened to the patient, with what raters saw, and with expertise?"""
 
-from functools import partial
-
 import streamlit as st
 
-from opihouse_app import choices, figures, palette, scope, ui, wording
+from opihouse_app import choices, figures, metric_controls, palette, ui, wording
 from opihouse_app.queries import catalogue, targets
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
 from opihouse_udfs.statistics.analyses import ENOUGH_EVENTS
@@ -46,24 +44,20 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
     ]
     ui.require(strata, EMPTY[kind])
     columns = st.columns([4, 4, 5, 4, 4])
-    chosen = scope.choose(warehouse, strata, columns)
+    chosen = metric_controls.choose_stratum(warehouse, strata, columns)
     rows = warehouse.table("fct_correlations", target_kind=kind, **chosen._asdict())
-    with columns[3]:
-        names = sorted(distinct(rows, "target"))
-        sturdy = min((row["target"] for row in rows if not row["few_events"]), default=None)
-        target = choices.one(
-            wording.words(kind), "target", names, partial(_target_label, warehouse, kind), default=sturdy
-        )
-    with columns[4]:
-        methods = [method for method in METHODS if having(rows, target=target, method=method)]
-        method = choices.one("Correlation", "method", methods, METHODS.__getitem__)
+    labels = {name: _target_label(warehouse, kind, name) for name in sorted(distinct(rows, "target"))}
+    sturdy = min((row["target"] for row in rows if not row["few_events"]), default=None)
+    target = choices.one(wording.words(kind), "target", labels, sturdy, at=columns[3])
+    methods = {method: name for method, name in METHODS.items() if having(rows, target=target, method=method)}
+    method = choices.one("Correlation", "method", methods, at=columns[4])
     rows = sorted(having(rows, target=target, method=method), key=lambda row: -abs(row["rho"] or 0))
-    _finding(rows, _target_label(warehouse, kind, target))
+    _finding(rows, labels[target])
 
     left, right = st.columns(2, gap="large")
     with right:
-        metric = scope.choose_metric(warehouse, distinct(rows, "metric"), rows[0]["metric"])
-        _cases(warehouse, chosen, metric, having(rows, metric=metric["name"])[0])
+        metric = metric_controls.choose_metric(warehouse, rows, default=rows[0]["metric"])
+        _cases(warehouse, metric, labels[target])
         ui.caption(f"A dot is a case, coloured by surgeon: click it to open it. {wording.explained(metric)}")
     with left:
         ui.heading(
@@ -90,22 +84,21 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
         ui.folded_table(catalogue.labelled(warehouse, tests), "Cases with and without it", headers | TESTS)
 
 
-def _cases(warehouse: Warehouse, chosen: scope.Scope, metric: Row, correlation: Row) -> None:
-    kind, title = correlation["target_kind"], wording.with_unit(metric)
-    label, cases = (
-        _target_label(warehouse, kind, correlation["target"]),
-        targets.used_cases(warehouse, correlation),
-    )
-    if kind == "expertise":
-        levels = targets.expertise_levels(warehouse, chosen.procedure).groupby("expertise")["level"].unique()
-        groups = {", ".join(sorted(names)): having(cases, target=side) for side, names in levels.items()}
-        figures.dot_columns(warehouse, groups, "value", (label, title), chosen.step)
+def _cases(warehouse: Warehouse, correlation: Row, target_label: str) -> None:
+    cases, step = targets.used_cases(warehouse, correlation), correlation["step"]
+    title = wording.with_unit(correlation)
+    if correlation["target_kind"] == "expertise":
+        levels = targets.expertise_levels(warehouse, correlation["procedure"]).groupby("expertise")["level"]
+        groups = {
+            ", ".join(sorted(names)): having(cases, target=side) for side, names in levels.unique().items()
+        }
+        figures.dot_columns(warehouse, groups, "value", (target_label, title), step)
     elif correlation["few_events"] is None:
         dots = figures.case_dots(warehouse, figures.placed(cases, "value", "target"))
-        figures.scatter(dots, "Scatter", title, label, chosen.step)
+        figures.scatter(dots, "Scatter", title, target_label, step)
     else:
         groups = {"No": having(cases, target=0), "Yes": having(cases, target=1)}
-        figures.dot_columns(warehouse, groups, "value", (label, title), chosen.step)
+        figures.dot_columns(warehouse, groups, "value", (target_label, title), step)
     if correlation["cases_at_other_rates"]:
         ui.caption(only_at(correlation["like_rate_hz"]))
 
@@ -144,20 +137,13 @@ def _by_group(warehouse: Warehouse) -> None:
         "This compares the columns of `outcomes.csv` and your own columns of `cases.csv`. There are none.",
     )
     first, second, _ = st.columns(3)
-    with first:
-        default = (having(rows, role="outcome") or rows)[0]["procedure"]
-        procedure = choices.one(
-            "Procedure", "procedure", distinct(rows, "procedure"), wording.words, default=default
-        )
-        rows = having(rows, procedure=procedure)
-    with second:
-        grouping = choices.one(
-            "Groups", "groups", distinct(rows, "grouping_column"), wording.words, default="expertise"
-        )
+    default = (having(rows, role="outcome") or rows)[0]["procedure"]
+    rows = choices.narrow(rows, "Procedure", "procedure", default=default, at=first)
+    rows = choices.narrow(rows, "Groups", "groups", by=["grouping_column"], default="expertise", at=second)
     headers = {"variable": "Variable", "group_label": "Group", "cases": "Cases", "events": "Events"}
     headers |= {"mean": "Mean or share", "sd": "SD", "median": "Median", "few_events": "Few events"}
     for role, title in {"outcome": "Outcomes", "baseline": "Baseline characteristics"}.items():
-        if own := having(rows, grouping_column=grouping, role=role):
+        if own := having(rows, role=role):
             ui.heading(title, "Each variable has one test, which is repeated on its groups' rows.")
             ui.table(own, f"{title} by group", headers | TESTS)
 
@@ -168,9 +154,9 @@ def _agreement(warehouse: Warehouse) -> None:
         defined(rows, "icc"),
         "Agreement needs two raters of the same cases, named in the `rater_id` column of `ratings.csv`.",
     )
-    with st.columns(3)[0]:
-        procedures = distinct(defined(rows, "icc"), "procedure")
-        rows = having(rows, procedure=choices.one("Procedure", "procedure", procedures, wording.words))
+    rated = distinct(defined(rows, "icc"), "procedure")
+    rows = [row for row in rows if row["procedure"] in rated]
+    rows = choices.narrow(rows, "Procedure", "procedure", at=st.columns(3)[0])
     statistics = {
         "icc": ("ICC", "How far one rater's score can stand for any other's: 1 is perfect."),
         "kappa": ("Fleiss' kappa", "How often raters give the very same score, beyond chance."),

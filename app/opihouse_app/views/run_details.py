@@ -48,32 +48,26 @@ def family(validation: str) -> str:
     return CASEWISE if validation.startswith("casewise") else HELD_OUT
 
 
-def runs(warehouse: Warehouse) -> list[Row]:
-    return warehouse.rows("from fct_model_runs order by kind desc, trained_at desc")
-
-
-def choose_run(options: list[Row]) -> Row:
-    def describe(run: Row) -> str:
-        source = "kinematics" if run["kind"] == "skill" else "EEG and gaze"
-        label = (
-            "RACE class"
-            if (run["kind"], run["label"]) == ("multimodal", "race")
-            else wording.words(run["label"])
-        )
-        when = f"{run['trained_at']:%Y-%m-%d %H:%M:%S} UTC"
-        return f"{'STALE: ' * run['is_stale']}{label} from {source}, {run['step']}, {when}"
-
-    by_id = {run["run_id"]: run for run in options}
-    return by_id[choices.one("Training run", "run", list(by_id), lambda run_id: describe(by_id[run_id]))]
-
-
-def overall_scores(warehouse: Warehouse, run: Row) -> list[Row]:
-    """The headline's first."""
+def choose_run(warehouse: Warehouse, kinds: tuple[str, ...], without_any: str) -> tuple[Row, list[Row]]:
+    """A run and its scores over all classes, the headline's first. It says how far they can be trusted."""
+    runs = warehouse.rows("from fct_model_runs where kind in ? order by kind desc, trained_at desc", kinds)
+    ui.require(runs, without_any)
+    [run] = choices.narrow(runs, "Training run", "run", _run_name, ["run_id"])
     scores = warehouse.table("fct_model_scores", run_id=run["run_id"], class_name=None)
-    return sorted(scores, key=lambda row: (not row["is_headline"], row["metric"] not in CHANCE))
+    scores = sorted(scores, key=lambda row: (not row["is_headline"], row["metric"] not in CHANCE))
+    _verdict(run, scores)
+    return run, scores
 
 
-def verdict(run: Row, scores: list[Row]) -> None:
+def _run_name(run: Row) -> str:
+    source = "kinematics" if run["kind"] == "skill" else "EEG and gaze"
+    is_race = (run["kind"], run["label"]) == ("multimodal", "race")
+    label = "RACE class" if is_race else wording.words(run["label"])
+    when = f"{run['trained_at']:%Y-%m-%d %H:%M:%S} UTC"
+    return f"{'STALE: ' * run['is_stale']}{label} from {source}, {run['step']}, {when}"
+
+
+def _verdict(run: Row, scores: list[Row]) -> None:
     if run["is_stale"]:
         ui.note(f"This run is stale, so train again. {run['stale_reason']}", "warning")
     if is_outdated(run):
@@ -96,11 +90,10 @@ def verdict(run: Row, scores: list[Row]) -> None:
 
 def choose_score(scores: list[Row]) -> list[Row]:
     """The rows of one metric at one level."""
-    scores = [
-        row | {"score": f"{row['metric']}.{row['level']}"} for row in scores if row["metric"] != "collapsed"
-    ]
-    labels = {row["score"]: f"{name(row['metric'])} by {row['level']}" for row in scores}
-    return having(scores, score=choices.one("Score", "score", distinct(scores, "score"), labels.__getitem__))
+    scores = [row for row in scores if row["metric"] != "collapsed"]
+    return choices.narrow(
+        scores, "Score", "score", lambda row: f"{name(row['metric'])} by {row['level']}", ["metric", "level"]
+    )
 
 
 def score_forest(scores: list[Row], title: str) -> None:

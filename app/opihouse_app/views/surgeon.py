@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from opihouse_app import charts, choices, figures, palette, report_html, scope, ui, wording
+from opihouse_app import charts, choices, figures, metric_controls, palette, report_html, ui, wording
 from opihouse_app.queries import catalogue, holds, report_card
 from opihouse_app.queries.report_card import Card
-from opihouse_app.warehouse import Row, Warehouse, distinct, having, open_warehouse
+from opihouse_app.warehouse import Row, Warehouse, having, open_warehouse
 
 MOVING, BAND = "Mean of the last 5", "Middle half of the reference"
 TREND_COLUMNS = {
@@ -24,24 +24,20 @@ TREND_COLUMNS = {
 
 
 def show(warehouse: Warehouse) -> None:
-    surgeons = {row["surgeon_id"]: row for row in report_card.surgeons(warehouse)}
-    ui.require(surgeons, f"A report card needs cases with a `surgeon_id` and metrics. {scope.NO_METRICS}")
+    surgeons = report_card.surgeons(warehouse)
+    ui.require(
+        surgeons, f"A report card needs cases with a `surgeon_id` and metrics. {metric_controls.NO_METRICS}"
+    )
     first, *others = st.columns(4)
-    with first:
-        # A report card matters most to those still in training.
-        trainee = max(surgeons.values(), key=lambda row: (not row["is_reference"], row["cases"]))
-        surgeon_id = choices.one(
-            "Surgeon",
-            "surgeon",
-            list(surgeons),
-            lambda name: _described(surgeons[name]),
-            default=trainee["surgeon_id"],
-        )
+    # A report card matters most to those still in training.
+    trainee = max(surgeons, key=lambda row: (not row["is_reference"], row["cases"]))["surgeon_id"]
+    labels = {row["surgeon_id"]: _described(row) for row in surgeons}
+    surgeon_id = choices.one("Surgeon", "surgeon", labels, trainee, at=first)
     if held := having(holds.holds(warehouse), surgeon_id=surgeon_id):
         st.html(report_html.piece("holds", held))
     strata = catalogue.strata(warehouse, surgeon_id)
     ui.require(strata, "Every case of this surgeon is held, so there is nothing to judge yet.")
-    chosen = scope.choose(warehouse, strata, others)
+    chosen = metric_controls.choose_stratum(warehouse, strata, others)
     card = report_card.card(warehouse, surgeon_id, chosen.procedure, chosen.profile)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.facts(report_card.career(warehouse, surgeon_id, chosen.procedure))
@@ -82,13 +78,12 @@ def _card(warehouse: Warehouse, card: Card, step: str) -> None:
         )
 
 
-def _learning(warehouse: Warehouse, card: Card, chosen: scope.Scope) -> None:
+def _learning(warehouse: Warehouse, card: Card, chosen: metric_controls.Stratum) -> None:
     key = {"surgeon_id": card.surgeon_id, **chosen._asdict()}
     summaries = warehouse.table("fct_learning_summaries", **key)
     ui.require(summaries, "No metric is defined in this step.")
     left, right = st.columns([1, 3], vertical_alignment="bottom")
-    with left:
-        metric = scope.choose_metric(warehouse, distinct(summaries, "metric"), "duration_s")
+    metric = metric_controls.choose_metric(warehouse, summaries, default="duration_s", at=left)
     points, summary, benchmark = report_card.learning_curve(warehouse, metric=metric["name"], **key)
     with right:
         ui.note(report_html.learning_in_words(summary), "finding")

@@ -22,24 +22,16 @@ def show(
         "Camera": [track for track in tracks if track == "camera"],
     }
     controls = st.columns(4, gap="medium")
-    with controls[0]:
-        shown = kinds[choices.one("Paths of", "tracks", [kind for kind, own in kinds.items() if own])]
-    with controls[2]:
-        turn_deg = choices.level("Turn (°)", "turn", range(-180, 181, 15), 30)
-    with controls[3]:
-        tilt_deg = choices.level("Tilt (°)", "tilt", range(0, 91, 5), 25)
+    present = {kind: kind for kind, own in kinds.items() if own}
+    shown = kinds[choices.one("Paths of", "tracks", present, at=controls[0])]
+    turn_deg = choices.level("Turn (°)", "turn", range(-180, 181, 15), 30, controls[2])
+    tilt_deg = choices.level("Tilt (°)", "tilt", range(0, 91, 5), 25, controls[3])
     left, right = st.columns(2, gap="large")
     views = [(left, case["case_id"], window, shown)]
-    others = {
-        row["case_id"]: row
-        for row in case_traces.comparable_segments(warehouse, case, segment)
-        if set(shown) & set(row["tracks"])
-    }
+    comparable = case_traces.comparable_segments(warehouse, case, segment)
     with controls[1]:
-        if others:
-            other = others[
-                choices.one("Beside", "beside", list(others), lambda key: wording.case_name(others[key]))
-            ]
+        if others := [row for row in comparable if set(shown) & set(row["tracks"])]:
+            other = choices.narrow(others, "Beside", "beside", wording.case_name, ["case_id"])[0]
             own = [track for track in shown if track in other["tracks"]]
             views.append((right, other["case_id"], (other["start_s"], other["stop_s"]), own))
         else:
