@@ -11,16 +11,27 @@ import numpy as np
 import streamlit as st
 
 from opihouse_app import palette, ui
+from opihouse_app.warehouse import Row
 
 Option = dict[str, Any]
+# One axis, several, or only the title of an axis of values.
+Axes = Option | list[Option] | str
 
 IMAGE_FORMAT = "images"
 RENDERERS: dict[str, Any] = {"PNG": "canvas", "SVG": "svg"}
 LABEL_PX = 320
 
 
-def show(option: Option, name: str, height: int = 380, on_click: Callable[[Any], None] | None = None) -> None:
-    """Draw a figure. `on_click` gets the `target` of a clicked `point`."""
+def show(
+    name: str,
+    series: list[Option],
+    x_axis: Axes,
+    y_axis: Axes,
+    height: int = 380,
+    on_click: Callable[[Any], None] | None = None,
+    **option: Any,
+) -> None:
+    """Draw a figure, whose legend has the series with a name. `on_click` gets a clicked point's `target`."""
     save = {"name": ui.file_stem(name), "title": "Save image", "pixelRatio": 3, "backgroundColor": "white"}
     mark = {
         "type": "text",
@@ -35,8 +46,11 @@ def show(option: Option, name: str, height: int = 380, on_click: Callable[[Any],
         "toolbox": {"right": 0, "top": 0, "padding": 4, "itemSize": 14, "feature": {"saveAsImage": save}},
         "graphic": [mark] * ui.is_synthetic(),
         "grid": {"left": 8, "right": 24, "top": 36, "bottom": 20, "outerBoundsMode": "same"},
+        "xAxis": value_axis(x_axis) if isinstance(x_axis, str) else x_axis,
+        "yAxis": value_axis(y_axis) if isinstance(y_axis, str) else y_axis,
+        "series": series,
         **option,
-        "legend": legend | option.get("legend", {"show": False}),
+        "legend": legend | option.get("legend", {}),
     }
     # The switch is drawn after the charts, so on a first visit only the URL has its value.
     renderer = RENDERERS.get(st.session_state.get(IMAGE_FORMAT, st.query_params.get(IMAGE_FORMAT)), "canvas")
@@ -52,7 +66,7 @@ def show(option: Option, name: str, height: int = 380, on_click: Callable[[Any],
         for group in st.session_state[key].selection.selected:
             for position in group["data_indices"][:1]:
                 st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
-                on_click(full["series"][group["series_index"]]["data"][position]["target"])
+                on_click(series[group["series_index"]]["data"][position]["target"])
 
     st.echarts_chart(full, height=height, renderer=renderer, alt=name, key=key, on_select=clicked)
 
@@ -74,6 +88,17 @@ def column_axes(labels: Sequence[str], title: str) -> list[Option]:
     return [value_axis(show=False, min=-0.5, max=len(labels) - 0.5), shown]
 
 
+def fixed_grid(top_px: int, width_px: int, height_px: int) -> Option:
+    """A centred plot that keeps its shape at any width of the page."""
+    return {
+        "left": "center",
+        "top": top_px,
+        "width": width_px,
+        "height": height_px,
+        "outerBoundsMode": "none",
+    }
+
+
 def point(
     x: Any, y: Any, tip: str, colour: str | None = None, *, hollow: bool = False, **more: Any
 ) -> Option:
@@ -87,6 +112,10 @@ def dots(points: Iterable[Option], name: str = "", colour: str = palette.BLUE, *
     style = {"color": colour, "opacity": 0.9}
     base = {"type": "scatter", "name": name, "data": data, "symbolSize": 9, "itemStyle": style, "z": 5}
     return base | {"progressive": 0} | clickable | more
+
+
+def columns_line(rows: list[Row], x: str, y: str, colour: str, name: str = "", **more: Any) -> Option:
+    return line(((row[x], row[y]) for row in rows), colour, name, **more)
 
 
 def pairs(points: np.ndarray) -> list[tuple[float | None, ...]]:

@@ -1,9 +1,9 @@
 """Figures that several pages share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from opihouse_app import charts, palette, ui, wording
+from opihouse_app import charts, choices, palette, ui, wording
 from opihouse_app.charts import Option
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse, defined, grouped
@@ -11,7 +11,7 @@ from opihouse_app.warehouse import Row, Warehouse, defined, grouped
 FOREST_ROW_PX, SHOWN_ROWS = 22, 15
 
 
-class Estimate(NamedTuple):
+class ForestRow(NamedTuple):
     label: str
     value: float
     low: float | None = None
@@ -22,23 +22,28 @@ class Estimate(NamedTuple):
     target: str | None = None
 
 
-def tested(label: str, row: Row, columns: tuple[str, str, str], colour: str) -> Estimate:
-    """A row of a statistics mart, given its columns for the estimate and the interval's ends."""
-    value, low, high = (row[column] for column in columns)
+def tested(row: Row, value: str, interval: Iterable[str], colour: str = palette.BLUE) -> ForestRow:
+    """A labelled row of a statistics mart, given its columns for the estimate and the interval's ends."""
+    low, high = (row[column] for column in interval)
     detail = f"{wording.probability('q', row['q_value'])}\n{row['reason'] or ''}"
-    return Estimate(label, value, low, high, colour, not wording.is_significant(row), detail, row["metric"])
+    is_hollow = not wording.is_significant(row)
+    return ForestRow(row["label"], row[value], low, high, colour, is_hollow, detail, row["metric"])
+
+
+def give_or_take(label: str, value: float, sd: float) -> ForestRow:
+    return ForestRow(label, value, value - sd, value + sd)
 
 
 def forest(
-    estimates: Sequence[Estimate],
+    estimates: Sequence[ForestRow],
     name: str,
     axis_title: str,
-    reference: tuple[float, str] | None = None,
+    reference: tuple[float, str] | None = (0, ""),
     legend: Mapping[str, str] | None = None,
-    on_click: Callable[[str], None] | None = None,
+    sets: str | None = None,
     highlight: str | None = None,
 ) -> None:
-    """A row per estimate, with its interval. `legend` names the colours."""
+    """A row per estimate, with its interval. `legend` names the colours, and a click `sets` that control."""
     if not estimates:
         ui.note("There is no estimate to draw.")
         return
@@ -49,7 +54,7 @@ def forest(
         ends = [((e.low, row), (e.high, row)) for row, e in rows if e.low is not None and e.high is not None]
         points = [
             charts.point(
-                e.value, row, _tip(e), colour, hollow=e.hollow, **{"target": e.target} if on_click else {}
+                e.value, row, _tip(e), colour, hollow=e.hollow, **{"target": e.target} if sets else {}
             )
             for row, e in rows
         ]
@@ -63,16 +68,12 @@ def forest(
         else e.label
         for e in estimates
     ]
-    option = {
-        "xAxis": charts.value_axis(axis_title),
-        "yAxis": charts.label_axis(labels, inverse=True),
-        "legend": {"show": bool(legend)},
-        "series": series,
-    }
-    charts.show(option, name, 110 + FOREST_ROW_PX * len(estimates), on_click)
+    on_click = choices.setter(sets) if sets else None
+    height = 110 + FOREST_ROW_PX * len(estimates)
+    charts.show(name, series, axis_title, charts.label_axis(labels, inverse=True), height, on_click)
 
 
-def _tip(found: Estimate) -> str:
+def _tip(found: ForestRow) -> str:
     interval = "" if found.low is None else f" ({wording.number(found.low)} to {wording.number(found.high)})"
     return f"{found.label}\n{wording.number(found.value)}{interval}\n{found.detail}".strip()
 
@@ -110,8 +111,7 @@ def scatter(
     if diagonal:
         ends = [(min(values),) * 2, (max(values),) * 2]
         series = [*series, charts.line(ends, palette.GREY, width=1, dash="dashed")]
-    option = {"xAxis": charts.value_axis(x_title), "yAxis": charts.value_axis(y_title), "series": series}
-    charts.show(option | {"legend": {"show": True}}, name, 400, case_opener(step))
+    charts.show(name, series, x_title, y_title, 400, case_opener(step))
 
 
 def spread(order: int) -> float:
@@ -128,13 +128,8 @@ def dot_columns(
         for at, own in enumerate(groups.values())
         for order, row in enumerate(defined(own, column))
     ]
-    option = {
-        "xAxis": charts.column_axes(list(groups), titles[0]),
-        "yAxis": charts.value_axis(titles[1]),
-        "legend": {"show": True},
-        "series": case_dots(warehouse, cases),
-    }
-    charts.show(option, "Cases by group", 400, case_opener(step))
+    columns = charts.column_axes(list(groups), titles[0])
+    charts.show("Cases by group", case_dots(warehouse, cases), columns, titles[1], 400, case_opener(step))
 
 
 def placed(cases: list[Row], x: str, y: str) -> list[Row]:

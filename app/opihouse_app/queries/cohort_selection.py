@@ -163,7 +163,7 @@ def compare(
             if name not in ("metric", "group_label")
         }
     results.sort(key=lambda row: (row["effect_size"] is None, -abs(row["effect_size"] or 0)))
-    return Comparison(cases, results)
+    return Comparison(cases, catalogue.labelled(warehouse, results))
 
 
 def _like_rates_hz(warehouse: Warehouse, procedures: pd.Series) -> np.ndarray:

@@ -91,14 +91,14 @@ def _hard_and_expected(warehouse: Warehouse, steps: list[Row]) -> None:
             "The median over this step's instances, with their middle half. Click one to see them.",
         )
         estimates = [
-            figures.Estimate(
+            figures.ForestRow(
                 catalogue.metric_label(warehouse, row["opi"]), median, low, high, target=row["opi"]
             )
             for row in defined(spreads, "quartiles")[: figures.SHOWN_ROWS]
             for low, median, high in [row["quartiles"]]
         ]
         axis = "Boundary SD, in percent of the hard value"
-        figures.forest(estimates, "Boundary SD", axis, (0, ""), None, choices.setter("opi"), opi)
+        figures.forest(estimates, "Boundary SD", axis, sets="opi", highlight=opi)
     with right:
         half = MOST_DOTS // 2
         shown = instances[:half] + instances[half :: max(1, len(instances) // half)]
@@ -145,30 +145,16 @@ def _bias(warehouse: Warehouse) -> None:
     )
     rows = warehouse.table("fct_annotator_bias", step=None)
     annotators = distinct(rows, "annotator_id")
-    series = [
-        charts.dots(
-            (
-                charts.point(
-                    row["mean_offset_s"],
-                    annotators.index(row["annotator_id"]),
-                    f"{wording.number(row['mean_offset_s'])} s over {wording.count(row['marks'], 'mark')}",
-                )
-                for row in defined(own, "mean_offset_s")
-            ),
-            wording.words(boundary),
-            palette.category(at),
-            symbol=palette.SHAPES[at],
-            symbolSize=12,
-        )
-        for at, (boundary, own) in enumerate(grouped(rows, "boundary").items())
-    ]
-    option = {
-        "xAxis": charts.value_axis("Later than the consensus (s)"),
-        "yAxis": charts.label_axis([name or "unnamed" for name in annotators], inverse=True),
-        "legend": {"show": True},
-        "series": [charts.rule("x", 0), *series],
-    }
-    charts.show(option, "Annotator bias", 130 + 30 * len(annotators))
+    series = [charts.rule("x", 0)]
+    for at, (boundary, own) in enumerate(grouped(rows, "boundary").items()):
+        points = []
+        for row in defined(own, "mean_offset_s"):
+            tip = f"{wording.number(row['mean_offset_s'])} s over {wording.count(row['marks'], 'mark')}"
+            points.append(charts.point(row["mean_offset_s"], annotators.index(row["annotator_id"]), tip))
+        colour, shape = palette.category(at), palette.SHAPES[at]
+        series.append(charts.dots(points, wording.words(boundary), colour, symbol=shape, symbolSize=12))
+    names = charts.label_axis([name or "unnamed" for name in annotators], inverse=True)
+    charts.show("Annotator bias", series, "Later than the consensus (s)", names, 130 + 30 * len(annotators))
     ui.folded_table(warehouse.table("fct_annotator_bias"), "Annotator bias by step")
 
 

@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from opihouse_app import choices, figures, metric_controls, palette, ui, wording
+from opihouse_app import choices, figures, metric_controls, ui, wording
 from opihouse_app.queries import catalogue, holds
 from opihouse_app.views import timeline, trajectories
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
@@ -141,11 +141,10 @@ def _opis(warehouse: Warehouse, segment: Row) -> None:
     if chart is None:
         return
     estimates = []
-    for row in sorted(uncertain, key=lambda row: -row["boundary_sd"] / row["expected_value"])[
-        : ui.MOST_ROWS_IN_SIGHT
-    ]:
+    uncertain.sort(key=lambda row: -row["boundary_sd"] / row["expected_value"])
+    for row in uncertain[: ui.MOST_ROWS_IN_SIGHT]:
         hard, sd = (100 * row[column] / row["expected_value"] for column in ("hard_value", "boundary_sd"))
-        estimates.append(figures.Estimate(row["label"], hard, hard - sd, hard + sd, palette.BLUE))
+        estimates.append(figures.give_or_take(row["label"], hard, sd))
     with chart:
         ui.heading(
             "Those that depend most on the boundaries", "The hard value, give or take one boundary SD."

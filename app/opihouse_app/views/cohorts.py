@@ -71,7 +71,7 @@ def show(warehouse: Warehouse) -> None:
         comparison.results,
         "These cohorts are defined by the only metrics here, so there is nothing to compare.",
     )
-    ui.note(_finding(warehouse, comparison.results), "finding")
+    ui.note(_finding(comparison.results), "finding")
     if limited := [row for row in comparison.results if row["cases_at_other_rates"]]:
         untested = len(limited) - len(defined(limited, "p_value"))
         ui.note(
@@ -82,7 +82,7 @@ def show(warehouse: Warehouse) -> None:
         {
             "Differences": lambda: _differences(warehouse, comparison, chosen.step),
             "Left and right hand": lambda: _hands(warehouse, comparison, chosen.step),
-            "Statistics": lambda: _statistics(warehouse, comparison.results),
+            "Statistics": lambda: _statistics(comparison.results),
         }
     )
 
@@ -103,7 +103,7 @@ def _cautions(comparison: Comparison, a: frozenset[str], b: frozenset[str]) -> N
         )
 
 
-def _finding(warehouse: Warehouse, results: list[Row]) -> str:
+def _finding(results: list[Row]) -> str:
     tested = defined(results, "q_value")
     if not tested:
         return f"Nothing could be tested. {results[0]['reason']}"
@@ -115,8 +115,7 @@ def _finding(warehouse: Warehouse, results: list[Row]) -> str:
             "allowed for. That does not show that the cohorts are alike."
         )
     top = clear[0]
-    metric = catalogue.metrics(warehouse)[top["metric"]]
-    a, b = (wording.quantity(top[side], metric) for side in ("a_median", "b_median"))
+    a, b = (wording.quantity(top[side], top) for side in ("a_median", "b_median"))
     # A surgeon with many cases can turn the medians against what holds for most surgeons.
     higher = top["higher_group"]
     medians_agree = (top["a_median"] - top["b_median"]) * (1 if higher == "A" else -1) > 0
@@ -126,29 +125,18 @@ def _finding(warehouse: Warehouse, results: list[Row]) -> str:
     return (
         f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
         f"{ALPHA}). "
-        f"The largest of these is in {wording.in_sentence(metric['label'])}: {direction}."
+        f"The largest of these is in {wording.in_sentence(top['label'])}: {direction}."
     )
 
 
-def _effects(warehouse: Warehouse, results: list[Row], name: str, highlight: str | None = None) -> None:
-    estimates = [
-        figures.tested(
-            catalogue.metric_label(warehouse, row["metric"]),
-            row,
-            ("effect_size", "effect_ci_low", "effect_ci_high"),
-            COLOURS[row["higher_group"] or ("A" if row["effect_size"] > 0 else "B")],
-        )
-        for row in results
-    ]
-    figures.forest(
-        estimates,
-        name,
-        "Cohen's d with its 95% interval",
-        (0, ""),
-        {f"Higher in {letter}": colour for letter, colour in COLOURS.items()},
-        choices.setter("metric"),
-        highlight,
-    )
+def _effects(results: list[Row], name: str, highlight: str) -> None:
+    estimates = []
+    for row in results:
+        higher = row["higher_group"] or ("A" if row["effect_size"] > 0 else "B")
+        estimates.append(figures.tested(row, "effect_size", ui.EFFECT_INTERVAL, COLOURS[higher]))
+    legend = {f"Higher in {letter}": colour for letter, colour in COLOURS.items()}
+    axis = "Cohen's d with its 95% interval"
+    figures.forest(estimates, name, axis, legend=legend, sets="metric", highlight=highlight)
 
 
 def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
@@ -166,9 +154,7 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
     with left:
         ui.heading("Largest differences", "A filled dot is a clear difference. Click one to see its cases.")
         everything = st.query_params.get("effects") == "True"
-        _effects(
-            warehouse, ranked if everything else ranked[: figures.SHOWN_ROWS], "Effect sizes", metric["name"]
-        )
+        _effects(ranked if everything else ranked[: figures.SHOWN_ROWS], "Effect sizes", metric["name"])
         if len(ranked) > figures.SHOWN_ROWS:
             choices.switch("Show every metric", "effects")
 
@@ -193,17 +179,10 @@ def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, step: 
             charts.band((first, metric[f"{side}_p25"]), (last, metric[f"{side}_p75"]), colour),
             charts.line([(first, median), (last, median)], colour, f"Cohort {letter}"),
         ]
-    option = {
-        "xAxis": charts.column_axes(labels, "Surgeon"),
-        "yAxis": charts.value_axis(wording.with_unit(metric)),
-        "legend": {
-            "data": [f"Cohort {letter}" for letter in COLOURS],
-            "selectedMode": False,
-            "icon": "roundRect",
-        },
-        "series": series + figures.case_dots(warehouse, placed),
-    }
-    charts.show(option, "Distribution", 370, figures.case_opener(step))
+    series += figures.case_dots(warehouse, placed)
+    axes = charts.column_axes(labels, "Surgeon"), wording.with_unit(metric)
+    legend = {"data": [f"Cohort {letter}" for letter in COLOURS], "selectedMode": False, "icon": "roundRect"}
+    charts.show("Distribution", series, *axes, 370, figures.case_opener(step), legend=legend)
     if metric["cases_at_other_rates"]:
         ui.caption(only_at(metric["like_rate_hz"]))
 
@@ -242,14 +221,14 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
     with left:
         ui.heading("Each hand's difference", "Cohort A minus cohort B. A filled dot is a clear difference.")
         ordered = [results[name] for pair in pairs.items() for name in pair]
-        _effects(warehouse, defined(ordered, "effect_size"), "Effect sizes by hand", metric["name"])
+        _effects(defined(ordered, "effect_size"), "Effect sizes by hand", metric["name"])
 
 
-def _statistics(warehouse: Warehouse, results: list[Row]) -> None:
+def _statistics(results: list[Row]) -> None:
     ui.caption(
         "p comes from exchanging whole surgeons between the cohorts, and q corrects it for testing every "
         "metric. "
         "The case-wise p (Mann-Whitney) treats one surgeon's cases as independent, so it is usually too "
         "small."
     )
-    ui.table(catalogue.labelled(warehouse, results), "Cohort statistics", COLUMNS)
+    ui.table(results, "Cohort statistics", COLUMNS)

@@ -172,20 +172,14 @@ def _attention(warehouse: Warehouse) -> None:
     left, right = st.columns([3, 1], gap="large")
     with left:
         ui.heading("Attention over a window", "A level line means that every moment counts alike.")
-        series = [
-            charts.line(
-                ((row["x"], row["y"]) for row in own),
-                palette.category(run["classes"].index(label)) if label else palette.INK,
-                label or "All classes",
-                dash="solid" if label else "dashed",
-            )
-            for label, own in grouped(points, "class_name").items()
-        ]
-        axes = {
-            "xAxis": charts.value_axis("Time in the window (s)"),
-            "yAxis": charts.value_axis("Mean weight", min=0),
-        }
-        charts.show(axes | {"series": series, "legend": {"show": True}}, "Attention", 320)
+        series = []
+        for label, own in grouped(points, "class_name").items():
+            colour = palette.category(run["classes"].index(label)) if label else palette.INK
+            dash = "solid" if label else "dashed"
+            series.append(charts.columns_line(own, "x", "y", colour, label or "All classes", dash=dash))
+        charts.show(
+            "Attention", series, "Time in the window (s)", charts.value_axis("Mean weight", min=0), 320
+        )
     electrodes = warehouse.rows(
         """
         select channel, scalp_x, scalp_y, importance as value

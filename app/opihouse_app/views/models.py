@@ -89,7 +89,7 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     points = choices.narrow(points, "Class set against the rest", "class", by=["class_name"], at=beside)
     points.sort(key=lambda row: row["point"])
     validations = sorted(distinct(points, "validation"), key=lambda key: (key.startswith("casewise"), key))
-    for place, (curve, (title, x_title, y_title)) in zip(st.columns(3), CURVES.items(), strict=True):
+    for place, (curve, (title, *axis_titles)) in zip(st.columns(3), CURVES.items(), strict=True):
         series = [charts.line([(0, 0), (1, 1)], palette.FAINT, width=1)] * (curve != "precision_recall")
         families: Counter[str] = Counter()
         for validation in validations:
@@ -102,13 +102,10 @@ def _curves(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
             label = wording.words(name(validation))
             series.append(charts.line(pairs, run_details.COLOURS[family], label, dash=dash, symbol=symbol))
             families[family] += 1
-        axes = {
-            "xAxis": charts.value_axis(x_title, min=0, max=1),
-            "yAxis": charts.value_axis(y_title, min=0, max=1),
-        }
+        x_axis, y_axis = (charts.value_axis(text, min=0, max=1) for text in axis_titles)
         with place:
             ui.heading(title)
-            charts.show(axes | {"series": series, "legend": {"show": True}}, title)
+            charts.show(title, series, x_axis, y_axis)
 
 
 def _predictions(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
@@ -176,22 +173,15 @@ def _confusion(predictions: list[Row], classes: list[str]) -> None:
             share = counts[actual, predicted] / totals[actual]
             label = {"show": True, "formatter": "{b}", "fontSize": 14, "lineHeight": 18, "textBorderWidth": 0}
             label["color"] = "white" if share > 0.65 else palette.INK
-            cells.append(
-                {
-                    "value": [x, y, share],
-                    "name": f"{share:.0%}\n({counts[actual, predicted]})",
-                    "label": label,
-                }
-            )
-    option = {
-        "xAxis": charts.label_axis(classes, name="Predicted"),
-        "yAxis": charts.label_axis(classes, name="Actual", inverse=True),
-        "visualMap": {"show": False, "min": 0, "max": 1, "inRange": {"color": [palette.PAPER, palette.BLUE]}},
-        "series": [
-            {"type": "heatmap", "data": cells, "itemStyle": {"borderColor": "white", "borderWidth": 2}}
-        ],
-    }
-    charts.show(option, "Confusion matrix")
+            text = f"{share:.0%}\n({counts[actual, predicted]})"
+            cells.append({"value": [x, y, share], "name": text, "label": label})
+    heatmap = {"type": "heatmap", "data": cells, "itemStyle": {"borderColor": "white", "borderWidth": 2}}
+    axes = (
+        charts.label_axis(classes, name="Predicted"),
+        charts.label_axis(classes, name="Actual", inverse=True),
+    )
+    shading = {"show": False, "min": 0, "max": 1, "inRange": {"color": [palette.PAPER, palette.BLUE]}}
+    charts.show("Confusion matrix", [heatmap], *axes, visualMap=shading)
 
 
 def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
@@ -202,12 +192,7 @@ def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
     rows = [{"label": catalogue.feature_label(warehouse, row["feature"])} | row for row in rows]
     rows.sort(key=lambda row: -abs(row["importance"]))
     estimates = [
-        figures.Estimate(
-            row["label"],
-            row["importance"],
-            row["importance"] - (row["sd"] or 0),
-            row["importance"] + (row["sd"] or 0),
-        )
+        figures.give_or_take(row["label"], row["importance"], row["sd"] or 0)
         for row in rows[: figures.SHOWN_ROWS]
     ]
     left, right = st.columns([3, 2], gap="large")
@@ -215,7 +200,7 @@ def _importances(warehouse: Warehouse, run: Row, scores: list[Row]) -> None:
         ui.heading(
             "What the model leans on", "Correlated features share their importance. It is no proof of cause."
         )
-        figures.forest(estimates, "Importances", f"{_measure(rows[0])} (mean and SD over folds)", (0, ""))
+        figures.forest(estimates, "Importances", f"{_measure(rows[0])} (mean and SD over folds)")
     with right:
         ui.table(rows, "Importances", {"label": "Feature", "importance": "Importance", "sd": "SD"})
 

@@ -1,7 +1,5 @@
 """The results of `opihouse validate-opis`."""
 
-from typing import Any
-
 import streamlit as st
 
 from opihouse_app import charts, choices, figures, palette, ui, wording
@@ -60,13 +58,13 @@ def tables(warehouse: Warehouse) -> None:
             f"Boundaries were drawn again with a sigma of {rows[0]['true_sigma_s']:g} s. Lower is better.",
         )
         estimates = [
-            figures.Estimate(f"{row['label']}, {method}", row[f"{method}_{measure}"], colour=colour)
+            figures.ForestRow(f"{row['label']}, {method}", row[f"{method}_{measure}"], colour=colour)
             for row in rows
             for method, colour in METHODS.items()
             if row[f"{method}_{measure}"] is not None
         ]
         legend = {wording.words(method): colour for method, colour in METHODS.items()}
-        figures.forest(estimates, "Validation", MEASURES[measure], (0, ""), legend)
+        figures.forest(estimates, "Validation", MEASURES[measure], legend=legend)
     with right:
         titles = {title: title for title in TABLES}
         title = choices.one("The tables of Li et al., for this study", "table", titles, list(TABLES)[-1])
@@ -85,27 +83,21 @@ def sweep(warehouse: Warehouse) -> None:
     )
     own.sort(key=lambda row: (row["assumed_sigma_s"], row["true_sigma_s"]))
     by_assumption = grouped(own, "assumed_sigma_s")
-
-    def curve(points: list[Row], method: str, name: str, colour: str, **style: Any) -> charts.Option:
-        pairs = [(row["true_sigma_s"], row[f"{method}_{measure}"]) for row in points]
-        return charts.line(pairs, colour, name, symbolSize=7, **style)
-
-    series = [curve(next(iter(by_assumption.values())), "hard", "Hard", palette.INK, dash="dashed")]
+    first = next(iter(by_assumption.values()))
+    series = [
+        charts.columns_line(first, "true_sigma_s", f"hard_{measure}", palette.INK, "Hard", dash="dashed")
+    ]
     for at, (sigma_s, points) in enumerate(by_assumption.items()):
-        shape = palette.SHAPES[at % len(palette.SHAPES)]
-        series.append(
-            curve(points, "expected", f"Expected, assuming {sigma_s:g} s", palette.category(at), symbol=shape)
-        )
+        name, shape = f"Expected, assuming {sigma_s:g} s", palette.SHAPES[at % len(palette.SHAPES)]
+        line = charts.columns_line(points, "true_sigma_s", f"expected_{measure}", palette.category(at), name)
+        series.append(line | {"symbol": shape, "symbolSize": 7})
     with left:
         ui.heading(
             "Does the choice of sigma matter?",
             "Each line assumes one sigma, while the annotators' true one varies.",
         )
-        axes = {
-            "xAxis": charts.value_axis("True sigma (s)", min=0),
-            "yAxis": charts.value_axis(MEASURES[measure], min=0),
-        }
-        charts.show(axes | {"series": series, "legend": {"show": True}}, "Sigma sweep")
+        x_axis, y_axis = (charts.value_axis(title, min=0) for title in ("True sigma (s)", MEASURES[measure]))
+        charts.show("Sigma sweep", series, x_axis, y_axis)
     headers = {"label": "Indicator", "true_sigma_s": "True sigma (s)", "assumed_sigma_s": "Assumed sigma (s)"}
     ui.folded_table(
         rows, "Sigma sweep", headers | {f"{method}_{measure}": wording.words(method) for method in METHODS}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from opihouse_app import choices, figures, metric_controls, palette, ui, wording
+from opihouse_app import choices, figures, metric_controls, ui, wording
 from opihouse_app.queries import catalogue, targets
 from opihouse_app.warehouse import Row, Warehouse, defined, distinct, having
 from opihouse_udfs.statistics.analyses import ENOUGH_EVENTS
@@ -52,6 +52,7 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
     methods = {method: name for method, name in METHODS.items() if having(rows, target=target, method=method)}
     method = choices.one("Correlation", "method", methods, at=columns[4])
     rows = sorted(having(rows, target=target, method=method), key=lambda row: -abs(row["rho"] or 0))
+    rows = catalogue.labelled(warehouse, rows)
     _finding(rows, labels[target])
 
     left, right = st.columns(2, gap="large")
@@ -63,21 +64,12 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
         ui.heading(
             "Strongest associations", "A filled dot is a clear association. Click one to see its cases."
         )
-        estimates = [
-            figures.tested(
-                catalogue.metric_label(warehouse, row["metric"]),
-                row,
-                ("rho", "ci_low", "ci_high"),
-                palette.BLUE,
-            )
-            for row in defined(rows, "rho")[: figures.SHOWN_ROWS]
-        ]
+        strongest = defined(rows, "rho")[: figures.SHOWN_ROWS]
+        estimates = [figures.tested(row, "rho", ui.INTERVAL) for row in strongest]
         axis = "Rank correlation with its 95% interval"
-        figures.forest(
-            estimates, "Associations", axis, (0, ""), None, choices.setter("metric"), metric["name"]
-        )
+        figures.forest(estimates, "Associations", axis, sets="metric", highlight=metric["name"])
     headers = {"label": "Metric", "cases": "Cases", "surgeons": "Surgeons", "rho": "Correlation"}
-    ui.folded_table(catalogue.labelled(warehouse, rows), "Associations", headers | ui.INTERVAL | TESTS)
+    ui.folded_table(rows, "Associations", headers | ui.INTERVAL | TESTS)
     key = {"is_outcome": True, "grouping_column": target, **chosen._asdict()}
     if kind == "outcome" and (tests := warehouse.table("fct_group_comparisons", **key)):
         headers = {"label": "Metric", "cases": "Cases", "effect_size": "Effect (d)"} | ui.EFFECT_INTERVAL
@@ -165,7 +157,7 @@ def _agreement(warehouse: Warehouse) -> None:
         st.columns(2, gap="large"), statistics.items(), strict=True
     ):
         estimates = [
-            figures.Estimate(_rated(row), row[column], row[f"{column}_ci_low"], row[f"{column}_ci_high"])
+            figures.ForestRow(_rated(row), row[column], row[f"{column}_ci_low"], row[f"{column}_ci_high"])
             for row in defined(rows, column)
         ]
         with place:

@@ -40,20 +40,11 @@ def draw(view: View, paths: dict[str, np.ndarray], colours: dict[str, str], name
         )
     reach_mm = np.abs(view.corners(*itertools.product((-1, 1), repeat=3))).max(axis=0)
     mm_per_px = 1.08 * float((reach_mm / (WIDTH_PX, HEIGHT_PX)).max())
-    option = {
-        "grid": {
-            "left": "center",
-            "top": 24,
-            "width": WIDTH_PX,
-            "height": HEIGHT_PX,
-            "outerBoundsMode": "none",
-        },
-        "xAxis": charts.value_axis(show=False, min=-mm_per_px * WIDTH_PX, max=mm_per_px * WIDTH_PX),
-        "yAxis": charts.value_axis(show=False, min=-mm_per_px * HEIGHT_PX, max=mm_per_px * HEIGHT_PX),
-        "legend": {"icon": "roundRect"},
-        "series": series,
-    }
-    charts.show(option, name, HEIGHT_PX + 44)
+    x_axis, y_axis = (
+        charts.value_axis(show=False, min=-mm_per_px * px, max=mm_per_px * px) for px in (WIDTH_PX, HEIGHT_PX)
+    )
+    grid = charts.fixed_grid(24, WIDTH_PX, HEIGHT_PX)
+    charts.show(name, series, x_axis, y_axis, HEIGHT_PX + 44, grid=grid, legend={"icon": "roundRect"})
 
 
 def _box(view: View) -> list[charts.Option]:

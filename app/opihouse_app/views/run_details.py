@@ -100,7 +100,7 @@ def score_forest(scores: list[Row], title: str) -> None:
     """Scores of one metric. Baselines are hollow."""
     is_mixed = len(distinct(scores, "validation")) > 1
     estimates = [
-        figures.Estimate(
+        figures.ForestRow(
             f"{model_name(row)}, {wording.in_sentence(name(row['validation']))}"
             if is_mixed
             else model_name(row),

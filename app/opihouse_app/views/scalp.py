@@ -33,20 +33,18 @@ def scalp_map(electrodes: list[Row], title: str) -> None:
     axis = charts.value_axis(show=False, min=-EDGE, max=EDGE)
     key = {"min": 0, "max": 1, "text": [wording.number(high), wording.number(low)], "seriesIndex": []}
     key |= {"orient": "horizontal", "left": "center", "top": SIDE_PX + 14, "itemHeight": 90, "itemWidth": 10}
-    option = {
-        "title": {"text": title, "left": "center", "top": 0, "padding": 2, "textStyle": {"fontSize": 14}},
-        "grid": {"left": "center", "top": 20, "width": SIDE_PX, "height": SIDE_PX, "outerBoundsMode": "none"},
-        "xAxis": axis,
-        "yAxis": axis,
-        "visualMap": key | {"inRange": {"color": palette.SEQUENCE}, "hoverLink": False},
-        "series": [
-            {"type": "scatter", "data": [(0, 0)], "symbol": f"image://{field}", "symbolSize": SIDE_PX}
-            | {"silent": True, "itemStyle": {"opacity": 1}},
-            charts.line(head + nose, palette.INK, width=1.5),
-            charts.dots(sites, symbolSize=4, itemStyle={"color": "white", "borderColor": palette.INK}),
-        ],
-    }
-    charts.show(option, f"Scalp map of {title}", SIDE_PX + 66)
+    key |= {"inRange": {"color": palette.SEQUENCE}, "hoverLink": False}
+    series = [
+        {"type": "scatter", "data": [(0, 0)], "symbol": f"image://{field}", "symbolSize": SIDE_PX}
+        | {"silent": True, "itemStyle": {"opacity": 1}},
+        charts.line(head + nose, palette.INK, width=1.5),
+        charts.dots(sites, symbolSize=4, itemStyle={"color": "white", "borderColor": palette.INK}),
+    ]
+    above = {"text": title, "left": "center", "top": 0, "padding": 2, "textStyle": {"fontSize": 14}}
+    grid = charts.fixed_grid(20, SIDE_PX, SIDE_PX)
+    charts.show(
+        f"Scalp map of {title}", series, axis, axis, SIDE_PX + 66, title=above, grid=grid, visualMap=key
+    )
 
 
 def _field(places: np.ndarray, shares: np.ndarray) -> str:

@@ -105,55 +105,32 @@ def _case_axis(points: list[Row]) -> charts.Option:
 
 
 def _curve(points: list[Row], benchmark: Row, metric: Row, step: str) -> None:
+    tips = [f"{row['case_id']}\n{wording.quantity(row['value'], metric)}" for row in points]
     cases = (
-        charts.point(
-            row["case_number"],
-            row["value"],
-            f"{row['case_id']}\n{wording.quantity(row['value'], metric)}",
-            target=row["case_id"],
-        )
-        for row in points
+        charts.point(row["case_number"], row["value"], tip, target=row["case_id"])
+        for row, tip in zip(points, tips, strict=True)
     )
     series = [
         charts.dots(cases, "Case", palette.SKY),
-        charts.line(((row["case_number"], row["moving_mean"]) for row in points), palette.BLUE, MOVING),
+        charts.columns_line(points, "case_number", "moving_mean", palette.BLUE, MOVING),
     ]
     if benchmark["median"] is not None:
         band = charts.band((None, benchmark["p25"]), (None, benchmark["p75"]), palette.FAINT, 0.5)
         series.append(band | {"name": BAND})
     if benchmark["target"] is not None:
         series.append(charts.rule("y", benchmark["target"], "Target"))
-    option = {
-        "xAxis": _case_axis(points),
-        "yAxis": charts.value_axis(wording.with_unit(metric)),
-        "series": series,
-    }
-    charts.show(
-        option | {"legend": {"data": ["Case", MOVING, {"name": BAND, "icon": "rect"}]}},
-        "Learning curve",
-        430,
-        figures.case_opener(step),
-    )
+    axes = _case_axis(points), wording.with_unit(metric)
+    legend = {"data": ["Case", MOVING, {"name": BAND, "icon": "rect"}]}
+    charts.show("Learning curve", series, *axes, 430, figures.case_opener(step), legend=legend)
 
 
 def _cusums(points: list[Row], benchmark: Row) -> None:
-    def draw(column: str, name: str, explanation: str, level: charts.Option) -> None:
-        ui.heading(name, explanation)
-        series = [charts.line(((row["case_number"], row[column]) for row in points), palette.BLUE), level]
-        charts.show(
-            {"xAxis": _case_axis(points), "yAxis": charts.value_axis(splitNumber=3), "series": series},
-            name,
-            190,
-        )
+    def draw(column: str, name: str, level: charts.Option) -> None:
+        series = [charts.columns_line(points, "case_number", column, palette.BLUE), level]
+        charts.show(name, series, _case_axis(points), charts.value_axis(splitNumber=3), 190)
 
-    draw(
-        "cusum",
-        "CUSUM",
-        "The running sum about the surgeon's own mean. It turns where they changed.",
-        charts.rule("y", 0),
-    )
+    ui.heading("CUSUM", "The running sum about the surgeon's own mean. It turns where they changed.")
+    draw("cusum", "CUSUM", charts.rule("y", 0))
     if benchmark["target"] is not None:
-        limit = charts.rule("y", benchmark["lc_cusum_limit"], "Proficient")
-        draw(
-            "lc_cusum", "LC-CUSUM", "It rises when a case meets the target, and falls when one misses.", limit
-        )
+        ui.heading("LC-CUSUM", "It rises when a case meets the target, and falls when one misses.")
+        draw("lc_cusum", "LC-CUSUM", charts.rule("y", benchmark["lc_cusum_limit"], "Proficient"))

@@ -42,26 +42,27 @@ def draw(warehouse: Warehouse, segments: list[Row], chosen: Row, profile: Row | 
             axis |= {"nameGap": 44, "axisLabel": {"showMaxLabel": False}}
             panels.append((SPEED_PX, axis, series))
 
-    option: Option = {"grid": [], "xAxis": [], "yAxis": [], "series": []}
+    grids, clocks, y_axes, all_series = [], [], [], []
     top = TOP_PX
     for at, (height, axis, series) in enumerate(panels):
         is_last = at == len(panels) - 1
         ticks = {"show": is_last, "showMinLabel": False, "showMaxLabel": False}
         clock = charts.value_axis("Time (s)" * is_last, min=window[0], max=window[1], axisLabel=ticks)
         grid = {"left": LABELS_PX if lanes else 70, "right": 12, "top": top, "height": height}
-        option["grid"].append(grid | {"outerBoundsMode": "none"})
-        option["xAxis"].append(clock | {"gridIndex": at})
-        option["yAxis"].append(axis | {"gridIndex": at})
-        option["series"] += [part | {"xAxisIndex": at, "yAxisIndex": at} for part in series]
+        grids.append(grid | {"outerBoundsMode": "none"})
+        clocks.append(clock | {"gridIndex": at})
+        y_axes.append(axis | {"gridIndex": at})
+        all_series += [part | {"xAxisIndex": at, "yAxisIndex": at} for part in series]
         top += height + GAP_PX
     if lanes:
         names = charts.label_axis([wording.words(lane) for lane in lanes], inverse=True, position="left")
         names["axisLabel"]["width"] = LABELS_PX - 12
-        option["yAxis"].append(names)
+        y_axes.append(names)
     blocks = [
         {"name": name, "icon": "rect"} for name in ("Annotated step", "Probability of the step", "Dwell")
     ]
-    charts.show(option | {"legend": {"data": [*blocks, "Event", "Speed peak"]}}, "Timeline", top + 34)
+    legend = {"data": [*blocks, "Event", "Speed peak"]}
+    charts.show("Timeline", all_series, clocks, y_axes, top + 34, grid=grids, legend=legend)
 
 
 def _lane_axis(lanes: int) -> Option:
