@@ -22,7 +22,7 @@ class ForestRow(NamedTuple):
     target: str | None = None
 
 
-def tested(row: Row, value: str, interval: Iterable[str], colour: str = palette.BLUE) -> ForestRow:
+def with_interval(row: Row, value: str, interval: Iterable[str], colour: str = palette.BLUE) -> ForestRow:
     """A labelled row of a statistics mart, given its columns for the estimate and the interval's ends."""
     low, high = (row[column] for column in interval)
     detail = f"{wording.probability('q', row['q_value'])}\n{row['reason'] or ''}"

@@ -7,9 +7,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from opihouse_app import choices, wording
 from opihouse_app.queries import catalogue
+from opihouse_app.queries.catalogue import ANY_PROCEDURE
 from opihouse_app.warehouse import Row, Warehouse, distinct
 
-ANY_PROCEDURE = "*"
 NO_METRICS = (
     "No case has metrics yet. Put a recording in `kinematics/` for each case in `cases.csv`, then run "
     "`opihouse build`. The Data page says why any was left out or held."

@@ -20,9 +20,8 @@ exactly = partial(pytest.approx, rel=1e-9, abs=1e-12)
 def test_the_opening_comparison_equals_the_mart(demo):
     assert {key: catalogue.strata(demo)[0][key] for key in SCOPE} == SCOPE
     everyone = cohort_selection.attributes(demo)
-    cases = everyone._replace(
-        labels=everyone.labels.loc[cohort_selection.cases_in_scope(demo, **SCOPE, pooled=False)]
-    )
+    has_profile = cohort_selection.cases_of_step(demo, **SCOPE)
+    cases = everyone._replace(labels=everyone.labels.loc[list(filter(has_profile.get, has_profile))])
     column, *sides = cohort_selection.opening_split(demo, cases.labels)
     masks = [
         cohort_selection.CaseFilter(tuple((column, level) for level in side)).holds(cases) for side in sides
@@ -87,7 +86,7 @@ def test_an_ad_hoc_comparison_of_paths_keeps_to_like_recordings(tmp_path, proced
         )
     assert [row["metric"] for row in rest.results] == ["duration_s"]
     path, duration = found.results
-    assert path["cases"] == found.cases.path_mm.count() == cases
+    assert path["cases"] == found.values.path_mm.count() == cases
     assert path["p_value"] == (exactly(2 / 252) if cases == 10 else None)
     assert duration["reason"] == "The values are all the same."
 

@@ -7,6 +7,7 @@ from typing import Any
 from opihouse_app.warehouse import Row, Warehouse, distinct
 
 WHOLE, ACTIVE = "whole_recording", "active"
+ANY_PROCEDURE = "*"
 OPI_PROFILE = "as_recorded"
 # The profiles of the metrics that do not come from the robot's log.
 OTHER_PROFILES = {"ratings": "Ratings", "eeg": "EEG", "gaze": "Gaze"}

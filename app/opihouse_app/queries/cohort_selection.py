@@ -54,8 +54,15 @@ class CaseFilter:
 
 
 class Comparison(NamedTuple):
-    cases: pd.DataFrame  # surgeon_id, procedure, cohort (A or B) and each metric's values that were used
+    cases: pd.DataFrame  # surgeon_id, procedure and cohort (A or B)
+    values: pd.DataFrame  # those used, apart from `cases` since a user's metric may have any name
     results: list[Row]  # a row per metric, the largest effect first
+
+    def cases_with(self, **metrics: str) -> list[Row]:
+        """The cases that have all of these metrics, each under its keyword, by cohort and surgeon."""
+        cases = self.cases.assign(**{key: self.values[name] for key, name in metrics.items()})
+        cases = cases.dropna(subset=list(metrics)).reset_index()
+        return _as_rows(cases.sort_values(["cohort", "surgeon_id", "case_id"]))
 
 
 @lru_cache(maxsize=1)
@@ -80,32 +87,19 @@ def attributes(warehouse: Warehouse) -> Attributes:
     return Attributes(pd.DataFrame(labels, frame.index), pd.DataFrame(measures, frame.index))
 
 
-@lru_cache(maxsize=16)
-def metrics_by_case(warehouse: Warehouse, step: str, profile: str) -> pd.DataFrame:
-    query = "from fct_case_metrics_wide where step = ? and profile = ? order by case_id"
-    frame = warehouse.arrow(query, step, profile).to_pandas().set_index("case_id")
-    return frame[
-        ["surgeon_id", "procedure", *(name for name in frame if name in catalogue.metrics(warehouse))]
-    ]
-
-
-def cases_in_scope(
-    warehouse: Warehouse, procedure: str | None, step: str, profile: str, pooled: bool
-) -> pd.Index:
-    procedures = metrics_by_case(warehouse, step, profile)["procedure"]
-    if pooled:
-        return procedures.index
-    return procedures.index[procedures.isna() if procedure is None else procedures == procedure]
-
-
-def count_with_step(warehouse: Warehouse, procedure: str | None, step: str, pooled: bool) -> int:
-    """The cases that have features or OPIs in this step."""
+def cases_of_step(warehouse: Warehouse, procedure: str | None, step: str, profile: str) -> dict[str, bool]:
+    """Whether each case has this profile, for those that have it or any features or OPIs in the step."""
     query = """
-        select procedure, count(distinct case_id) as cases from fct_case_metrics_wide
-        where step = ? and profile not in ? group by all
+        select case_id, bool_or(profile = $3) as has_profile from fct_case_metrics_wide
+        where ($1 = $4 or procedure is not distinct from $1) and step = $2
+            and (profile = $3 or profile not in $5)
+        group by case_id
+        order by case_id
     """
-    counts = warehouse.rows(query, step, tuple(catalogue.OTHER_PROFILES))
-    return sum(row["cases"] for row in counts if pooled or row["procedure"] == procedure)
+    rows = warehouse.rows(
+        query, procedure, step, profile, catalogue.ANY_PROCEDURE, (*catalogue.OTHER_PROFILES,)
+    )
+    return {row["case_id"]: row["has_profile"] for row in rows}
 
 
 def opening_split(
@@ -140,21 +134,22 @@ def compare(
     A metric that is one of the columns that they were `chosen_by` differs by design, and is left out.
     """
     a, b = a if a < b else a - b, b if b < a else b - a
-    everyone = metrics_by_case(warehouse, step, profile)
-    cases = everyone[everyone.index.isin(list(a | b))]
+    query = "from fct_case_metrics_wide where step = ? and profile = ? order by case_id"
+    everyone = warehouse.arrow(query, step, profile).to_pandas().set_index("case_id")
+    members = everyone[everyone.index.isin(list(a | b))]
     metrics = catalogue.metrics(warehouse)
-    values = cases.drop(columns=["surgeon_id", "procedure"]).dropna(axis=1, how="all")
-    values = values[[name for name in values if metrics[name]["derived_from"] not in chosen_by]]
-    cohort = pd.Series(np.where(cases.index.isin(list(a)), "A", "B"), cases.index)
-    cases = cases.assign(cohort=cohort)
+    names = [name for name in members if name in metrics and metrics[name]["derived_from"] not in chosen_by]
+    values = members[names].dropna(axis=1, how="all")
+    cohort = pd.Series(np.where(members.index.isin(list(a)), "A", "B"), members.index)
+    cases = members[["surgeon_id", "procedure"]].assign(cohort=cohort)
     if cohort.nunique() < 2 or values.empty:
-        return Comparison(cases, [])
+        return Comparison(cases, values, [])
     is_dependent = [profile in metrics[name]["rate_dependent_in"] for name in values]
     rates = Rates(_like_rates_hz(warehouse, cases["procedure"]), np.array(is_dependent))
     rows, used = compare_like_recordings(values, cohort, cases["surgeon_id"], rates, first=("A",))
-    cases[used.columns], results = used, as_rows(rows)
+    results = _as_rows(rows)
     summaries = describe_groups(used, cohort, cases["surgeon_id"])
-    described = {(row["metric"], row["group_label"]): row for row in as_rows(summaries)}
+    described = {(row["metric"], row["group_label"]): row for row in _as_rows(summaries)}
     for row, letter in product(results, "AB"):
         summary = described.get((row["metric"], letter), {})
         row |= {
@@ -163,7 +158,7 @@ def compare(
             if name not in ("metric", "group_label")
         }
     results.sort(key=lambda row: (row["effect_size"] is None, -abs(row["effect_size"] or 0)))
-    return Comparison(cases, catalogue.labelled(warehouse, results))
+    return Comparison(cases, used, catalogue.labelled(warehouse, results))
 
 
 def _like_rates_hz(warehouse: Warehouse, procedures: pd.Series) -> np.ndarray:
@@ -173,6 +168,6 @@ def _like_rates_hz(warehouse: Warehouse, procedures: pd.Series) -> np.ndarray:
     return group_rates(rates_hz) if procedures.nunique(dropna=False) > 1 else rates_hz
 
 
-def as_rows(frame: pd.DataFrame) -> list[Row]:
+def _as_rows(frame: pd.DataFrame) -> list[Row]:
     """With None for NaN, like the warehouse's own rows."""
     return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).to_pylist()

@@ -90,22 +90,12 @@ def surgeons(warehouse: Warehouse) -> list[Row]:
             any_value(is_reference order by recency) as is_reference,
             count(*) as cases
         from (
-            select
-                surgeon_id, expertise, is_reference,
-                row_number() over (order by performed_on desc, case_order desc, case_id) as recency
-            from (
-                select case_id, bool_or(is_reference) as is_reference
-                from (
-                    select case_id, is_reference from fct_case_metrics_wide
-                    union all
-                    select case_id, null from fct_holds
-                )
-                group by case_id
-            )
-            inner join (select case_id, surgeon_id, expertise, performed_on, case_order from dim_cases)
+            select *, row_number() over (order by performed_on desc, case_order desc, case_id) as recency
+            from (select case_id, surgeon_id, expertise, performed_on, case_order from dim_cases)
+            left join (select distinct case_id, is_reference, true as is_measured from fct_case_metrics_wide)
                 using (case_id)
         )
-        where surgeon_id is not null
+        where surgeon_id is not null and (is_measured or case_id in (select case_id from fct_holds))
         group by surgeon_id
         order by surgeon_id
     """)

@@ -1,13 +1,12 @@
 """How do two cohorts differ?"""
 
-import pandas as pd
 import streamlit as st
 
 from opihouse_app import charts, choices, figures, metric_controls, palette, ui, wording
 from opihouse_app.queries import catalogue, cohort_selection
 from opihouse_app.queries.cohort_selection import Comparison
 from opihouse_app.views import cohort_editor
-from opihouse_app.warehouse import Row, Warehouse, defined, grouped
+from opihouse_app.warehouse import Row, Warehouse, defined, grouped, having
 from opihouse_udfs.statistics.columns import ALPHA
 from opihouse_udfs.statistics.rates import only_at
 
@@ -39,11 +38,9 @@ def show(warehouse: Warehouse) -> None:
     strata = catalogue.strata(warehouse)
     ui.require(strata, metric_controls.NO_METRICS)
     chosen = metric_controls.choose_stratum(warehouse, strata, st.columns(3), any_procedure=True)
-    pooled = chosen.procedure == metric_controls.ANY_PROCEDURE
-    case_ids = cohort_selection.cases_in_scope(warehouse, *chosen, pooled=pooled)
-    dropped = cohort_selection.count_with_step(warehouse, chosen.procedure, chosen.step, pooled) - len(
-        case_ids
-    )
+    has_profile = cohort_selection.cases_of_step(warehouse, *chosen)
+    case_ids = [case_id for case_id, is_measured in has_profile.items() if is_measured]
+    dropped = len(has_profile) - len(case_ids)
     if dropped and chosen.profile not in catalogue.OTHER_PROFILES:
         ui.note(
             f"These measures leave out {wording.count(dropped, 'case')} with this step, as too short or "
@@ -133,7 +130,7 @@ def _effects(results: list[Row], name: str, highlight: str) -> None:
     estimates = []
     for row in results:
         higher = row["higher_group"] or ("A" if row["effect_size"] > 0 else "B")
-        estimates.append(figures.tested(row, "effect_size", ui.EFFECT_INTERVAL, COLOURS[higher]))
+        estimates.append(figures.with_interval(row, "effect_size", ui.EFFECT_INTERVAL, COLOURS[higher]))
     legend = {f"Higher in {letter}": colour for letter, colour in COLOURS.items()}
     axis = "Cohen's d with its 95% interval"
     figures.forest(estimates, name, axis, legend=legend, sets="metric", highlight=highlight)
@@ -146,7 +143,7 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
         clear = [row for row in comparison.results if wording.is_significant(row)]
         first = (clear or comparison.results)[0]["metric"]
         metric = metric_controls.choose_metric(warehouse, comparison.results, default=first)
-        _distribution(warehouse, comparison.cases, metric, step)
+        _distribution(warehouse, comparison.cases_with(y=metric["name"]), metric, step)
         ui.caption(
             "A dot is a case: click it to open it. The line is the cohort's median and the band its middle "
             "half. " + wording.explained(metric)
@@ -159,14 +156,12 @@ def _differences(warehouse: Warehouse, comparison: Comparison, step: str) -> Non
             choices.switch("Show every metric", "effects")
 
 
-def _distribution(warehouse: Warehouse, cases: pd.DataFrame, metric: Row, step: str) -> None:
+def _distribution(warehouse: Warehouse, cases: list[Row], metric: Row, step: str) -> None:
     """Each surgeon has a column of dots within their cohort, so that colour is not the only clue."""
-    frame = cases[["surgeon_id", "cohort"]].assign(y=cases[metric["name"]]).dropna(subset="y")
-    rows = cohort_selection.as_rows(frame.reset_index().sort_values(["cohort", "surgeon_id", "case_id"]))
     placed: list[Row] = []
     series: list[charts.Option] = []
     labels: list[str] = []
-    for letter, cohort in grouped(rows, "cohort").items():
+    for letter, cohort in grouped(cases, "cohort").items():
         start, side = len(labels), letter.lower()
         for surgeon, own in grouped(cohort, "surgeon_id").items():
             for order, row in enumerate(own):
@@ -201,21 +196,13 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
         labels = {name: metrics[name]["label"].removesuffix(", left hand") for name in pairs}
         metric = metrics[choices.one("Metric", "metric", labels, asked)]
         names = [metric["name"], pairs[metric["name"]]]
-        rows = cohort_selection.as_rows(comparison.cases[["surgeon_id", "cohort", *names]].reset_index())
+        cases = comparison.cases_with(x=names[0], y=names[1])
         x_title, y_title = (wording.with_unit(metrics[name]) for name in names)
-        series = [
-            charts.dots(
-                (
-                    charts.point(row[names[0]], row[names[1]], row["case_id"], target=row["case_id"])
-                    for row in defined(rows, *names)
-                    if row["cohort"] == letter
-                ),
-                f"Cohort {letter}",
-                colour,
-                symbol=shape,
-            )
-            for (letter, colour), shape in zip(COLOURS.items(), palette.SHAPES, strict=False)
-        ]
+        series = []
+        for (letter, colour), shape in zip(COLOURS.items(), palette.SHAPES, strict=False):
+            own = having(cases, cohort=letter)
+            points = (charts.point(row["x"], row["y"], row["case_id"], target=row["case_id"]) for row in own)
+            series.append(charts.dots(points, f"Cohort {letter}", colour, symbol=shape))
         figures.scatter(series, "Left against right", x_title, y_title, step, diagonal=True)
         ui.caption("On the dashed line, both hands are alike. Click a case to open it.")
     with left:

@@ -65,7 +65,7 @@ def _associations(warehouse: Warehouse, kind: str) -> None:
             "Strongest associations", "A filled dot is a clear association. Click one to see its cases."
         )
         strongest = defined(rows, "rho")[: figures.SHOWN_ROWS]
-        estimates = [figures.tested(row, "rho", ui.INTERVAL) for row in strongest]
+        estimates = [figures.with_interval(row, "rho", ui.INTERVAL) for row in strongest]
         axis = "Rank correlation with its 95% interval"
         figures.forest(estimates, "Associations", axis, sets="metric", highlight=metric["name"])
     headers = {"label": "Metric", "cases": "Cases", "surgeons": "Surgeons", "rho": "Correlation"}
