@@ -103,7 +103,8 @@ def point(
     x: Any, y: Any, tip: str, colour: str | None = None, *, hollow: bool = False, **more: Any
 ) -> Option:
     style = {"color": "white", "borderColor": colour, "borderWidth": 1.5} if hollow else {"color": colour}
-    return {"value": [x, y], "name": tip} | ({"itemStyle": style} if colour else {}) | more
+    name = tip.replace("$", "$$")  # ECharts fills its formatters by JavaScript's `replace`
+    return {"value": [x, y], "name": name} | ({"itemStyle": style} if colour else {}) | more
 
 
 def dots(points: Iterable[Option], name: str = "", colour: str = palette.BLUE, **more: Any) -> Option:

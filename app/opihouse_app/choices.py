@@ -30,7 +30,7 @@ def one(
     (at or st).selectbox(
         label,
         list(options),
-        format_func=wording.told_apart(options).__getitem__,
+        format_func=_told_apart(options).__getitem__,
         help=hint,
         filter_mode="contains",
         **_bound(name, chosen, resets=resets),
@@ -70,7 +70,7 @@ def several(
     st.multiselect(
         label,
         list(options),
-        format_func=wording.told_apart(options).__getitem__,
+        format_func=_told_apart(options).__getitem__,
         placeholder=empty,
         label_visibility="collapsed",
         filter_mode="contains",
@@ -147,3 +147,8 @@ def _bound(
         st.query_params[name] = to_url(st.session_state[key])
 
     return {"key": key, "on_change": remember}
+
+
+def _told_apart(labels: Mapping[str, str]) -> Mapping[str, str]:
+    """Streamlit identifies an option by its label, so labels that clash give way to the options' own text."""
+    return labels if len(set(labels.values())) == len(labels) else {text: text for text in labels}

@@ -14,7 +14,10 @@ NO_METRICS = (
     "No case has metrics yet. Put a recording in `kinematics/` for each case in `cases.csv`, then run "
     "`opihouse build`. The Data page says why any was left out or held."
 )
-PROFILE_HINT = "Motion metrics change with the sampling rate, so each profile is analysed by itself."
+PROFILE_HINT = (
+    "Motion metrics change with the sampling rate, so each profile is analysed by itself. Only this step's "
+    "measures are listed: a whole case's ratings and columns are under the step Whole case."
+)
 
 
 class Stratum(NamedTuple):

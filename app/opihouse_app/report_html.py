@@ -13,6 +13,8 @@ from opihouse_app.queries import catalogue, holds, report_card
 from opihouse_app.warehouse import Row, Warehouse, distinct, having
 from opihouse_udfs.statistics.lc_cusum import HORIZON_CASES
 
+# A percentage of these means nothing.
+LOGARITHMS = ("left_ldlj", "right_ldlj")
 PATTERNS = {
     "progressive_adapter": "Improving with practice (a progressive adapter).",
     "immediate_transfer": "Level from the start (immediate transfer).",
@@ -58,8 +60,7 @@ def standing_in_words(line: Row) -> str:
 
 def learning_in_words(summary: Row) -> str:
     sentences = [PATTERNS[summary["pattern"]]]
-    # LDLJ is a logarithm, so a percentage of it means nothing.
-    if (change := summary["change_percent"]) is not None and not summary["metric"].endswith("ldlj"):
+    if (change := summary["change_percent"]) is not None and summary["metric"] not in LOGARITHMS:
         ends, direction = summary["window_cases"], "higher" if change > 0 else "lower"
         sentences.append(
             f"The last {ends} cases average {abs(change):.0f}% {direction} than the first {ends}."

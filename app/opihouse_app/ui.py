@@ -52,8 +52,8 @@ def caption(text: str, width: Literal["stretch", "content"] = "stretch") -> None
 
 
 def note(text: str, kind: NoteKind = "info") -> None:
-    """A boxed message. Text between backticks is set as code."""
-    body = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+    """A boxed message. Text between backticks is set as code, except in a finding, which quotes labels."""
+    body = escape(text) if kind == "finding" else re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
     st.html(f'<p class="note {kind}">{body}</p>')
 
 

@@ -1,7 +1,7 @@
 """Numbers and names as people read them."""
 
 import math
-from collections.abc import Mapping
+import re
 
 from opihouse_app.warehouse import Row
 from opihouse_udfs.statistics.columns import ALPHA
@@ -41,15 +41,16 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
+def some_of(amount: int, total: int, noun: str) -> str:
+    if total == 1:
+        return f"the only {noun}" if amount else f"no {noun}"
+    return f"{amount or 'none'} of the {count(total, noun)}"
+
+
 def words(name: str | None) -> str:
     """A name such as `needle_driving` as `Needle driving`."""
     text = "not stated" if name is None else name.replace("_", " ")
     return text[:1].upper() + text[1:]
-
-
-def told_apart(labels: Mapping[str, str]) -> Mapping[str, str]:
-    """Streamlit identifies an option or a column by its label, so labels that clash give way to the keys."""
-    return labels if len(set(labels.values())) == len(labels) else {key: key for key in labels}
 
 
 def in_sentence(label: str) -> str:
@@ -58,8 +59,9 @@ def in_sentence(label: str) -> str:
 
 
 def quantity(value: float | None, metric: Row) -> str:
-    has_unit = value is not None and metric["unit"] not in (None, "fraction", "count")
-    return f"{number(value)} {metric['unit'].replace('1/', '/', 1)}" if has_unit else number(value)
+    if value is None or metric["unit"] in (None, "", "fraction", "count"):
+        return number(value)
+    return f"{number(value)} {re.sub('^1/', '/', metric['unit'])}"
 
 
 def case_name(case: Row) -> str:

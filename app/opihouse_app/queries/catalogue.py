@@ -1,9 +1,11 @@
 """What the study has to choose from: metrics, surgeons, procedures, steps and profiles."""
 
 import json
+from collections import Counter
 from functools import lru_cache
 from typing import Any
 
+from opihouse_app import wording
 from opihouse_app.warehouse import Row, Warehouse, distinct
 
 WHOLE, ACTIVE = "whole_recording", "active"
@@ -11,12 +13,24 @@ ANY_PROCEDURE = "*"
 OPI_PROFILE = "as_recorded"
 # The profiles of the metrics that do not come from the robot's log.
 OTHER_PROFILES = {"ratings": "Ratings", "eeg": "EEG", "gaze": "Gaze"}
+# The kinds of metric that a user names and labels.
+OWN_KINDS = ("own", "case_column", "outcome")
 
 
 @lru_cache(maxsize=1)
 def metrics(warehouse: Warehouse) -> dict[str, Row]:
+    """The catalogue by name. A user's metric is told by its name from any other with the same label."""
     rows = warehouse.rows("from dim_metrics order by kind, label")
-    return {row["name"]: row | {"unit": row["unit"] and _typeset(row["unit"])} for row in rows}
+    uses = Counter(row["label"].strip().casefold() for row in rows)
+    found = {}
+    for row in rows:
+        label, unit = row["label"].strip() or wording.words(row["name"]), row["unit"]
+        if row["kind"] not in OWN_KINDS:
+            unit = unit and _typeset(unit)
+        elif uses[row["label"].strip().casefold()] > 1:
+            label = f"{label} [{row['name']}]"
+        found[row["name"]] = row | {"label": label, "unit": unit}
+    return found
 
 
 def _typeset(unit: str) -> str:
@@ -29,10 +43,15 @@ def metric_label(warehouse: Warehouse, name: str) -> str:
 
 def feature_label(warehouse: Warehouse, feature: str) -> str:
     """A model's input, which may be a metric of the dominant or the other hand, or no metric at all."""
+    known = metrics(warehouse)
+    if feature in known:
+        return known[feature]["label"]
     side, _, rest = feature.partition("_")
-    if side in ("dominant", "nondominant") and f"left_{rest}" in metrics(warehouse):
-        return metric_label(warehouse, f"left_{rest}").replace("left", side.replace("non", "non-"))
-    return metric_label(warehouse, feature) if feature in metrics(warehouse) else feature
+    left = known.get(f"left_{rest}")
+    # A user's label need not say which hand it is of.
+    if side in ("dominant", "nondominant") and left and left["kind"] not in OWN_KINDS:
+        return left["label"].replace("left", side.replace("non", "non-"))
+    return feature
 
 
 def settings(warehouse: Warehouse) -> dict[str, Any]:
@@ -49,9 +68,7 @@ def surgeon_positions(warehouse: Warehouse) -> dict[str, int]:
 def profile_labels(warehouse: Warehouse) -> dict[str, str]:
     profiles = warehouse.rows("from dim_profiles order by rate_hz")
     labels = {row["profile"]: f"Hand motion at {row['rate_hz']:g} Hz ({row['profile']})" for row in profiles}
-    has_own = any(
-        metric["kind"] in ("own", "case_column", "outcome") for metric in metrics(warehouse).values()
-    )
+    has_own = any(metric["kind"] in OWN_KINDS for metric in metrics(warehouse).values())
     opis = "OPIs and own metrics" if has_own else "Performance indicators (OPIs)"
     return labels | {OPI_PROFILE: opis} | OTHER_PROFILES
 

@@ -167,6 +167,6 @@ def _features(warehouse: Warehouse, segment: Row, profile: str) -> None:
                 "definition": metric["definition"],
             }
             for name, metric in metrics.items()
-            if name in features
+            if name in features and metric["kind"] not in catalogue.OWN_KINDS
         ]
         ui.table(rows, "Motion features")

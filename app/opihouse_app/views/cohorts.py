@@ -105,10 +105,10 @@ def _finding(results: list[Row]) -> str:
     if not tested:
         return f"Nothing could be tested. {results[0]['reason']}"
     clear = [row for row in tested if wording.is_significant(row)]
-    total = wording.count(len(tested), "metric")
+    share = wording.some_of(len(clear), len(tested), "metric").capitalize()
     if not clear:
         return (
-            f"None of the {total} differs clearly once surgeons' own styles and the number of tests are "
+            f"{share} differs clearly once surgeons' own styles and the number of tests are "
             "allowed for. That does not show that the cohorts are alike."
         )
     top = clear[0]
@@ -120,8 +120,7 @@ def _finding(results: list[Row]) -> str:
         f"a median of {a} in A and {b} in B" if medians_agree else f"by surgeon, it is higher in {higher}"
     )
     return (
-        f"{len(clear)} of the {total} {'differs' if len(clear) == 1 else 'differ'} clearly (q < "
-        f"{ALPHA}). "
+        f"{share} {'differs' if len(clear) == 1 else 'differ'} clearly (q < {ALPHA}). "
         f"The largest of these is in {wording.in_sentence(top['label'])}: {direction}."
     )
 
@@ -184,11 +183,9 @@ def _distribution(warehouse: Warehouse, cases: list[Row], metric: Row, step: str
 
 def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
     metrics, results = catalogue.metrics(warehouse), {row["metric"]: row for row in comparison.results}
-    pairs = {
-        name: metrics[name]["other_hand"]
-        for name in results
-        if metrics[name]["hand"] == "left" and metrics[name]["other_hand"] in results
-    }
+    # Of a user's own pair, only the names tell which hand is which.
+    lefts = [name for name in results if metrics[name]["hand"] == "left" or name.startswith("left_")]
+    pairs = {name: metrics[name]["other_hand"] for name in lefts if metrics[name]["other_hand"] in results}
     ui.require(pairs, "None of these measures is taken for each hand.")
     left, right = st.columns(2, gap="large")
     with right:
@@ -214,8 +211,7 @@ def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
 def _statistics(results: list[Row]) -> None:
     ui.caption(
         "p comes from exchanging whole surgeons between the cohorts, and q corrects it for testing every "
-        "metric. "
-        "The case-wise p (Mann-Whitney) treats one surgeon's cases as independent, so it is usually too "
-        "small."
+        "metric. The case-wise p (Mann-Whitney) treats one surgeon's cases as independent, so it is usually "
+        "too small."
     )
     ui.table(results, "Cohort statistics", COLUMNS)

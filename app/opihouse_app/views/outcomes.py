@@ -96,11 +96,11 @@ def _cases(warehouse: Warehouse, correlation: Row, target_label: str) -> None:
 
 
 def _target_label(warehouse: Warehouse, kind: str, target: str) -> str:
-    return (
-        catalogue.metric_label(warehouse, target)
-        if kind == "rating"
-        else wording.words(target.replace("=", " is "))
-    )
+    """A rating is a metric too, and so is an outcome that the study has given a label."""
+    metric = catalogue.metrics(warehouse).get(target)
+    if metric and metric["kind"] == kind:
+        return wording.with_unit(metric)
+    return wording.words(target.replace("=", " is "))
 
 
 def _finding(rows: list[Row], target: str) -> None:
@@ -110,7 +110,7 @@ def _finding(rows: list[Row], target: str) -> None:
         return
     clear = sum(map(wording.is_significant, tested))
     ui.note(
-        f"{target}: {clear or 'none'} of the {wording.count(len(tested), 'metric')} "
+        f"{target}: {wording.some_of(clear, len(tested), 'metric')} "
         f"{'go' if clear > 1 else 'goes'} with it clearly (q < {ALPHA}, allowing for surgeons and "
         f"for the number of tests).{' An association is not a cause.' if clear else ''}",
         "finding",
