@@ -183,8 +183,7 @@ def _distribution(warehouse: Warehouse, cases: list[Row], metric: Row, step: str
 
 def _hands(warehouse: Warehouse, comparison: Comparison, step: str) -> None:
     metrics, results = catalogue.metrics(warehouse), {row["metric"]: row for row in comparison.results}
-    # Of a user's own pair, only the names tell which hand is which.
-    lefts = [name for name in results if metrics[name]["hand"] == "left" or name.startswith("left_")]
+    lefts = [name for name in results if name.startswith("left_")]
     pairs = {name: metrics[name]["other_hand"] for name in lefts if metrics[name]["other_hand"] in results}
     ui.require(pairs, "None of these measures is taken for each hand.")
     left, right = st.columns(2, gap="large")
