@@ -26,7 +26,8 @@ def one(
     hint: str | None = None,
 ) -> str:
     """A key of `options`, whose values are their labels. A change forgets the selections in `resets`."""
-    chosen = next(text for text in (st.query_params.get(name), str(default), *options) if text in options)
+    asked = st.query_params.get(name, str(default))
+    chosen = next(text for text in (asked, str(default), *options) if text in options)
     (at or st).selectbox(
         label,
         list(options),

@@ -17,6 +17,7 @@ TIME_S = np.arange(0, 12, 1 / 30)
 # Named like the columns that pages and marts keep beside their values, or like the keys in a link.
 COLUMNS = ["step", "profile", "value", "rate (Hz)", "cohort", "cases", "outcome.leak", "pre.case", "a:b"]
 OWN_METRICS = ["cohort", "value", "case", "x", "y", "label", "start_s", "left_reach", "right_reach"]
+SCALE = {"domains": ["cohort", "a.b [c]"], "min_score": 1, "max_score": 5, "better": "higher"}
 LABEL, UNIT = f"{MARKUP} `'\"[{{b}}]`", "$'0.1/s"
 
 
@@ -50,6 +51,11 @@ def grow(study):
             for case_id in ids
             for late in (0, 1)
         ],
+        ratings=[
+            {"case_id": case_id, "scale": MARKUP, "domain": domain, "score": 1 + at % 5}
+            for at, case_id in enumerate(ids)
+            for domain in SCALE["domains"]
+        ],
         events=[{"case_id": case_id, "time_s": 3, "event": MARKUP} for case_id in ids],
         outcomes=[
             {"case_id": case_id, MARKUP: at % 4, "leak": at // 5, "loss": at}
@@ -68,7 +74,7 @@ def grow(study):
         "y": {"label": " "},
         "loss": {"label": "Blood loss", "unit": "mL"},
     }
-    (study / "study.yml").write_text(yaml.safe_dump({"metrics": stated}))
+    (study / "study.yml").write_text(yaml.safe_dump({"metrics": stated, "rating_scales": {MARKUP: SCALE}}))
     opihouse.build(study, quiet=True)
     return surgeons
 
@@ -108,6 +114,9 @@ def check_pages_with_an_own_metric(explorer, surgeon):
     assert f"{LABEL}\t151 {UNIT}" in look_for_markup(explorer).text
     explorer.open(**own | {"metric": "left_reach"}, tab="Left and right hand")
     assert "Right reach" in look(explorer).text
+    for page in ("", "surgeon"):
+        explorer.open(page, step="whole_case", profile="ratings", images="SVG")
+        assert " total" in look_for_markup(explorer).text
     explorer.open("case", tab="Motion features")
     assert "Start s" not in {row["metric"] for row in download_csv(explorer)[1]}
 
