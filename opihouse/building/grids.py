@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from opihouse.building.store import Store
 from opihouse.building.versions import code_version
+from opihouse.files import written_whole
 from opihouse.jobs import run_jobs
 from opihouse.progress import with_progress
 from opihouse.settings import Settings
@@ -53,4 +54,5 @@ def _resample(job: Resample) -> None:
     clock = Clock.of(samples["time_s"], job.interval_s, job.gaps.bridge_samples, job.gaps.bridge_s)
     for path, method in job.grids.items():
         path.parent.mkdir(exist_ok=True)
-        write_columns(path, resample_hands(samples, clock, job.interval_s, *method))
+        with written_whole(path) as draft:
+            write_columns(draft, resample_hands(samples, clock, job.interval_s, *method))

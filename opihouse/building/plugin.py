@@ -8,6 +8,7 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt_common.exceptions import DbtRuntimeError
 from duckdb import DuckDBPyConnection
 
+from opihouse.building.garbage import collect_rarely
 from opihouse.building.lifecycle import Lifecycle
 from opihouse.building.own_models import mirror_own_models
 from opihouse.building.session import session_variables
@@ -21,6 +22,7 @@ from opihouse_udfs import sql_functions
 
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
+        collect_rarely()
         try:
             self.study = _chosen_study()
             self.lock = take_state(self.study)

@@ -3,6 +3,7 @@
 from opihouse.api import connect
 from opihouse.building import freshness
 from opihouse.building.edits import delete_unedited_copies
+from opihouse.building.garbage import collect_rarely
 from opihouse.building.state import open_work_database, take_state
 from opihouse.building.summary import summarise
 from opihouse.study import Study
@@ -27,6 +28,8 @@ def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
 
 def _build(study: Study, full_refresh: bool, verbose: bool) -> bool:
     """Says whether building again would give the same. The imports take seconds, so they wait until now."""
+    collect_rarely()
+
     from opihouse.building.own_models import mirror_own_models
     from opihouse.building.sources import is_repeatable, load_sources, read_sources
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from opihouse.files import written_whole
 from opihouse.kinematics.dropouts import gap_issues
 from opihouse.kinematics.robot_log import read_robot_log
 from opihouse.readers.prepared import Prepared, Row
@@ -36,7 +37,8 @@ def prepare_log(
 
     def save(stem: Path) -> None:
         clock = Clock.of(time_s, interval_s, gaps.bridge_samples, gaps.bridge_s)
-        write_columns(stem.with_suffix(".parquet"), log.columns | {"duration_s": clock.sample_durations_s()})
+        with written_whole(stem.with_suffix(".parquet")) as draft:
+            write_columns(draft, log.columns | {"duration_s": clock.sample_durations_s()})
 
     return Prepared(row, issues, _described(row), save)
 
