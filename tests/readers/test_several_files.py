@@ -124,9 +124,12 @@ def test_a_cases_cells_may_be_spread_over_files_unless_they_disagree(tmp_path):
 
 @pytest.mark.parametrize("other", ["0.3 L", "little", "2024-03-01", "yes"])
 def test_a_column_is_not_pooled_across_units_or_kinds(tmp_path, other):
-    files = {"outcomes/a.csv": "case_id,loss\nc1,200 mL\n", "outcomes/b.csv": f"case_id,loss\nc2,{other}\n"}
+    files = {
+        "outcomes/a.csv": "case_id,loss\nc9,50 mL\nc1,200 mL\n",
+        "outcomes/b.csv": f"case_id,loss\nc2,{other}\n",
+    }
     read = tables(tmp_path, CASES | files)
-    assert pl.DataFrame(read.outcomes)["loss"].dtype == pl.String
+    assert read.outcomes["loss"].to_pylist() == ["200 mL", other]
     assert ("warning", "outcomes/b.csv", 2) in places(read)
 
 

@@ -73,7 +73,8 @@ class JoinedRows:
                 self.tables[list(kinds)[-1]].report("warning", [0], cause, remedy)
             for file in having:
                 if is_text:
-                    frames[file] = frames[file].cast({column: pl.String})
+                    cells = _as_written(self.tables[file], frames[file], column)
+                    frames[file] = frames[file].with_columns(cells.alias(column))
                 elif kinds and file not in kinds:  # An empty column is text, which would spread.
                     frames[file] = frames[file].drop(column)
         return pl.concat(frames.values(), how="diagonal_relaxed").select(*columns, *SOURCE)
@@ -134,6 +135,13 @@ class JoinedRows:
     @property
     def _named_group(self) -> pl.Expr:
         return pl.struct(self.spec.group).map_elements(described, pl.String)
+
+
+def _as_written(table: Table, rows: pl.DataFrame, column: str) -> pl.Series:
+    """Without their units, 200 mL and 0.3 L would still pass for numbers in a metric or a label."""
+    if column not in table:
+        return rows[column].cast(pl.String)
+    return table.text(column).gather(np.searchsorted(table.lines, rows["source_line"]))
 
 
 def _units(table: Table, column: str) -> list[str]:
