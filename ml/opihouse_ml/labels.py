@@ -12,9 +12,9 @@ from opihouse.errors import OpihouseError
 from opihouse.readers.names import name_key, spelling_key
 from opihouse_ml.phrases import unknown
 from opihouse_ml.run_inputs import InputKey
+from opihouse_udfs.conventions import WHOLE_CASE
 from opihouse_udfs.statistics.expertise import expertise_key
 
-WHOLE_CASE = "whole_case"
 RATINGS, METRICS = "fct_ratings", "fct_case_metrics"
 # Where two tables have a column of one name, the first is meant.
 SOURCES = ("dim_cases", "dim_surgeons", "fct_outcomes", RATINGS, METRICS)

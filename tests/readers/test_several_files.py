@@ -145,6 +145,17 @@ def test_own_rows_win_over_imported_ones(tmp_path):
     assert read.issues == []
 
 
+@pytest.mark.parametrize(
+    "row", ["c1,GEARS,Depth perception,4,ann,", "c1,gears,depth_perception,4,ann,whole_case"]
+)
+def test_a_corrected_score_wins_under_any_name_that_the_build_accepts(tmp_path, row):
+    files = {
+        "imported/ratings.csv": ANN.replace("depth", "depth_perception"),
+        "ratings.csv": f"{RATINGS.strip()},step\n{row}\n",
+    }
+    assert cells(tables(tmp_path, CASES | files).ratings, "score", "step") == [(4, None)]
+
+
 def test_a_correction_that_has_fewer_instances_is_pointed_out(tmp_path):
     files = {"imported/annotations.csv": "c1,cut,1,5\nc1,cut,7,9\n", "annotations.csv": "c1,cut,1,4\n"}
     read = tables(tmp_path, CASES | {name: STEPS + text for name, text in files.items()})

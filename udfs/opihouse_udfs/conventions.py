@@ -8,5 +8,7 @@ EDGE_MARGIN_SAMPLES = 1
 LEAST_RATE_SHARE = 0.98
 # A track that travels less is motionless: a ratio over its path would describe rounding errors.
 MOTIONLESS_MM = 0.01
+# The step of a value that belongs to no span of time, such as a rating of the case or an outcome.
+WHOLE_CASE = "whole_case"
 # Every study has the OPIs of these, if only as NULL.
 PAPER_EVENTS = ("camera_clutch", "energy_use", "hand_clutch")

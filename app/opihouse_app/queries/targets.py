@@ -4,7 +4,8 @@ import pandas as pd
 
 from opihouse_app.queries import catalogue
 from opihouse_app.warehouse import Row, Warehouse
-from opihouse_udfs.statistics.scores import RATINGS_PROFILE, WHOLE_CASE, expertise_indicator
+from opihouse_udfs.conventions import WHOLE_CASE
+from opihouse_udfs.statistics.scores import RATINGS_PROFILE, expertise_indicator
 from opihouse_udfs.statistics.variables import as_labels, numbers_and_indicators
 
 OF_PROCEDURE = "case_id in (select case_id from dim_cases where procedure is not distinct from ?)"

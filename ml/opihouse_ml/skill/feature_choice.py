@@ -6,11 +6,12 @@ from duckdb import DuckDBPyConnection
 
 from opihouse.errors import OpihouseError
 from opihouse_ml.case_values import Feature
-from opihouse_ml.labels import WHOLE_CASE, Label
+from opihouse_ml.labels import Label
 from opihouse_ml.phrases import first_few, unknown
 from opihouse_ml.skill.options import SkillOptions
 from opihouse_ml.skill.protocol import feature_sets_used
 from opihouse_ml.skill.training_scope import TrainingScope
+from opihouse_udfs.conventions import WHOLE_CASE
 
 # Duration is a kinematic feature, so it is not repeated as an OPI. A rating of the case stands in for
 # one of its steps only where no step was rated.

@@ -1,7 +1,7 @@
 {{ config(materialized='ephemeral') }}
 
 with domain_scores as (
-    select case_id, nullif(step, '{{ whole_case() }}') as step, scale, domain, avg(score order by score) as score
+    select case_id, step, scale, domain, avg(score order by score) as score
     from {{ ref('int_checked_ratings') }}
     where fault is null
     group by all

@@ -1,7 +1,7 @@
 """Give a type to each column that a user has added to cases, surgeons or outcomes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -21,8 +21,10 @@ TELL_APART = "If they are not the same, give them names that differ in more than
 _SURELY_MISSING = tuple(set(values.MISSING) - set(values.NO_OR_MISSING))
 
 
-def respellings(cells: pl.Series, known: Iterable[str] = ()) -> dict[str, str]:
-    """Spell values that differ only in case or spacing alike: as in `known`, else as most rows do."""
+def respellings(
+    cells: pl.Series, known: Iterable[str], key: Callable[[str], str] = spelling_key
+) -> dict[str, str]:
+    """Spell values with one `key` alike: as in `known`, else as most rows do."""
     counts = cells.drop_nulls().to_frame("cell").group_by("cell", maintain_order=True).len()
     # Between equally common spellings, the plainer one.
     is_plain = ~pl.col("cell").str.contains(r"\.$|\s\s|[\uff01-\uff5e]|^[^a-z]+$")
@@ -30,8 +32,8 @@ def respellings(cells: pl.Series, known: Iterable[str] = ()) -> dict[str, str]:
     exact = dict.fromkeys(known)
     chosen: dict[str, str] = {}
     for cell in [*exact, *written]:
-        chosen.setdefault(spelling_key(cell), cell)
-    changes = {cell: chosen[spelling_key(cell)] for cell in written if cell not in exact}
+        chosen.setdefault(key(cell), cell)
+    changes = {cell: chosen[key(cell)] for cell in written if cell not in exact}
     return {cell: spelling for cell, spelling in changes.items() if cell != spelling}
 
 

@@ -1,14 +1,22 @@
 """Join the files of one table. The user's rows win over imported ones, and never over one another."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from opihouse.readers.names import quoted
+from opihouse.readers.names import quoted, spelling_key
 from opihouse.readers.study_tables.extra_columns import TELL_APART, respellings
 from opihouse.readers.study_tables.row_checks import TableRows
-from opihouse.readers.study_tables.table_specs import SOURCE, TABLES, column_type, described, imported_file
+from opihouse.readers.study_tables.table_specs import (
+    SOURCE,
+    TABLES,
+    column_type,
+    described,
+    imported_file,
+    value_key,
+)
 from opihouse.readers.tabular.table import Severity, Table
 from opihouse.settings.files import TableName
 
@@ -85,7 +93,8 @@ class JoinedRows:
             # As within a file, the user's own ids and short codes may differ in case alone.
             if name not in self.spec.columns and (name.endswith("_id") or (cells.str.len_chars() < 3).all()):
                 continue
-            for old, new in respellings(cells, self.known.get(name, ())).items():
+            key = partial(value_key, name) if name in self.spec.columns else spelling_key
+            for old, new in respellings(cells, self.known.get(name, ()), key).items():
                 cause = pl.lit(f"In {name}, {quoted(old)} is read as {quoted(new)}.")
                 self._report("info", frame.filter(cells == old).head(1), cause, TELL_APART)
                 frame = frame.with_columns(pl.col(name).replace(old, new))

@@ -21,6 +21,7 @@ from opihouse.readers.study_tables.table_specs import SOURCE, TABLES, column_typ
 from opihouse.readers.tabular import time_units, values
 from opihouse.readers.tabular.table import Severity, Table
 from opihouse.settings.files import TableName
+from opihouse_udfs.conventions import WHOLE_CASE
 
 # The warehouse adds columns with these names to a user's own.
 RESERVED = (*SOURCE, "case_id", "left_out_reason")
@@ -163,6 +164,9 @@ class TableRows:
                 self.table.text(column, missing=values.MISSING + values.UNKNOWN), spelling_key
             )
         cells = self.table.ids(column, values.NAMES if column.endswith("_id") else ())
+        if (self.name, column) == ("ratings", "step"):
+            # The warehouse shows a rating of no step under this name, so a correction may copy it.
+            cells = cells.replace(WHOLE_CASE, None)
         if column == "event":
             return values.respelt(cells, event_name)
         return one_spelling(self.table, column, values.respelt(cells, narrow), self.known.get(column, ()))

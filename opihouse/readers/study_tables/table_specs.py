@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from opihouse.readers.names import event_name, quoted, spelling_key
+from opihouse.readers.names import event_name, name_key, quoted, spelling_key
 from opihouse.settings.files import TableName
 from opihouse.study import IMPORTS_FOLDER
 
@@ -76,4 +76,5 @@ def described(cells: Mapping[str, object]) -> str:
 
 def value_key(column: str, cell: object) -> str:
     """Equal for the cells of a column that a build takes for one value."""
-    return (event_name if column == "event" else spelling_key)(str(cell or ""))
+    key = {"event": event_name, "scale": name_key, "domain": name_key}.get(column, spelling_key)
+    return key(str(cell or ""))

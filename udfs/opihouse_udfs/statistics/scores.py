@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from opihouse_udfs.conventions import WHOLE_CASE
 from opihouse_udfs.statistics.expertise import is_reference
 from opihouse_udfs.statistics.variables import group_order
 
-WHOLE_CASE, RATINGS_PROFILE = "whole_case", "ratings"
+RATINGS_PROFILE = "ratings"
 
 
 def expertise_indicator(labels: pd.Series, reference_groups: Sequence[str] | None) -> pd.Series:
