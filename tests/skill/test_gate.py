@@ -66,7 +66,7 @@ def warehouse():
             concat(metric, '@' || nullif(step, 'whole_case')), value
         from metrics where kind in ('rating', 'outcome', 'case_column');
         create table dim_metrics as
-        select distinct metric as name, kind, derived_from,
+        select distinct metric as name, metric as label, kind, derived_from,
             map {'left_range_mm': 'right_range_mm', 'right_range_mm': 'left_range_mm'}[metric] as other_hand
         from metrics;
         create table fct_case_metrics as
@@ -228,6 +228,26 @@ def test_no_metric_predicts_itself(warehouse, label, feature):
     read = {each.metric for each in data.cohort.features}
     assert ("osats" in read, feature in read) == (True, False)
     assert any("own scale or column" in note and feature in note for note in data.notes)
+
+
+def test_a_scale_cannot_predict_its_total_under_another_name(warehouse):
+    warehouse.execute("""
+        insert into fct_case_labels
+        select case_id, 'dim_cases', 'global_pct', round(50 * value, 1) from fct_case_metrics
+        where metric = 'gears';
+        update fct_case_metrics set value = 1 where metric = 'bmi';
+    """)
+    assert features_of(warehouse, label="global_pct", features=["rating", "bmi"]) == {
+        ("whole_case", "osats"),
+        ("whole_case", "bmi"),
+    }
+    with pytest.raises(OpihouseError, match=r"gears\.efficiency cannot predict"):
+        assemble(warehouse, SkillOptions("global_pct", features=["gears.efficiency"]))
+
+
+def test_a_class_may_be_spelt_like_an_infinite_number(warehouse):
+    warehouse.execute("update fct_case_labels set text = 'Inf' where text = 'resident'")
+    assert "Inf" in assemble(warehouse, SkillOptions()).cohort.classes
 
 
 def test_equal_measurements_mark_a_copy_but_equal_ratings_do_not(warehouse):

@@ -8,6 +8,7 @@ from opihouse.errors import OpihouseError
 from opihouse_ml.case_values import Feature
 from opihouse_ml.labels import Label
 from opihouse_ml.phrases import first_few, unknown
+from opihouse_ml.skill.feature_table import MIN_CASES
 from opihouse_ml.skill.options import SkillOptions
 from opihouse_ml.skill.protocol import feature_sets_used
 from opihouse_ml.skill.training_scope import TrainingScope
@@ -24,6 +25,17 @@ where procedure is not distinct from $procedure and (step in $steps or step = $w
 end
 qualify step in $steps or not bool_or(step in $steps) over (partition by metric)
 order by all
+"""
+# The scales and columns with a value that is the label under another name, in any unit: JIGSAWS's
+# global_rating is its scale's total. A few cases, or two classes, could agree by chance.
+COPIES = """
+with labels as (select unnest($case_ids) as case_id, try_cast(unnest($texts) as double) as number)
+select derived_from
+from fct_case_metrics join dim_metrics on metric = name join labels using (case_id)
+where derived_from is not null and abs(number) < 1e100 -- corr fails on a class called Inf
+group by derived_from, metric, step
+having count(*) >= $min_cases and count(distinct number) > 2
+    and abs(corr(value, number)) between 0.999 and 1.001
 """
 
 
@@ -49,13 +61,17 @@ def choose_features(
     metrics = set(found["metric"])
     sets |= {kind: names for kind, names in of_kind.items() if kind not in metrics}
 
-    origins = found.dropna(subset="derived_from")
-    barred = {row.metric for row in origins.itertuples() if label.comes_from(row.derived_from)}
+    origins, copies = found.dropna(subset="derived_from"), _copies(warehouse, label)
+    barred = {
+        row.metric
+        for row in origins.itertuples()
+        if label.comes_from(row.derived_from) or row.derived_from in copies
+    }
     asked = list(dict.fromkeys(options.features)) or ["all"]
     for name in asked:
         if name in barred:
             raise OpihouseError(
-                f"{name} cannot predict {label.name}: they come from the same scale or column."
+                f"{name} cannot predict {label.name}: they come from one scale or column, or a copy of it."
             )
         if name not in sets and name not in metrics:
             raise unknown("feature set or metric", name, [*sets, *metrics], " in these cases")
@@ -64,7 +80,9 @@ def choose_features(
     sets[chosen] = sorted(wanted - barred)
     notes = []
     if left_out := sorted(wanted & barred):
-        notes.append(f"Left out features of the label's own scale or column: {first_few(left_out)}.")
+        notes.append(
+            f"Left out features of the label's own scale or column, or of a copy: {first_few(left_out)}."
+        )
 
     forest_set = chosen if options.features or options.opis else "paper25"
     # A hold on a feature that no model reads is no reason to lose a case.
@@ -73,3 +91,8 @@ def choose_features(
     }
     features = [Feature(*row[:3]) for row in found.itertuples(index=False) if row.metric in used]
     return FeatureChoice(features, sets, chosen, forest_set, notes)
+
+
+def _copies(warehouse: DuckDBPyConnection, label: Label) -> set[str]:
+    labels = {"case_ids": list(label.text_of_case), "texts": list(label.text_of_case.values())}
+    return {origin for (origin,) in warehouse.execute(COPIES, labels | {"min_cases": MIN_CASES}).fetchall()}
