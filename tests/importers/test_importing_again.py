@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from opihouse.erasing import erase, plan_erasure
+from opihouse.errors import OpihouseError
 from opihouse.importers import import_source
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables import read_study_tables
@@ -58,6 +59,13 @@ def test_the_users_files_and_formats_are_left_alone(source, jigsaws, study):
         (TRIAL, "B", "Si", 21.5, 16),
         ("Needle_Passing_C002", "C", "da Vinci", None, 16),
     ]
+
+
+def test_a_namesake_is_found_in_any_of_the_users_files(jigsaws, study):
+    write(study / "surgeons.csv", "surgeon_id,dominant_hand\nB,left\n")
+    write(study / "surgeons/grades.csv", "surgeon_id,expertise\nB,attending\n")
+    with pytest.raises(OpihouseError, match="already has surgeon_id B"):
+        import_source("jigsaws", jigsaws, study)
 
 
 def test_two_sources_add_up_and_neither_doubles(tmp_path, jigsaws, study):

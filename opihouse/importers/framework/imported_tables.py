@@ -2,6 +2,7 @@
 
 import csv
 from collections import ChainMap, Counter
+from itertools import product
 
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.contribution import Contribution
@@ -89,7 +90,7 @@ def _wanted(
             if group in own_groups:
                 overruled.append(rows[0])
                 if group not in earlier_groups:
-                    _refuse_namesake(own_groups[group][0], rows[0])
+                    _refuse_namesake(own_groups[group], rows[0])
     if overruled:
         out.note(
             f"Your own {overruled[0].table} table has {len(overruled):,} of these too, such as "
@@ -98,8 +99,8 @@ def _wanted(
     return wanted
 
 
-def _refuse_namesake(own: ImportRow, given: ImportRow) -> None:
-    for name in IDENTITY_COLUMNS.get(own.table, ()):
+def _refuse_namesake(own_rows: list[ImportRow], given: ImportRow) -> None:
+    for own, name in product(own_rows, IDENTITY_COLUMNS.get(given.table, ())):
         yours, theirs = own.cells.get(name), given.cells.get(name)
         if yours and theirs and name_key(str(yours)) != name_key(str(theirs)):
             id_column = TABLES[own.table].key[0]
