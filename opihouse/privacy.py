@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from opihouse.case_folders import RECORDING_FOLDERS
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 from opihouse.study import IMPORTS_FOLDER, Study
 
 GROUP, OTHERS = stat.S_IRWXG, stat.S_IRWXO

@@ -46,7 +46,7 @@ class LikeRates(NamedTuple):
     notes: list[str]
 
 
-def like_rates(rates_hz: np.ndarray, case_ids: np.ndarray, names: list[str]) -> LikeRates:
+def choose_like_rates(rates_hz: np.ndarray, case_ids: np.ndarray, names: list[str]) -> LikeRates:
     """`rates_hz` is (cases, features), and NaN where a value is missing or does not depend on the rate."""
     rows, columns = (np.full(size, True) for size in rates_hz.shape)
     of_case = np.fmax.reduce(rates_hz, axis=1, initial=np.nan)

@@ -14,7 +14,7 @@ WIDTH = 110
 METRIC_NAMES = {"auc": "AUC", "spearman": "Spearman"}
 
 
-def summary(study: Study, run: Row, folder: Path, details: Iterable[str]) -> str:
+def describe_run(study: Study, run: Row, folder: Path, details: Iterable[str]) -> str:
     """What was learnt from what, the headline, and then the family's own paragraphs and tables."""
     target = ", ".join(run["classes"] or ["a number"])
     where = ", ".join(f"{kind} {run[kind]}" for kind in ("procedure", "step", "profile") if run[kind])
@@ -27,7 +27,7 @@ def summary(study: Study, run: Row, folder: Path, details: Iterable[str]) -> str
     return "\n\n".join([_wrapped(opening), findings, *details, _wrapped([run["headline_reason"]])])
 
 
-def cautions(study: Study, run: Row, folder: Path) -> list[str]:
+def scoring_preface(study: Study, run: Row, folder: Path) -> list[str]:
     """What to read before the scores that a run gives to cases."""
     return [*_headline(study, folder), *[OUTDATED] * is_outdated(run), *_staleness(study, [run["run_id"]])]
 

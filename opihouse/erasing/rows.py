@@ -16,7 +16,7 @@ from opihouse.readers.study_tables.standard_headers import open_file
 from opihouse.readers.study_tables.table_files import open_tables
 from opihouse.readers.study_tables.table_specs import TABLES
 from opihouse.readers.tabular.any_format import Table
-from opihouse.settings.files import TableName, TableSettings
+from opihouse.settings.input_files import TableName, TableSettings
 
 
 def case_ids(table: Table) -> list[str | None]:

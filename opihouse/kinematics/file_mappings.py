@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from opihouse.kinematics.imported_logs import is_imported
-from opihouse.settings.files import FileMapping, LogMapping, RecordingSettings
+from opihouse.settings.input_files import FileMapping, LogMapping, RecordingSettings
 
 
 def matches(pattern: str, path: PurePath) -> bool:

@@ -8,7 +8,7 @@ from opihouse.kinematics.dropouts import gap_issues
 from opihouse.kinematics.robot_log import read_robot_log
 from opihouse.readers.prepared import Prepared, Row
 from opihouse.settings.features import Gaps
-from opihouse.settings.files import FileMapping
+from opihouse.settings.input_files import FileMapping
 from opihouse.study import Study
 from opihouse_udfs.gaps import Clock, usual_interval_s
 from opihouse_udfs.opis.movements import MovementRules

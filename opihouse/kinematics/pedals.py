@@ -3,7 +3,7 @@
 import numpy as np
 
 from opihouse.readers.tabular.table import Table
-from opihouse.settings.files import Pedal
+from opihouse.settings.input_files import Pedal
 
 STANDARD_SUFFIX = "_pedal_press"
 

@@ -20,7 +20,7 @@ from opihouse.kinematics.units import TooFastError, TooSmallError
 from opihouse.readers.names import event_name, quoted, snake_case
 from opihouse.readers.tabular.any_format import Table, read_table
 from opihouse.readers.tabular.cells import NUMBER
-from opihouse.settings.files import TRACK_PATTERN, FileMapping, TimeMapping, TrackMapping
+from opihouse.settings.input_files import TRACK_PATTERN, FileMapping, TimeMapping, TrackMapping
 from opihouse.study import Study
 from opihouse_udfs.traces import HANDS
 

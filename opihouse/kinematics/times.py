@@ -13,7 +13,7 @@ from opihouse.readers.names import quoted
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.time_units import header_unit
-from opihouse.settings.files import FileMapping, TimeMapping
+from opihouse.settings.input_files import FileMapping, TimeMapping
 from opihouse_udfs.gaps import usual_interval_s
 
 DAY_S = 86_400

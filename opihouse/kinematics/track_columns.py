@@ -13,7 +13,7 @@ from opihouse.readers import limits
 from opihouse.readers.names import snake_case
 from opihouse.readers.tabular import values
 from opihouse.readers.tabular.table import Table
-from opihouse.settings.files import TRACK_PATTERN, FileMapping, TrackMapping
+from opihouse.settings.input_files import TRACK_PATTERN, FileMapping, TrackMapping
 from opihouse_udfs.traces import HANDS
 
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "um": 0.001}

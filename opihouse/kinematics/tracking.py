@@ -15,7 +15,7 @@ from opihouse.kinematics.file_mappings import for_file
 from opihouse.kinematics.track_columns import LoggedTrack, blanked
 from opihouse.kinematics.units import refuse_if_metres, refuse_if_too_fast
 from opihouse.readers import limits
-from opihouse.settings.files import RecordingChecks
+from opihouse.settings.input_files import RecordingChecks
 from opihouse_udfs.gaps import runs, usual_interval_s
 from opihouse_udfs.geometry import travel_mm
 from opihouse_udfs.traces import HANDS

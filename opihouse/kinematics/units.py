@@ -7,7 +7,7 @@ import numpy as np
 from opihouse.errors import BadFileError
 from opihouse.kinematics.file_mappings import for_file
 from opihouse.kinematics.track_columns import HANDS, LoggedTrack
-from opihouse.settings.files import RecordingChecks
+from opihouse.settings.input_files import RecordingChecks
 
 # Positions in metres lie within a room, and hands cover a centimetre or more.
 ROOM_M, LEAST_MOVEMENT_M = 5, 0.01

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from opihouse.settings.features import Gaps, Profile
-from opihouse.settings.files import ClockOffsets, RecordingSettings, TableSettings
+from opihouse.settings.input_files import ClockOffsets, RecordingSettings, TableSettings
 from opihouse.settings.opis import Annotations, Opis
 from opihouse.settings.physiology import EegSettings, GazeSettings
 from opihouse.settings.section import Section

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat
 
-from opihouse.settings.files import TextFormat
+from opihouse.settings.input_files import TextFormat
 from opihouse.settings.section import Section
 
 # Wide enough for Unix time. Beyond it, a float could no longer tell one sample from the next.

@@ -9,7 +9,7 @@ import pytest
 from opihouse.errors import BadFileError
 from opihouse.kinematics.track_columns import LoggedTrack
 from opihouse.kinematics.tracking import trusted_tracks
-from opihouse.settings.files import RecordingChecks
+from opihouse.settings.input_files import RecordingChecks
 from tests.readers.helpers import HAND_COLUMNS, as_csv, assert_columns, motion, recording, without_rows
 
 CLEAN = motion(1500)

@@ -21,7 +21,7 @@ import resource, sys
 from pathlib import Path
 from opihouse.errors import BadFileError
 from opihouse.kinematics.robot_log import read_robot_log
-from opihouse.settings.files import FileMapping
+from opihouse.settings.input_files import FileMapping
 from opihouse.study import Study
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))

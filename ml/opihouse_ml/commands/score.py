@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     from opihouse.exports import print_query
     from opihouse.model_runs import read_model_run
     from opihouse.study import Study
-    from opihouse_ml.run_summary import cautions
+    from opihouse_ml.run_summary import scoring_preface
 
     study = Study.at(arguments.study)
     trained, folder = read_model_run(study, arguments.run)
@@ -45,8 +45,8 @@ def run(arguments: argparse.Namespace) -> None:
     rebuild_if_outdated(study.root)
     family = import_module(f"opihouse_ml.{trained['kind']}.scoring")
     scores = family.score(study, trained, folder, arguments.cases)
-    for caution in cautions(study, trained, folder):
-        print(caution, file=sys.stderr)
+    for line in scoring_preface(study, trained, folder):
+        print(line, file=sys.stderr)
     if scores.empty:
         print("There are no new cases. --case gives a training case's held-out prediction.", file=sys.stderr)
         return

@@ -12,7 +12,7 @@ from opihouse.physiology.stored import StoredRecording
 from opihouse.study import Study
 from opihouse_ml.case_values import CaseValues, Feature, read_case_values, read_other_hands
 from opihouse_ml.examples import Examples
-from opihouse_ml.gate import held_note, like_rates, read_holds
+from opihouse_ml.gate import choose_like_rates, held_note, read_holds
 from opihouse_ml.labels import Label, read_label
 from opihouse_ml.multimodal.inputs import Recordings
 from opihouse_ml.run_inputs import InputKey, input_rows
@@ -247,7 +247,7 @@ def _with_sound_kinematics(
     cases = read_case_values(warehouse, case_ids[kinematics.notna().any(axis=1)].unique(), features)
     notes += held_note(cases.case_ids[cases.is_held], "the kinematics of cases")
     cases = cases.take(~cases.is_held)
-    alike = like_rates(cases.rates_hz, cases.case_ids, list(kinematics))
+    alike = choose_like_rates(cases.rates_hz, cases.case_ids, list(kinematics))
     cases = cases.take(alike.rows, alike.columns)
     notes += [f"For kinematics: {note}" for note in (*alike.notes, *cases.hand_notes())]
     sound = kinematics.loc[:, alike.columns].where(case_ids.isin(cases.case_ids), axis=0)

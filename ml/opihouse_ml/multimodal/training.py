@@ -40,7 +40,7 @@ from opihouse_ml.multimodal.protocol import (
     make_models,
 )
 from opihouse_ml.multimodal.search import SearchPlan
-from opihouse_ml.run_summary import summary
+from opihouse_ml.run_summary import describe_run
 from opihouse_ml.saved_runs import store_run
 from opihouse_ml.splits import Validation, surgeon_holdouts
 
@@ -95,7 +95,7 @@ def train(study: Study, options: MultimodalOptions, *, estimate_only: bool = Fal
             done = checkpoints.once(each.cohort.step, partial(_run, study, each, options, plan, checkpoints))
             run_ids.append(str(done["run_id"]))
             run = read_model_run(study, run_ids[-1])
-            print(f"\n{summary(study, *run, printout.printed_tables(*run))}", flush=True)
+            print(f"\n{describe_run(study, *run, printout.printed_tables(*run))}", flush=True)
         if not (estimate_only and resumed):
             checkpoints.clear()
     return run_ids

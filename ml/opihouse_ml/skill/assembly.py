@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from opihouse.errors import OpihouseError
 from opihouse.model_runs import Row
 from opihouse_ml.case_values import CaseValues, read_case_values
-from opihouse_ml.gate import held_note, like_rates
+from opihouse_ml.gate import choose_like_rates, held_note
 from opihouse_ml.labels import Label, read_label
 from opihouse_ml.phrases import first_few
 from opihouse_ml.run_inputs import InputKey, input_rows
@@ -106,7 +106,7 @@ def _usable(
         leave_out("that lack half or more of the features", has_enough)
     # A run counts such a case as deleted.
     leave_out("without a recording", np.isin(cases.case_ids, recorded))
-    alike = like_rates(cases.rates_hz[rows], cases.case_ids[rows], cases.names(False))
+    alike = choose_like_rates(cases.rates_hz[rows], cases.case_ids[rows], cases.names(False))
     rows[rows] = alike.rows
     notes += alike.notes
     return rows, columns & alike.columns

@@ -12,7 +12,7 @@ from opihouse.model_runs import Row, read_model_run
 from opihouse.study import Study
 from opihouse_ml.cautions import NO_PREDICTIONS
 from opihouse_ml.experiments import Outcome, cross_validate
-from opihouse_ml.run_summary import METRIC_NAMES, lead_scores, summary, with_interval
+from opihouse_ml.run_summary import METRIC_NAMES, describe_run, lead_scores, with_interval
 from opihouse_ml.saved_runs import store_run
 from opihouse_ml.skill.assembly import TrainingData, assemble
 from opihouse_ml.skill.evaluation import offers_predictions, result_tables
@@ -67,7 +67,7 @@ def train(study: Study, options: SkillOptions) -> list[str]:
     run, folder = read_model_run(
         study, store_run(study, cohort, run, tables | {"inputs": data.inputs}, model)
     )
-    print(summary(study, run, folder, _details(folder, cohort.lead_metric)), flush=True)
+    print(describe_run(study, run, folder, _details(folder, cohort.lead_metric)), flush=True)
     return [run["run_id"]]
 
 

@@ -22,7 +22,7 @@ from opihouse.importers.framework.import_rows import Cell, ImportRow, Row
 from opihouse.readers.settings_file import read_settings
 from opihouse.readers.study_tables.table_files import open_tables
 from opihouse.readers.study_tables.table_specs import imported_file
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 from opihouse.study import Study
 
 # Users open study tables in spreadsheets, which would run such text. A label like "-1" is harmless.

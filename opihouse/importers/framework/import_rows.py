@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from opihouse.readers.study_tables.table_specs import TABLES, described, value_key
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 
 Cell = str | int | float | None
 Row = dict[str, Cell]

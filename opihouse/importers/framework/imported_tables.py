@@ -10,7 +10,7 @@ from opihouse.importers.framework.import_rows import ORIGIN, ImportRow, rows_by
 from opihouse.importers.framework.replacing import taken_and_kept
 from opihouse.readers.names import name_key, quoted
 from opihouse.readers.study_tables.table_specs import TABLES, imported_file
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 
 # Where these differ, the study and the source may give one id to different people or operations.
 IDENTITY_COLUMNS = {"surgeons": ("expertise",), "cases": ("surgeon_id", "procedure")}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from opihouse.errors import OpihouseError
 from opihouse.importers.framework.source_files import SourceFile
-from opihouse.settings.files import TRACK_PATTERN
+from opihouse.settings.input_files import TRACK_PATTERN
 
 POSE = "measured_cp|position_cartesian_current"
 LOCAL_POSE = "local/measured_cp|position_cartesian_local_current"

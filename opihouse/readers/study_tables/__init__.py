@@ -15,7 +15,7 @@ from opihouse.readers.study_tables.table_holds import TableHold, doubled_surgeon
 from opihouse.readers.study_tables.table_specs import TABLES, described
 from opihouse.readers.tabular.table import Table
 from opihouse.settings import Settings
-from opihouse.settings.files import ClockOffsets, TableName, TableSettings
+from opihouse.settings.input_files import ClockOffsets, TableName, TableSettings
 from opihouse.study import Study
 
 RESPELL = "Correct the id, in quotes, or remove it."

@@ -18,7 +18,7 @@ from opihouse.readers.study_tables.table_specs import (
     value_key,
 )
 from opihouse.readers.tabular.table import Severity, Table
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 
 FILE = pl.col("source_file")
 PERSON = {"annotations": "annotator_id", "ratings": "rater_id"}

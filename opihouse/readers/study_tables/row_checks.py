@@ -20,7 +20,7 @@ from opihouse.readers.study_tables.handedness import HANDS
 from opihouse.readers.study_tables.table_specs import SOURCE, TABLES, column_type
 from opihouse.readers.tabular import time_units, values
 from opihouse.readers.tabular.table import Severity, Table
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 from opihouse_udfs.conventions import WHOLE_CASE
 
 # The warehouse adds columns with these names to a user's own.

@@ -13,7 +13,7 @@ from opihouse.readers.study_tables.quantities import UNITS
 from opihouse.readers.study_tables.table_specs import TABLES, imported_file
 from opihouse.readers.tabular import time_units
 from opihouse.readers.tabular.any_format import Table, read_table
-from opihouse.settings.files import TableFormat, TableName, TableSettings
+from opihouse.settings.input_files import TableFormat, TableName, TableSettings
 
 ALIASES = {
     "case_id": ("case",),

@@ -13,7 +13,7 @@ from opihouse.readers.names import spelling_key
 from opihouse.readers.study_tables.standard_headers import open_file
 from opihouse.readers.study_tables.table_specs import TABLES, imported_file, value_key
 from opihouse.readers.tabular.table import Table
-from opihouse.settings.files import TableName, TableSettings
+from opihouse.settings.input_files import TableName, TableSettings
 from opihouse.study import Study
 
 # What file managers, sync clients and people add to the name of a copy.

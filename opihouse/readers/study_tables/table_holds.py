@@ -10,7 +10,7 @@ import polars as pl
 from opihouse.errors import DataIssue
 from opihouse.readers.names import event_name, id_key, quoted, spelling_key
 from opihouse.readers.tabular.table import Table
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 
 
 @dataclass(frozen=True)

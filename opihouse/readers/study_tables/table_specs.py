@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from opihouse.readers.names import event_name, name_key, quoted, spelling_key
-from opihouse.settings.files import TableName
+from opihouse.settings.input_files import TableName
 from opihouse.study import IMPORTS_FOLDER
 
 SOURCE = {"source_file": pl.String(), "source_line": pl.Int64()}

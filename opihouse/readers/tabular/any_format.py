@@ -27,7 +27,7 @@ from opihouse.readers.tabular.file_sizes import refuse_if_too_large
 from opihouse.readers.tabular.row_lengths import with_even_rows
 from opihouse.readers.tabular.table import Table
 from opihouse.readers.tabular.workbooks import workbook_cells
-from opihouse.settings.files import TextFormat
+from opihouse.settings.input_files import TextFormat
 
 __all__ = ["Table", "read_table"]
 

@@ -17,7 +17,7 @@ from opihouse.readers import limits
 from opihouse.readers.names import did_you_mean, name_key, quoted, signs_as_words, snake_case
 from opihouse.readers.tabular import dates, time_units, values
 from opihouse.readers.tabular.cells import Layout
-from opihouse.settings.files import TableFormat, TextFormat
+from opihouse.settings.input_files import TableFormat, TextFormat
 
 Severity = Literal["error", "warning", "info"]
 # Enough rows to see how a column writes its numbers.

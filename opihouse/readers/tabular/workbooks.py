@@ -14,7 +14,7 @@ from opihouse.readers import limits
 from opihouse.readers.names import name_key, quoted
 from opihouse.readers.tabular.cells import HEAD_ROWS, Layout, RawCells, cells_of, find_header
 from opihouse.readers.tabular.sheet_scans import Place, SheetScan, scan_sheets
-from opihouse.settings.files import TextFormat
+from opihouse.settings.input_files import TextFormat
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
