@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.argument_default = SUPPRESS
     add = parser.add_argument
     add("study", help="the study folder")
-    add("--label", help="race, or a column of cases or surgeons (default: race if rated, else expertise)")
+    add("--label", help="race, or any label of `train skill` (default: race if rated, else expertise)")
     add("--step", help="default: the two RACE subtasks for race, else the study's default step")
     add("--procedure", help="use the cases of this procedure only")
     add(
