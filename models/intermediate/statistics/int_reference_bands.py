@@ -12,5 +12,5 @@ def model(dbt: Any, session: Any) -> Any:
         cases, dbt.ref("int_case_metrics"), dbt.ref("int_metrics"), dbt.ref("int_recordings")
     )
     settings = study_and_settings(session)[1].statistics
-    least = {"min_surgeons": settings.min_reference_surgeons, "min_cases": settings.min_reference_cases}
-    return analyse(partial(benchmarks, **least), cohorts)
+    min_surgeons, min_cases = settings.min_reference_surgeons, settings.min_reference_cases
+    return analyse(partial(benchmarks, min_surgeons=min_surgeons, min_cases=min_cases), cohorts)
