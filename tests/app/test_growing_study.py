@@ -1,6 +1,7 @@
 """A study of one case, which gains more while the explorer is open. Its names are awkward."""
 
 import numpy as np
+import pytest
 import yaml
 
 import opihouse
@@ -127,6 +128,7 @@ def check_pages_with_an_own_metric(explorer, surgeon):
     look_for_markup(explorer)
 
 
+@pytest.mark.slow
 def test_one_case_then_a_rebuild_with_awkward_names(exploring, tmp_path):
     study = write_study(tmp_path / "study", {"only": hands(TIME_S)})
     opihouse.build(study, quiet=True)

@@ -301,6 +301,7 @@ def test_validation_follows_edits_and_only_the_edited_case_is_recomputed(study, 
     assert "7 of 18 results are left out" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_three_real_annotators(real_data, tmp_path):
     assert main(["import", "anvil", str(real_data / "annotations" / "poem.tar.xz"), str(tmp_path)]) == 0
     opihouse.build(tmp_path, quiet=True)

@@ -78,9 +78,8 @@ def test_killed_and_simultaneous_builds_never_disturb_a_reader(tmp_path, kills):
     assert all_marts(study) == all_marts(clean)
 
 
-@pytest.mark.parametrize(
-    "largest_file", [200_000, *(pytest.param(size, marks=pytest.mark.slow) for size in (1_000, 2_000_000))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("largest_file", [1_000, 200_000, 2_000_000])
 def test_a_build_that_cannot_write_leaves_the_last_warehouse(tmp_path, largest_file):
     study = write_version(tmp_path, 0)
     opihouse.build(study, quiet=True)

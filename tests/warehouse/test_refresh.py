@@ -109,6 +109,7 @@ def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     assert all_marts(study) == rebuilt(study, tmp_path / "full")
 
 
+@pytest.mark.slow
 def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_table_is_kept(built):
     study = built.root
     for loss_ml, column, name in ((100, ",patient", ",Zebedee Quux"), (250, "", "")):
