@@ -12,13 +12,14 @@
 
 {% macro finish_build(results) %}
     {% if builds_models() %}
-        {% set nodes = graph.nodes.values() | rejectattr('config.materialized', 'eq', 'ephemeral') | list %}
-        {% set built_ins, relations, marts = [], [], [] %}
-        {% for node in nodes | sort(attribute='name') %}
-            {% if is_built_in(node) %}{% do built_ins.append(node.unique_id) %}{% endif %}
-            {% if node.resource_type in ['model', 'seed', 'snapshot'] %}{% do relations.append(node.alias) %}{% endif %}
-            {% if node.resource_type == 'model' and node.fqn[1] not in ['staging', 'intermediate'] %}
-                {% do marts.append(describe_mart(node)) %}
+        {% set relations, built_ins, models, marts = {}, [], [], [] %}
+        {% for node in graph.nodes.values() | sort(attribute='name') if is_buildable(node) %}
+            {% do relations.update({node.unique_id: node.schema ~ '.' ~ node.alias}) %}
+            {# The verdicts read own_metrics, so it is never published without them. #}
+            {% if is_built_in(node) or node.name == 'own_metrics' %}{% do built_ins.append(node.unique_id) %}{% endif %}
+            {% if node.resource_type == 'model' %}
+                {% do models.append(node.unique_id) %}
+                {% if node.fqn[1] not in ['staging', 'intermediate'] %}{% do marts.append(describe_mart(node)) %}{% endif %}
             {% endif %}
         {% endfor %}
         {% set is_trial = invocation_args_dict.get('empty') or invocation_args_dict.get('sample') %}
@@ -27,8 +28,9 @@
         {% set has_grids = run_query("from duckdb_tables() where table_name = 'int_grids'") | length %}
         {% do call_lifecycle('finish_build', {
             'succeeded': succeeded,
-            'built_ins': built_ins | length,
-            'built_ins_run': results | map(attribute='node.unique_id') | select('in', built_ins) | list | length,
+            'run': results | map(attribute='node.unique_id') | list,
+            'built_ins': built_ins,
+            'models': models,
             'relations': relations,
             'marts': marts,
             'macros': trace_macros() if succeeded and has_grids else none,
@@ -47,6 +49,13 @@
     {% set reply = fromjson(run_query('use memory; select ' ~ function ~ '(' ~ sql_text(tojson(arguments)) ~ ')')[0][0]) %}
     {% if reply.error %}{% do exceptions.raise_database_error(reply.error) %}{% endif %}
     {% if reply.message %}{% do log(reply.message, info=true) %}{% endif %}
+{% endmacro %}
+
+
+{# dbt passes over the others, even when nothing is selected. #}
+{% macro is_buildable(node) %}
+    {{ return(node.config.enabled and node.config.materialized != 'ephemeral'
+        and (node.resource_type == 'seed' or node.raw_code | trim != '')) }}
 {% endmacro %}
 
 

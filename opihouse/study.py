@@ -59,7 +59,10 @@ class Study:
 
     @property
     def published_marker(self) -> Path:
-        """Present only while the built-in tables of the work database are those of the published build."""
+        """Present only while the built-in tables of the work database are those of the published build.
+
+        It lists any of the user's models that have failed since.
+        """
         return self.state / "work_is_published"
 
     @property

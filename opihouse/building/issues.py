@@ -1,4 +1,4 @@
-"""Data issues and holds as Arrow, for Python models."""
+"""Data issues and holds as Arrow, for the sources and Python models."""
 
 from collections.abc import Iterable
 from dataclasses import asdict

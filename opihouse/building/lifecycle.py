@@ -17,6 +17,7 @@ from opihouse.building.state import compact
 from opihouse.building.store import Store
 from opihouse.building.summary import summarise
 from opihouse.errors import OpihouseError
+from opihouse.files import write_whole
 from opihouse.quoting import sql_name
 from opihouse.results import cases_in_runs
 from opihouse.study import Study
@@ -24,18 +25,24 @@ from opihouse.study import Study
 FAILURES = (duckdb.Error, OSError, OpihouseError)
 NOT_PUBLISHED = (
     "The warehouse is unchanged. It is published by a `dbt build` that covers every model, "
-    "or only your own, and in which nothing fails."
+    "or only your own other than own_metrics, and only while none of them has failed."
 )
+# What `opihouse dbt` leaves that names cases and columns.
+DBT_ARTIFACTS = ("manifest.json", "catalog.json", "run_results.json", "static_index.html")
+# dbt names a model's own schema `main_<name>`. The others hold the sources.
 OTHER_RELATIONS = """
-select if(table_type = 'VIEW', 'view', 'table'), table_name from information_schema.tables
-where table_catalog = 'work' and table_schema = 'main' and not list_contains(?, table_name)
+select if(table_type = 'VIEW', 'view', 'table'), table_schema, table_name from information_schema.tables
+where table_catalog = 'work' and starts_with(table_schema, 'main')
+    and not list_contains(?, lower(table_schema || '.' || table_name))
 """
 
 
 class Lifecycle:
     def __init__(self, study: Study, connection: DuckDBPyConnection, variables: str) -> None:
         self.study, self.connection, self.variables = study, connection, variables
-        self.was_as_published = False
+        # Those of the user's models that were run since the last whole build, but not built with success.
+        # None if the built-in ones are not as they were published.
+        self.unfit_models: set[str] | None = None
 
     def start(self, request_json: str) -> str:
         request = json.loads(request_json)
@@ -46,17 +53,20 @@ class Lifecycle:
                     load_sources(work, self.study, sources)
         except FAILURES as error:
             return json.dumps({"error": str(error)})
-        self.was_as_published = self.study.published_marker.exists()
-        self.study.published_marker.unlink(missing_ok=True)
+        marker = self.study.published_marker
+        self.unfit_models = set(json.loads(marker.read_text() or "[]")) if marker.exists() else None
+        marker.unlink(missing_ok=True)
         return json.dumps({})
 
     def finish(self, outcome_json: str) -> str:
         """Publish after a whole build, or after only the user's own models were built on the last one."""
         outcome = json.loads(outcome_json)
-        is_whole = outcome["built_ins_run"] == outcome["built_ins"]
-        is_only_own = self.was_as_published and not outcome["built_ins_run"]
-        if is_only_own:
-            self.study.published_marker.touch()
+        run, models = set(outcome["run"]), set(outcome["models"])
+        is_whole, is_only_own = run >= {*outcome["built_ins"], *models}, False
+        if self.unfit_models is not None and run.isdisjoint(outcome["built_ins"]):
+            unfit = models & (self.unfit_models - run if outcome["succeeded"] else self.unfit_models | run)
+            write_whole(self.study.published_marker, json.dumps(sorted(unfit)))
+            is_only_own = not unfit
         if not (outcome["succeeded"] and (is_whole or is_only_own)):
             return json.dumps({"message": NOT_PUBLISHED})
         try:
@@ -70,18 +80,25 @@ class Lifecycle:
             notes = publish(work, self.study, self.variables, outcome["marts"], outcome["macros"])
             lines = [f"Published the warehouse: {self.study.warehouse}", *summarise(work), *notes]
             if is_whole:
-                lines += self._removed_cases_kept(work)
-                self._clean_up(work, outcome["relations"])
-                self.study.published_marker.touch()
+                try:
+                    lines += self._removed_cases_kept(work)
+                    self._clean_up(work, [name.lower() for name in outcome["relations"].values()])
+                except FAILURES as error:
+                    lines.append(
+                        f"Until the next build, .opihouse/ may keep what the study has lost: {error}"
+                    )
         return lines
 
     def _clean_up(self, work: DuckDBPyConnection, relations: list[str]) -> None:
         """Leave nothing of a case, a column or a model that the study no longer has."""
         Store(self.study).sweep(names_in_use(work))
-        for kind, name in work.execute(OTHER_RELATIONS, [relations]).fetchall():
-            work.execute(f"drop {kind} {sql_name(name)}")
+        for name in DBT_ARTIFACTS:
+            self.study.dbt_parse.with_name(name).unlink(missing_ok=True)
+        for kind, schema, name in work.execute(OTHER_RELATIONS, [relations]).fetchall():
+            work.execute(f"drop {kind} {sql_name(schema)}.{sql_name(name)}")
         work.execute("use memory; detach work")
         compact(self.study, self.study.work_database)
+        self.study.published_marker.touch()
 
     def _removed_cases_kept(self, work: DuckDBPyConnection) -> list[str]:
         """A build cannot make a run again, so it changes none."""

@@ -45,18 +45,32 @@ def test_only_a_whole_build_or_an_analysts_models_are_published(tmp_path):
 
     (study / "models").mkdir()
     (study / "models" / "mine.sql").write_text("select count(*) as cases from {{ ref('dim_cases') }}")
+    (study / "models" / "own_metrics.sql").write_text(
+        "select 'a' case_id, 'active' step, 'm' metric, 1 as value"
+    )
     assert "Run the command again" in build()
     assert "Cases built: 1 of 1." in build()
 
     write_study(study, cases=[{"case_id": name, "surgeon_id": "S1"} for name in "ab"])
     assert "Published" in build("--select", "mine")
-    for arguments in (["--select", "+dim_cases"], ["--select", "mine"], ["--empty"]):
+    for arguments in (
+        ["--select", "own_metrics"],
+        ["--select", "+dim_cases"],
+        ["--select", "mine"],
+        ["--empty"],
+    ):
         assert "The warehouse is unchanged" in build(*arguments)
     published = query(study, "select cases, (select count(*) from dim_cases) from mine")
     assert published.to_numpy().tolist() == [[1, 1]]
 
     (study / "cases.csv").write_text("operation\n1\n")
     assert re.search(r"cases\.csv.*case_id", build())
+
+
+@pytest.mark.slow
+def test_the_documentation_needs_no_build(tmp_path):
+    output = run_dbt(write_study(tmp_path / "study", {"a": hands(np.arange(200.0))}), "docs", "generate")
+    assert (tmp_path / "target" / "catalog.json").exists(), output
 
 
 @pytest.mark.slow
