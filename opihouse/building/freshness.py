@@ -12,8 +12,9 @@ from opihouse.study import Study
 
 # SQL that may read files, other databases, the clock or the environment.
 REACHES_OUT = re.compile(
-    rb"\b(read_\w+|\w+_scan|glob|source|getenv|env_var|now|today|age|random)\s*\(|\b(from|join)\s+['\"]"
-    rb"|\b(attach|current_(date|time\w*)|localtime\w*|run_started_at|modules)\b",
+    rb"\b(read_\w+|\w+_scan|glob|source|getenv|env_var|now|today|age|random|uuid\w*)\s*\("
+    rb"|\b(from|join)\s*['\"]|\.(csv|tsv|txt|parquet|\w*json\w?|xlsx|gz|zst|\w*db|sqlite)['\"]"
+    rb"|\b(attach|localtime\w*|run_started_at|modules|transaction_timestamp)\b|current_(date|\w*time)",
     re.IGNORECASE,
 )
 
@@ -32,7 +33,7 @@ def is_up_to_date(study: Study, inputs: str) -> bool:
 
 
 def note_up_to_date(study: Study, inputs: str) -> None:
-    if not _own_models_reach_out(study):
+    if study.published_marker.exists() and not _own_models_reach_out(study):
         write_whole(study.state / "last_build", _with_outputs(study, inputs))
 
 
@@ -61,9 +62,10 @@ def _states(paths: list[Path], entered: set[str]) -> Iterator[object]:
 def _own_models_reach_out(study: Study) -> bool:
     """Whether a model of the user's own could give other rows though nothing in the study has changed."""
     built_in = {PROJECT / "models" / layer for layer in ("staging", "intermediate", "marts")}
-    folders = [study.root / "models", study.root / "macros", PROJECT / "models"]
+    folders = [*(study.root / name for name in ("models", "macros", "tests")), PROJECT / "models"]
     files = [file for folder in folders for file in folder.rglob("*") if built_in.isdisjoint(file.parents)]
     return any(
         file.suffix == ".py" or (file.suffix == ".sql" and REACHES_OUT.search(file.read_bytes()))
         for file in files
+        if file.is_file()
     )

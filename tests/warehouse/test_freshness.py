@@ -76,6 +76,12 @@ def test_a_file_saved_during_a_build_is_noticed(built):
     assert not is_fresh(built)
 
 
+def test_a_build_that_could_not_clean_up_is_run_again(built):
+    built.published_marker.unlink()
+    note(built)
+    assert not is_fresh(built)
+
+
 def test_a_moved_study_is_built_again(built, tmp_path):
     note(built)
     assert not is_fresh(type(built)(shutil.move(built.root, tmp_path / "moved")))
@@ -90,6 +96,14 @@ def test_a_moved_study_is_built_again(built, tmp_path):
         ("a.sql", "select * from '/data/rota.csv'", False),
         ("a.sql", "from {{ source('hospital', 'rota') }}", False),
         ("a.sql", "from {{ ref('dim_cases') }} where performed_on > current_date - 30", False),
+        ("a.sql", "from {{ ref('dim_cases') }}, '/data/rota.csv'", False),
+        ("a.sql", "{% set rota = '/data/rota.parquet' %} from {{ sql_text(rota) }}", False),
+        ("a.sql", "select get_current_timestamp() as built_at", False),
+        (
+            "../tests/a.sql",
+            "from {{ ref('dim_cases') }} anti join '/data/consents.csv' using (case_id)",
+            False,
+        ),
         ("a.py", "def model(dbt, session): ...", False),
     ],
 )
