@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from opihouse.building.loading import load_case_folders
+from opihouse.building.own_models import mirror_own_models
 from opihouse.building.runner import DBT_BUILD
 from opihouse.building.sources import Sources, as_sources, load_sources
 from opihouse.building.state import lock_state, open_work_database
@@ -52,6 +53,7 @@ def check_study(study: Study) -> Findings:
 
 def _prepare(scratch: Study, study: Study, sources: Sources) -> None:
     lock_state(scratch).release()
+    mirror_own_models(scratch)  # A checkout may have own_metrics.
     for original, copy in (
         (study.settings_file, scratch.settings_file),
         (study.dbt_parse, scratch.dbt_parse),

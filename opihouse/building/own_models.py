@@ -28,7 +28,8 @@ def mirror_own_models(study: Study) -> bool:
         except UnicodeDecodeError:
             raise BadFileError(name.as_posix(), "dbt reads only UTF-8.", "Save it as UTF-8.") from None
     project_file = PROJECT_FILE
-    if any(file.name in OWN_METRICS for file in (*wanted, *(PROJECT / "models").rglob("own_metrics.*"))):
+    models = [file for file in wanted if file.is_relative_to("models")]
+    if any(file.name in OWN_METRICS for file in (*models, *(PROJECT / "models").rglob("own_metrics.*"))):
         wanted[Path("macros", "opihouse_flags.sql")] = OWN_METRICS_FLAG
         # Only a change to this file makes dbt parse the built-in models again.
         project_file += "# It has own metrics.\n"

@@ -62,6 +62,14 @@ def test_adding_the_model_changes_the_file_that_makes_dbt_parse_again(tmp_path):
     assert len(project_files) == 2
 
 
+def test_a_macro_or_test_of_that_name_is_not_the_model(tmp_path):
+    for folder in ("macros", "tests"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "own_metrics.sql").write_text("select 1")
+    mirror_own_models(study := Study(tmp_path))
+    assert not any("has_own_metrics" in file.read_text() for file in study.state.rglob("*.sql"))
+
+
 def test_a_columns_name_by_itself_makes_it_a_metric(tmp_path):
     (tmp_path / "study.yml").write_text("metrics:\n  Blood loss (mL):\n")
     assert list(read_settings(Study(tmp_path)).metrics) == ["blood_loss_ml"]
