@@ -4,7 +4,7 @@ models:
   - name: int_annotation_issues
     description: Steps that lie off the recording, annotators who disagree, and events that cannot be counted.
   - name: int_rating_issues
-    description: Scores that are not used, and why.
+    description: Scores that are not used, and why, and rated steps that may be misspelt.
   - name: int_physiology_issues
     description: Problems with EEG and gaze files, and with their segments.
   - name: int_feature_issues
