@@ -165,6 +165,15 @@ def test_of_several_rates_the_one_that_allows_a_test_is_used():
     assert rows.rho["blood_ml"] == pytest.approx(stats.spearmanr(path_mm[12:], blood_ml[12:]).statistic)
 
 
+@pytest.mark.parametrize("last_hz", [np.nan, 30])
+def test_cases_without_a_robot_log_are_like_each_other(last_hz):
+    metrics, rates_hz = {"zone_mm": range(1, 12)}, [np.nan] * 10 + [last_hz]
+    found = tables("abcdefghijk", ["expert"] * 5 + ["novice"] * 6, metrics, rates_hz=rates_hz)
+    cases = 10 if last_hz == 30 else 11
+    assert by_expertise(found["group_comparisons"]).cases.item() == cases
+    assert by_expertise(found["group_summaries"]).cases.sum() == cases
+
+
 def test_cases_without_a_group_are_not_described_across_rates():
     found = tables("abc", [None] * 3, {"path_mm": [1, 2, 50]}, rates_hz=[30, 30, 500])["group_summaries"]
     assert found[["mean", "like_rate_hz"]].to_numpy().tolist() == [[1.5, 30]]

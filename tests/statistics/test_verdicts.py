@@ -113,7 +113,7 @@ def test_a_rate_without_a_reference_gives_no_benchmark():
     connection = judge(cases(*FACULTY, ("r", 90 + SPREAD, FAST)))
     judged = rows(connection, "proficiency", "r", "path_mm")
     assert judged[[*VERDICTS, "percentile", "band"]].isna().all(axis=None)
-    assert set(judged.reason) == {benchmarks.OTHER_RATE.format(500)}
+    assert set(judged.reason) == {benchmarks.OTHER_RATE.format("recorded at 500 Hz")}
     assert rows(connection, "proficiency", "r", "time_s").meets_target.tolist() == [True] * 6
 
 

@@ -45,7 +45,10 @@ def used_cases(warehouse: Warehouse, correlation: Row) -> list[Row]:
     else:
         values = expertise_levels(warehouse, procedure)["expertise"].to_dict()
     if correlation["cases_at_other_rates"]:
-        query = "select case_id from fct_recordings where like_rate_hz = ?"
+        query = """
+            select case_id from dim_cases left join fct_recordings using (case_id)
+            where like_rate_hz is not distinct from ?
+        """
         alike = warehouse.column(query, correlation["like_rate_hz"])
         values = {case_id: values[case_id] for case_id in alike if case_id in values}
     measured = catalogue.case_values(

@@ -91,6 +91,8 @@ select
     end as on_reference_side,
     case
         when is_like_rate then reason
+        when like_rate_hz is null or judged_rate_hz is null
+            then 'This metric depends on the recording''s rate, and only some of the surgeon''s cases have a robot log.'
         else printf(
             'This metric depends on the recording''s rate. The case is at %g Hz, and its surgeon is judged at %g Hz.',
             like_rate_hz, judged_rate_hz

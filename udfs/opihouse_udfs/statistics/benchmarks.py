@@ -23,7 +23,7 @@ ROUNDING = 1e-9
 NO_REFERENCE = "No case of this procedure is by a reference surgeon. See statistics.reference_groups."
 OTHER_RATE = (
     "This metric depends on the recording's rate, and the reference group has too few other surgeons or "
-    "cases recorded at {:g} Hz."
+    "cases {}."
 )
 SMALL_REFERENCE = "The reference group has too few other surgeons or cases."
 SMALL_CONTRAST = "Too few other surgeons or cases are outside the reference group for a cut-off."
@@ -127,9 +127,10 @@ def _benchmark(
 ) -> Description:
     mean = reference["mean"]
     cutoff = contrasting_groups_cutoff(mean, reference["sd"], contrast["mean"], contrast["sd"])
+    recorded = "without a robot log" if rate_hz == ANY_RATE else f"recorded at {rate_hz:g} Hz"
     reasons = {
         NO_REFERENCE: np.full(len(mean), not has_reference),
-        OTHER_RATE.format(rate_hz): np.isnan(mean) & (reference["other_rate_cases"] > 0),
+        OTHER_RATE.format(recorded): np.isnan(mean) & (reference["other_rate_cases"] > 0),
         SMALL_REFERENCE: np.isnan(mean),
         WRONG_SIDE: does_worse,
         SMALL_CONTRAST: np.isnan(contrast["mean"]),

@@ -36,14 +36,17 @@ def group_rates(rates_hz: np.ndarray) -> np.ndarray:
 
 
 class Rates(NamedTuple):
-    """For a frame of values: each row's `like_rate_hz`, and whether each column depends on it."""
+    """For a frame of values: each row's `like_rate_hz`, and whether each column depends on it.
+
+    Cases without a robot log have the rate NaN, and are like each other.
+    """
 
     like_hz: np.ndarray
     is_dependent: np.ndarray
 
     def keep(self, values: pd.DataFrame, rate_hz: np.ndarray | float) -> pd.DataFrame:
         """The values without those that depend on another rate than this one, or than their column's."""
-        is_unlike = self.is_dependent & (self.like_hz[:, None] != rate_hz)
+        is_unlike = self.is_dependent & (np.nan_to_num(self.like_hz)[:, None] != np.nan_to_num(rate_hz))
         return pd.DataFrame(np.where(is_unlike, np.nan, as_matrix(values)), values.index, values.columns)
 
 
@@ -84,5 +87,6 @@ def among_like_recordings(
     return with_q_values(best)
 
 
-def only_at(rate_hz: float) -> str:
-    return f"This depends on the recording's rate, so only the recordings at {rate_hz:g} Hz are used."
+def only_at(rate_hz: float | None) -> str:
+    used = "cases without a robot log" if pd.isna(rate_hz) else f"recordings at {rate_hz:g} Hz"
+    return f"This depends on the recording's rate, so only the {used} are used."
