@@ -9,6 +9,8 @@ test-paths: []
 
 flags:
   send_anonymous_usage_stats: false
+  # Without this, dbt warns of each own model that reads a mart.
+  require_ref_prefers_node_package_to_root: true
   skip_nodes_if_on_run_start_fails: true
 
 on-run-start: "{{ start_build() }}"

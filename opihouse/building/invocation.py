@@ -60,8 +60,9 @@ def _show_messages(event: Any) -> None:
 
 
 def raise_failures(outcome: dbtRunnerResult) -> None:
-    if isinstance(outcome.exception, KeyboardInterrupt):
-        raise outcome.exception
+    # Ctrl-C during a hook reaches dbt as DuckDB's error.
+    if isinstance(outcome.exception, KeyboardInterrupt) or "Query interrupted" in str(outcome.exception):
+        raise KeyboardInterrupt
     if outcome.exception:
         raise OpihouseError(str(outcome.exception).strip())
     if not outcome.success:

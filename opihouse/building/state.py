@@ -19,6 +19,11 @@ from opihouse.study import FORMAT_VERSION, Study
 
 def take_state(study: Study) -> BaseFileLock:
     """Lock the state folder for as long as the result is kept, and make it fit to build in."""
+    # DuckDB would take the rest for a URL's query, and put its log elsewhere. Long Windows paths start so.
+    if "?" in str(study.root).removeprefix("\\\\?\\"):
+        raise OpihouseError(
+            f"DuckDB cannot write in {study.root}. Rename the folder that has a ? in its name."
+        )
     _build_privately(study)
     lock = lock_state(study)
     if not study.work_database.exists():

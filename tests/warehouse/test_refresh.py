@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import duckdb
 import numpy as np
@@ -157,6 +158,13 @@ def test_a_moved_study_builds_and_keeps_what_an_open_session_writes_later(study)
     assert query(kept, "from my_notes").note.item() == "mine"
     pd.testing.assert_frame_equal(query(moved, "from samples('late')"), pd.DataFrame(hands(TIME_S, 12)))
     assert len(query(moved, "from speeds('kept', 'paper')")) == 109
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such name")
+def test_a_path_that_duckdb_cannot_write_in_is_refused_in_words(tmp_path, capsys):
+    (study := tmp_path / "why?" / "study").mkdir(parents=True)
+    assert main(["build", str(study)]) == 1
+    assert "Rename the folder" in capsys.readouterr().err
 
 
 def test_a_study_from_a_newer_release_is_refused(tmp_path):
