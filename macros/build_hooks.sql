@@ -3,7 +3,7 @@
     {% if builds_models() %}
         {% set needs_sources = 'model.opihouse.stg_' in selected_resources | join(' ') %}
         {% do call_lifecycle('start_build', {
-            'load_sources': needs_sources and not var('sources_are_loaded', false),
+            'load_sources': needs_sources and not env_var('OPIHOUSE_SOURCES_ARE_LOADED', ''),
             'full_refresh': flags.FULL_REFRESH or false,
         }) %}
     {% endif %}

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from opihouse.building.loading import load_case_folders
 from opihouse.building.own_models import mirror_own_models
-from opihouse.building.runner import DBT_BUILD
 from opihouse.building.sources import Sources, as_sources, load_sources
 from opihouse.building.state import lock_state, open_work_database
 from opihouse.building.summary import held_lines
@@ -66,6 +65,6 @@ def _prepare(scratch: Study, study: Study, sources: Sources) -> None:
 
 
 def _run_rules(scratch: Study) -> None:
-    from opihouse.building.invocation import raise_failures, run_dbt
+    from opihouse.building.invocation import build_models
 
-    raise_failures(run_dbt(scratch, [*DBT_BUILD, *RULES], "none"))
+    build_models(scratch, RULES, "none")

@@ -16,12 +16,20 @@ from opihouse.errors import OpihouseError
 from opihouse.files import written_whole
 from opihouse.study import STUDY_VARIABLE, Study
 
+# Names a file in which studies share dbt's parse of the project, which saves each first build some seconds.
 PARSE_VARIABLE = "OPIHOUSE_SHARED_PARSE"
 
+Output = Literal["all", "messages", "none"]
 
-def run_dbt(
-    study: Study, arguments: Sequence[str], output: Literal["all", "messages", "none"]
-) -> dbtRunnerResult:
+
+def build_models(study: Study, options: Sequence[str], output: Output) -> None:
+    """`dbt build` on sources that are loaded already. It raises what failed."""
+    # For the hook. With `--vars`, dbt would parse the project again after any other command.
+    os.environ["OPIHOUSE_SOURCES_ARE_LOADED"] = "yes"
+    _raise_failures(run_dbt(study, ["build", "--no-write-json", *options], output))
+
+
+def run_dbt(study: Study, arguments: Sequence[str], output: Output) -> dbtRunnerResult:
     """Call this once in a process of its own, since dbt keeps its connection and flags in globals."""
     has_own_models = any(study.state.glob("packages/*"))
     parse = study.dbt_parse
@@ -59,7 +67,7 @@ def _show_messages(event: Any) -> None:
             print(event.info.msg, flush=True)
 
 
-def raise_failures(outcome: dbtRunnerResult) -> None:
+def _raise_failures(outcome: dbtRunnerResult) -> None:
     # Ctrl-C during a hook reaches dbt as DuckDB's error.
     if isinstance(outcome.exception, KeyboardInterrupt) or "Query interrupted" in str(outcome.exception):
         raise KeyboardInterrupt

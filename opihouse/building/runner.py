@@ -8,10 +8,6 @@ from opihouse.building.state import open_work_database, take_state
 from opihouse.building.summary import summarise
 from opihouse.study import Study
 
-# The sources are loaded before dbt starts, so that a broken file is refused at once and in its own words.
-DBT_BUILD = ["build", "--no-write-json", "--vars", "{sources_are_loaded: true}"]
-WITHOUT_UNIT_TESTS = ["--exclude-resource-type", "unit_test"]
-
 
 def run_build(study: Study, *, full_refresh: bool, verbose: bool) -> None:
     """Call this once in a process of its own."""
@@ -34,12 +30,13 @@ def _build(study: Study, full_refresh: bool, verbose: bool) -> bool:
     from opihouse.building.sources import is_repeatable, load_sources, read_sources
 
     mirror_own_models(study)
+    # Before dbt starts, so that a broken file is refused at once and in its own words.
     sources = read_sources(study, full_refresh=full_refresh)
     with open_work_database(study) as work:
         load_sources(work, study, sources)
 
-    from opihouse.building.invocation import raise_failures, run_dbt
+    from opihouse.building.invocation import build_models
 
-    arguments = [*DBT_BUILD, *WITHOUT_UNIT_TESTS, *["--full-refresh"] * full_refresh]
-    raise_failures(run_dbt(study, arguments, "all" if verbose else "messages"))
+    options = ["--exclude-resource-type", "unit_test", *["--full-refresh"] * full_refresh]
+    build_models(study, options, "all" if verbose else "messages")
     return is_repeatable(sources)
