@@ -80,6 +80,13 @@ def test_misnamed_files_and_columns_are_pointed_out(tmp_path):
     assert [issue.file for issue in read.issues] == ["cases.csv", "annotation.csv"]
 
 
+def test_a_misnamed_folder_of_a_table_is_pointed_out(tmp_path):
+    read = tables(tmp_path, {"cases.csv": CASES, "Annotation/a.csv": STEPS, "event_videos/a.mp4": ""})
+    assert [(issue.file, issue.cause) for issue in read.issues] == [
+        ("Annotation", "This folder is not read.")
+    ]
+
+
 def test_many_rows_with_one_problem_give_a_bounded_list(tmp_path):
     read = tables(tmp_path, {"cases.csv": CASES, "annotations.csv": STEPS + "b2,a,2,1\n" * 100})
     assert len(read.issues) == limits.MAX_ISSUES_OF_A_KIND + 1

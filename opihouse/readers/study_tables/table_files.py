@@ -92,13 +92,16 @@ def _files_in(study: Study, folder: Path, unread: list[DataIssue]) -> list[Path]
 
 
 def _misnamed_files(study: Study, table: TableName, claims: list[Path]) -> list[DataIssue]:
-    """Files such as annotation.csv and cases (1).csv, for a table that has no rows."""
-    remedy = f"If it is the {table} table, save it as {table}.csv or {table}.xlsx."
-    return [
-        DataIssue("warning", path.name, "This file is not read.", remedy)
-        for path in sorted(set(study.root.iterdir()) - set(claims))
-        if path.name.lower().startswith(table[:-1]) and path.is_file() and not is_clutter(path)
-    ]
+    """Such as annotation.csv, cases (1).csv and the folder rating, for a table that has no rows."""
+    issues, singular = [], table[:-1]
+    for path in sorted(set(study.root.iterdir()) - set(claims)):
+        if path.is_dir() and path.name.lower() == singular:
+            remedy = f"If it holds the {table} table, rename it to {table}."
+            issues.append(DataIssue("warning", path.name, "This folder is not read.", remedy))
+        elif path.is_file() and path.name.lower().startswith(singular) and not is_clutter(path):
+            remedy = f"If it is the {table} table, save it as {table}.csv or {table}.xlsx."
+            issues.append(DataIssue("warning", path.name, "This file is not read.", remedy))
+    return issues
 
 
 def is_dropped(table: Table, name: TableName, entry: Mapping[str, str]) -> pl.Series:
