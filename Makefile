@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(shell command -v uv || echo .bootstrap/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo app test test-slow lint setup
+.PHONY: demo app test test-slow lint lint-python lint-sql setup
 
 demo: setup
 	$(BIN)/opihouse demo
@@ -18,9 +18,14 @@ test-slow: setup
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
 lint: setup
+	$(MAKE) --jobs 2 lint-python lint-sql
+
+lint-python:
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+lint-sql:
 	$(BIN)/sqlfluff lint models --processes 2
 
 setup: $(UV)

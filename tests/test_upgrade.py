@@ -93,9 +93,9 @@ def test_a_study_that_a_release_built_imported_into_and_trained_opens_whole(tmp_
     assert query(study, "from dim_study").format_version.item() == FORMAT_VERSION
     assert_whole(study, before)
     assert not list(study.glob("warehouse_edited_*"))
-    stale = query(study, "select run_id, stale_reason from fct_model_runs where is_stale")
     # Gaze is measured otherwise than it was then, and the demo's run that reads it says so.
-    [(reads_gaze, reason)] = stale.itertuples(index=False)
+    with_gaze = "from fct_model_runs where (options ->> '$.saved_inputs.name') like '%gaze%'"
+    [(reads_gaze, reason)] = query(study, f"select run_id, stale_reason {with_gaze}").itertuples(index=False)
     assert reason.endswith("(gaze).")
     for run_id, earlier in scores.items():
         today = scored(partial(run_python, CHECKOUT, "-m", "opihouse"), study, run_id)

@@ -112,6 +112,7 @@ def test_the_sql_box_answers_and_explains_a_refusal(explorer):
     explorer.page.get_by_text("This box runs one query that reads").wait_for()
 
 
+@pytest.mark.slow
 def test_every_page_draws_on_real_trials(exploring, jigsaws_study):
     with exploring(jigsaws_study) as explorer:
         views = tour(explorer)

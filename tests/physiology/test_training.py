@@ -73,12 +73,14 @@ def trained(study, tmp_path_factory):
     return copy, run_id, fits
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_repeats_no_finished_fit(trained):
     copy, _, seeds = trained
     assert seeds == [0, 4, 4, 8]
     assert not list(copy.results.glob(".*"))
 
 
+@pytest.mark.slow
 def test_results_reach_the_shared_tables(trained):
     root = trained[0].root
     [(label, classes, reason)] = rows(root, "select label, classes, stale_reason from fct_model_runs")
@@ -140,6 +142,7 @@ def test_no_model_learns_from_gaze_columns_that_only_some_cases_have(study):
     assert "Pupil diameter left" in mixed.notes[-1]
 
 
+@pytest.mark.slow
 def test_the_saved_network_scores_new_cases(trained, capsys):
     copy, run_id, _ = trained
     scores = score(copy, *read_model_run(copy, run_id), None)
@@ -150,6 +153,7 @@ def test_the_saved_network_scores_new_cases(trained, capsys):
     assert "40 EEG channels" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_segment_without_an_input_of_the_model_gets_no_score(trained):
     copy, run_id, _ = trained
     scores = score(copy, *read_model_run(copy, run_id), None)

@@ -21,6 +21,8 @@ from opihouse_ml.skill.options import SkillOptions
 from opihouse_ml.skill.training import train
 from tests.studies import query, recording, wander, write_recording, write_study
 
+pytestmark = pytest.mark.slow
+
 TIME_S = np.arange(250.0)
 
 
@@ -159,7 +161,6 @@ def test_a_total_needs_only_the_domains_that_its_own_procedure_uses(study):
     assert query(study, "from fct_case_labels where name = 'gears@loop'").empty
 
 
-@pytest.mark.slow
 def test_training_on_an_outdated_warehouse_says_so(capsys, study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
     cases = pd.read_csv(copy / "cases.csv")
@@ -251,7 +252,6 @@ def test_a_damaged_newer_or_redefined_model_is_refused(capsys, study, runs, tmp_
         read_model_runs(Study.at(copy))
 
 
-@pytest.mark.slow
 def test_runs_survive_a_full_refresh_and_go_stale_with_their_own_inputs(study, runs, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
     cases = pd.read_csv(copy / "cases.csv")

@@ -43,6 +43,7 @@ def write(root, files):
     return root
 
 
+@pytest.mark.slow
 def test_no_byte_of_the_case_is_left_and_everything_else_is(built, capsys):
     rows = [{"case_id": name, "name": "surgeon_id", "text": "S1"} for name in (OTHER, "secret_case")]
     with new_run(built, "skill") as (_, folder):

@@ -13,6 +13,8 @@ import opihouse
 from opihouse.cli import main
 from tests.studies import all_marts, hands, holding, query, steps, write_recording, write_study
 
+pytestmark = pytest.mark.slow
+
 TIME_S = np.arange(110 * 50) / 50
 CASES = ["007", "kept", "edited", "swapped", "secret_case_to_delete", "broken"]
 
@@ -98,7 +100,6 @@ def test_changed_files_give_what_a_full_rebuild_gives(study, tmp_path, capsys):
     assert not holding(study, b"secret_case")
 
 
-@pytest.mark.slow
 def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     before = query(study, "from fct_kinematic_features where profile = 'fine'")
     files = stored(study)
@@ -110,7 +111,6 @@ def test_changed_settings_give_what_a_full_rebuild_gives(study, tmp_path):
     assert all_marts(study) == rebuilt(study, tmp_path / "full")
 
 
-@pytest.mark.slow
 def test_an_edit_is_published_a_removed_column_leaves_no_bytes_and_an_analysts_table_is_kept(built):
     study = built.root
     for loss_ml, column, name in ((100, ",patient", ",Zebedee Quux"), (250, "", "")):
@@ -144,7 +144,6 @@ def test_a_broken_table_or_model_leaves_the_last_warehouse(built):
     assert study.joinpath("warehouse.duckdb").read_bytes() == good
 
 
-@pytest.mark.slow
 def test_a_moved_study_builds_and_keeps_what_an_open_session_writes_later(study):
     moved = study.rename(study.with_name('l\'hôpital "x" [2]=a #1'))
     write_study(moved, cases=case_rows([*CASES, "late"]))

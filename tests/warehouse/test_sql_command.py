@@ -104,6 +104,7 @@ def test_a_study_that_is_absent_or_unbuilt_says_what_to_do(tmp_path, capsys):
     assert "opihouse build" in errors
 
 
+@pytest.mark.slow
 def test_a_new_empty_study_builds(tmp_path, capsys):
     assert main(["init", str(tmp_path)]) == 0
     opihouse.build(tmp_path)
