@@ -8,6 +8,14 @@ import opihouse
 from opihouse.cli import main
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Making the demo takes over a minute."""
+    for item in items:
+        if "demo_study" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which may not be redistributed with the project."""
