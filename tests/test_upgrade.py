@@ -100,6 +100,8 @@ def test_a_study_that_a_release_built_imported_into_and_trained_opens_whole(tmp_
     for run_id, earlier in scores.items():
         today = scored(partial(run_python, CHECKOUT, "-m", "opihouse"), study, run_id)
         same = earlier.loc[:, :"predicted_class"] if run_id == reads_gaze else earlier
+        # A scored probability has no interval any more, as the changelog says.
+        same = same.drop(columns=["ci_low", "ci_high"], errors="ignore")
         assert len(earlier)
         assert today.filter(like="probability").notna().all(axis=None)
         pd.testing.assert_frame_equal(today[same.columns], same, rtol=1e-4)
